@@ -1,0 +1,88 @@
+// The capability table: the one place that says what the target can do. Included by dialect.h.
+// Define an entry beforehand to override it.
+#ifndef WARPFOLD_CAPABILITIES_H
+#define WARPFOLD_CAPABILITIES_H
+
+// The NVIDIA compute capability times 10 (900 for sm_90), or 0 on other targets.
+#ifndef WF_SM
+#ifdef __CUDA_ARCH__
+#define WF_SM __CUDA_ARCH__
+#else
+#define WF_SM 0
+#endif
+#endif
+
+// NVIDIA's OpenCL driver has no sub-group functions but takes inline PTX. Give WF_SM with it.
+#ifndef WF_OPENCL_PTX
+#define WF_OPENCL_PTX 0
+#endif
+
+// The sub-group width, a power of two up to 128. 1 means none: threads meet in block memory.
+#ifndef WF_WARP_SIZE
+#if defined(WF_DIALECT_CUDA) || defined(WF_DIALECT_METAL) || defined(WF_HOST_RUNNER) || \
+    WF_OPENCL_PTX
+#define WF_WARP_SIZE 32
+#else
+#define WF_WARP_SIZE 1
+#endif
+#endif
+
+// One operation reduces a 32-bit integer over a warp: redux.sync, simd_sum, sub_group_reduce_add.
+#ifndef WF_HAS_REDUX
+#if defined(WF_DIALECT_CUDA) || WF_OPENCL_PTX
+#define WF_HAS_REDUX (WF_SM >= 800 && WF_WARP_SIZE > 1)
+#else
+#define WF_HAS_REDUX (WF_WARP_SIZE > 1)
+#endif
+#endif
+
+// redux.sync on f32, which only the sm_100f family has. Off until it is measured ahead of keys.
+#ifndef WF_HAS_FLOAT_REDUX
+#define WF_HAS_FLOAT_REDUX 0
+#endif
+
+// One operation gathers a predicate from each lane of a 32-lane warp.
+#ifndef WF_HAS_BALLOT
+#if defined(WF_DIALECT_OPENCL) && !WF_OPENCL_PTX
+#define WF_HAS_BALLOT 0
+#else
+#define WF_HAS_BALLOT (WF_WARP_SIZE == 32)
+#endif
+#endif
+
+// Blocks of a cluster can wait for each other and reach each other's block memory.
+#ifndef WF_HAS_CLUSTERS
+#if (defined(WF_DIALECT_CUDA) && WF_SM >= 900) || defined(WF_HOST_RUNNER)
+#define WF_HAS_CLUSTERS 1
+#else
+#define WF_HAS_CLUSTERS 0
+#endif
+#endif
+
+// Global memory can be copied to block memory without passing through registers.
+#ifndef WF_HAS_ASYNC_COPY
+#if defined(WF_DIALECT_CUDA) && WF_SM >= 800
+#define WF_HAS_ASYNC_COPY 1
+#else
+#define WF_HAS_ASYNC_COPY 0
+#endif
+#endif
+
+// A kernel can start before the one it depends on has ended.
+#ifndef WF_HAS_DEPENDENT_LAUNCH
+#if defined(WF_DIALECT_CUDA) && WF_SM >= 900
+#define WF_HAS_DEPENDENT_LAUNCH 1
+#else
+#define WF_HAS_DEPENDENT_LAUNCH 0
+#endif
+#endif
+
+#ifndef WF_HAS_F64
+#if defined(WF_DIALECT_METAL) || (defined(WF_DIALECT_OPENCL) && !defined(cl_khr_fp64))
+#define WF_HAS_F64 0
+#else
+#define WF_HAS_F64 1
+#endif
+#endif
+
+#endif
