@@ -1,0 +1,16 @@
+// The thread's error message, behind wf_last_error.
+#ifndef WF_BASE_ERROR_H
+#define WF_BASE_ERROR_H
+
+#include <warpfold.h>
+
+// Sets the message and returns `status`. An argument may be the message that it replaces.
+__attribute__((format(printf, 2, 3))) wf_status wf_fail(wf_status status, const char *format, ...);
+
+#define WF_TRY(call)                    \
+  do {                                  \
+    wf_status tried_ = (call);          \
+    if (tried_ != WF_OK) return tried_; \
+  } while (0)
+
+#endif

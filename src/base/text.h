@@ -1,0 +1,18 @@
+// A string that grows. Start from all zeros; test `failed` once, when done.
+#ifndef WF_BASE_TEXT_H
+#define WF_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct wf_text {
+  char *chars; // NUL-terminated once anything is added
+  size_t length, capacity;
+  bool failed; // memory ran out
+} wf_text;
+
+void wf_text_append(wf_text *text, const char *chars, size_t length);
+__attribute__((format(printf, 2, 3))) void wf_text_print(wf_text *text, const char *format, ...);
+void wf_text_free(wf_text *text);
+
+#endif

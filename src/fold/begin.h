@@ -1,0 +1,110 @@
+// Opens one use of a fold. A fold file includes this first and fold/end.h last. Its includer has
+// included fold/inputs.h, and defines these, which fold/end.h undefines:
+//   WF_NAME(name)  prefixes the fold's names
+//   WF_ACC_T       the accumulator: one of the eight value types
+//   WF_VARIANT     from fold/variants.h
+//
+// The fold lists its state in WF_STATE(FIELD, ARRAY), as FIELD(type, name) and
+// ARRAY(type, name, count), with 8-byte fields first and no padding, and includes fold/state.h.
+// Then it defines, under its prefix:
+//   state identity(params)
+//   state step(state, WF_ITEM, params)       sees positions in any order
+//   state merge(state, state, params)        associative and commutative
+//   wf_number finish(state, params, output)  `output` counts the fold's own results from 0
+// and, where it defines the macro in front, these hooks:
+//   WF_HAS_RUN    state run(state, WF_RUN, params): as stepping through it, but faster
+//   WF_HAS_WARP   state warp(wf_group, state, params): merges a full warp, for every lane
+//   WF_HAS_DOUBT  bool doubtful(state, params): the slice must be redone by the fallback fold
+// A fold that normalises also defines
+//   the type `scaler`, and scaler prepare(state, params): what a slice's elements need to know
+//   wf_number map(scaler, WF_ITEM, params): the result for one element
+//   wf_number left_out(params): the result for a position that is left out
+#include "fold/variants.h"
+
+#define WF_ACC WF_VALUE_TYPE(WF_ACC_T)
+#define WF_INDEX WF_VALUE_TYPE(WF_INDEX_T)
+#define WF_X WF_VALUE_TYPE(WF_X_T)
+#define WF_IS_VALID(run, i) ((((run).valid >> (i)) & 1u) != 0)
+#define WF_ACC_NUMBER WF_PASTE(wf_number_, WF_VALUE_NAME(WF_ACC_T))
+
+// WF_REAL is the accumulator, or its parts' type. A value has WF_PARTS of them.
+#if WF_ACC_T == WF_T_C64
+#define WF_REAL_T WF_T_F32
+#elif WF_ACC_T == WF_T_C128
+#define WF_REAL_T WF_T_F64
+#else
+#define WF_REAL_T WF_ACC_T
+#endif
+#define WF_REAL WF_VALUE_TYPE(WF_REAL_T)
+#define WF_PARTS (WF_T_IS_COMPLEX(WF_ACC_T) ? 2 : 1)
+// WF_MATH(fma) is wf_fma_f32 or wf_fma_f64.
+#define WF_MATH(name) WF_PASTE(wf_##name##_, WF_VALUE_NAME(WF_REAL_T))
+
+#if WF_T_BYTES(WF_REAL_T) == 8
+#define WF_WORD wf_u64
+#define WF_WORD_MATH(name) wf_##name##_u64
+#else
+#define WF_WORD wf_u32
+#define WF_WORD_MATH(name) wf_##name##_u32
+#endif
+
+#if WF_REAL_T == WF_T_F32
+#define WF_FROM_BITS(bits) wf_f32_from_bits((wf_u32)(bits))
+#define WF_INFINITY WF_FROM_BITS(0x7f800000u)
+#define WF_NAN WF_FROM_BITS(0x7fc00000u)
+#define WF_POWER_OF_TWO(exponent) WF_FROM_BITS((wf_u32)(127 + (exponent)) << 23)
+#elif WF_REAL_T == WF_T_F64
+#define WF_FROM_BITS(bits) wf_f64_from_bits(bits)
+#define WF_INFINITY WF_FROM_BITS((wf_u64)0x7ff00000u << 32)
+#define WF_NAN WF_FROM_BITS((wf_u64)0x7ff80000u << 32)
+#define WF_POWER_OF_TWO(exponent) WF_FROM_BITS((wf_u64)(1023 + (exponent)) << 52)
+#else
+#define WF_FROM_BITS(bits) ((WF_REAL)(bits))
+#endif
+
+// The real (0) or imaginary (1) part of an input, in the accumulator's precision.
+WF_FN WF_REAL WF_NAME(part)(WF_X x, int part) {
+#if WF_T_IS_COMPLEX(WF_X_T)
+  return (WF_REAL)(part == 0 ? x.re : x.im);
+#else
+  return part == 0 ? (WF_REAL)x : (WF_REAL)0;
+#endif
+}
+
+// A result from its parts. `imaginary` is dropped unless the accumulator is complex.
+WF_FN wf_number WF_NAME(number)(WF_REAL real, WF_REAL imaginary) {
+#if WF_T_IS_COMPLEX(WF_ACC_T)
+  WF_ACC value = {real, imaginary};
+  return WF_ACC_NUMBER(value);
+#else
+  (void)imaginary;
+  return WF_ACC_NUMBER(real);
+#endif
+}
+
+WF_FN WF_REAL WF_NAME(parameter)(wf_params p, int part) {
+  return WF_FROM_BITS(part == 0 ? p.real : p.imaginary);
+}
+
+// Holds the squares of a run of 8- or 16-bit integers, times the run's length.
+#if WF_T_BYTES(WF_X_T) == 1
+typedef wf_u32 WF_NAME(narrow_squares);
+#else
+typedef wf_u64 WF_NAME(narrow_squares);
+#endif
+
+typedef struct {
+  WF_REAL at[WF_RUN_LENGTH];
+} WF_NAME(terms);
+
+// Adds in a tree, which keeps both the error and the chain of dependent additions short.
+WF_FN WF_REAL WF_NAME(add_terms)(WF_NAME(terms) terms) {
+  WF_UNROLL
+  for (int level = 4; level >= 0; level--) {
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH / 2; i++)
+      if (i < (1 << level) && (2 << level) <= WF_RUN_LENGTH)
+        terms.at[i] += terms.at[(i + (1 << level)) % WF_RUN_LENGTH];
+  }
+  return terms.at[0];
+}

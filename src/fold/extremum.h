@@ -1,0 +1,66 @@
+// min, max, absmin and absmax. The accumulator is the input's value type.
+#include "fold/begin.h"
+#include "fold/key.h"
+
+#define WF_STATE(FIELD, ARRAY) ARRAY(WF_WORD, key, WF_PARTS)
+#include "fold/state.h"
+
+WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
+  WF_NAME(state) s = {{0}};
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
+  bool b_wins = b.key[0] > a.key[0];
+  if (WF_PARTS == 2 && b.key[0] == a.key[0]) b_wins = b.key[WF_PARTS - 1] > a.key[WF_PARTS - 1];
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) a.key[part] = b_wins ? b.key[part] : a.key[part];
+  return a;
+}
+
+WF_FN WF_NAME(state) WF_NAME(single)(WF_NAME(measure) real, WF_NAME(measure) imaginary) {
+  WF_NAME(state) s;
+  s.key[0] = WF_NAME(key)(real);
+#if WF_PARTS == 2
+  s.key[1] = WF_NAME(key)(imaginary);
+  if (s.key[0] == WF_NAN_KEY || s.key[1] == WF_NAN_KEY) s.key[0] = s.key[1] = WF_NAN_KEY;
+#endif
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
+  WF_NAME(measure) real = WF_NAME(measure_of)(WF_NAME(part)(item.x, 0));
+  WF_NAME(measure) imaginary = WF_NAME(measure_of)(WF_NAME(part)(item.x, 1));
+  return WF_NAME(merge)(s, WF_NAME(single)(real, imaginary), p);
+}
+
+// With WF_PICK_ABS, `initial` is a magnitude already.
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  WF_NAME(state)
+  initial = WF_NAME(single)((WF_NAME(measure))WF_NAME(parameter)(p, 0),
+                            (WF_NAME(measure))WF_NAME(parameter)(p, 1));
+  if (p.given) s = WF_NAME(merge)(s, initial, p);
+#if (WF_VARIANT & WF_PICK_ABS) && WF_T_IS_INTEGER(WF_ACC_T)
+  return wf_number_u64(WF_NAME(from_key)(s.key[0]));
+#else
+  if (WF_VARIANT == (WF_PICK_ABS | WF_PICK_MAX) && s.key[0] == 0) return WF_NAME(number)(0, 0);
+  return WF_NAME(number)(WF_NAME(from_key)(s.key[0]), WF_NAME(from_key)(s.key[WF_PARTS - 1]));
+#endif
+}
+
+#if WF_PARTS == 1
+#define WF_HAS_RUN
+WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
+  return WF_NAME(merge)(s, WF_NAME(single)(WF_NAME(best_of)(run), 0), p);
+}
+
+#if WF_ON_GPU
+#define WF_HAS_WARP
+WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
+  s.key[0] = WF_WORD_MATH(warp_max)(g, s.key[0]);
+  return s;
+}
+#endif
+#endif
+
+#include "fold/end.h"

@@ -1,0 +1,25 @@
+// What a fold is shown: one position (WF_ITEM) or a short run of them (WF_RUN). Include it once
+// for each set of input types, after defining:
+//   WF_ITEM, WF_RUN         the names to give the two structs
+//   WF_X_T, WF_Y_T, WF_Z_T  the inputs' element types; an absent input takes X's
+//   WF_INDEX_T              WF_T_U32 or WF_T_U64
+//   WF_RUN_LENGTH           a power of two, up to 32
+// These stay defined while the folds that use them are included.
+#include "fold/number.h"
+
+typedef struct {
+  WF_VALUE_TYPE(WF_X_T) x;
+  WF_VALUE_TYPE(WF_Y_T) y;
+  WF_VALUE_TYPE(WF_Z_T) z;
+  WF_VALUE_TYPE(WF_INDEX_T) index;
+} WF_ITEM;
+
+typedef struct {
+  WF_VALUE_TYPE(WF_X_T) x[WF_RUN_LENGTH];
+  WF_VALUE_TYPE(WF_Y_T) y[WF_RUN_LENGTH];
+  WF_VALUE_TYPE(WF_Z_T) z[WF_RUN_LENGTH];
+  // Position i has the index `index + i * index_step`, modulo the type's range.
+  WF_VALUE_TYPE(WF_INDEX_T) index, index_step;
+  bool descending; // whether the step stands for a negative number
+  wf_u32 valid;    // bit i: position i counts. The others hold any value. Never 0
+} WF_RUN;

@@ -1,0 +1,110 @@
+// logsumexp, softmax and log_softmax, online: `sum` is that of exp(rate * (value - peak)), and is
+// rescaled when the peak rises. Without a bias the value is x and the rate is `scale`, so that an
+// offset which the inputs share cancels exactly. With one the value is scale * x + bias.
+// A sum of 0 under a peak of -inf means that nothing but -inf was seen; NaN shows in the peak.
+#include "fold/begin.h"
+
+#define WF_STATE(FIELD, ARRAY) FIELD(WF_REAL, peak) FIELD(WF_REAL, sum)
+#include "fold/state.h"
+
+WF_FN WF_REAL WF_NAME(rate)(wf_params p) {
+  return (WF_VARIANT & WF_SOFTMAX_BIASED) ? 1 : WF_NAME(parameter)(p, 0);
+}
+
+WF_FN WF_REAL WF_NAME(value)(WF_X x, WF_VALUE_TYPE(WF_Y_T) bias, wf_params p) {
+#if WF_VARIANT & WF_SOFTMAX_BIASED
+  return WF_MATH(fma)(WF_NAME(part)(x, 0), WF_NAME(parameter)(p, 0), (WF_REAL)bias);
+#else
+  return WF_NAME(part)(x, 0);
+#endif
+}
+
+// exp(rate * gap)
+WF_FN WF_REAL WF_NAME(decay)(WF_REAL gap, wf_params p) {
+#if WF_REAL_T == WF_T_F32
+  return wf_exp2_f32(gap * (WF_NAME(rate)(p) * 1.44269504f));
+#else
+  return wf_exp_f64(gap * WF_NAME(rate)(p));
+#endif
+}
+
+// What to measure from: -inf less itself would be NaN.
+WF_FN WF_REAL WF_NAME(origin)(WF_REAL peak) { return peak == -WF_INFINITY ? 0 : peak; }
+
+WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
+  WF_NAME(state) s = {-WF_INFINITY, 0};
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
+  bool a_leads = a.peak > b.peak;
+  WF_REAL peak = WF_MATH(max)(a.peak, b.peak), lower = a_leads ? b.peak : a.peak;
+  WF_REAL decay = WF_NAME(decay)(lower - WF_NAME(origin)(peak), p);
+  WF_NAME(state) s = {peak, (a_leads ? a.sum : b.sum) + (a_leads ? b.sum : a.sum) * decay};
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
+  WF_NAME(state) one = {WF_NAME(value)(item.x, item.y, p), 1};
+  one.sum = one.peak == -WF_INFINITY ? 0 : 1;
+  return WF_NAME(merge)(s, one, p);
+}
+
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  WF_REAL result = WF_MATH(fma)(s.peak, WF_NAME(rate)(p), WF_MATH(log)(s.sum));
+  return WF_MATH(number)(WF_MATH(abs)(s.peak) == WF_INFINITY ? s.peak : result);
+}
+
+#define WF_HAS_RUN
+WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
+  WF_NAME(terms) terms;
+  WF_REAL peak = s.peak;
+  WF_UNROLL
+  for (int i = 0; i < WF_RUN_LENGTH; i++) {
+    terms.at[i] = WF_IS_VALID(run, i) ? WF_NAME(value)(run.x[i], run.y[i], p) : -WF_INFINITY;
+    peak = WF_MATH(max)(peak, terms.at[i]);
+  }
+  WF_REAL origin = WF_NAME(origin)(peak);
+  WF_UNROLL
+  for (int i = 0; i < WF_RUN_LENGTH; i++) terms.at[i] = WF_NAME(decay)(terms.at[i] - origin, p);
+  s.sum = WF_MATH(fma)(s.sum, WF_NAME(decay)(s.peak - origin, p), WF_NAME(add_terms)(terms));
+  s.peak = peak;
+  return s;
+}
+
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+#define WF_HAS_WARP
+// Finding the peak first takes one exponential in place of one for each level of a tree.
+WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
+  wf_u32 key = wf_is_nan_f32(s.peak) ? ~0u : wf_key_f32(s.peak);
+  wf_f32 peak = wf_f32_from_key(wf_warp_max_u32(g, key));
+  s.sum = wf_warp_sum_f32(g, s.sum * WF_NAME(decay)(s.peak - WF_NAME(origin)(peak), p));
+  s.peak = peak;
+  return s;
+}
+#endif
+
+// `factor` is 1 / sum, or for log_softmax its logarithm. It is NaN unless the peak is finite.
+typedef struct {
+  WF_REAL peak, factor;
+} WF_NAME(scaler);
+
+WF_FN WF_NAME(scaler) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
+  WF_REAL factor =
+      (WF_VARIANT & WF_SOFTMAX_LOG) ? -WF_MATH(log)(s.sum) : WF_MATH(reciprocal)(s.sum);
+  WF_NAME(scaler) scaler = {s.peak, WF_MATH(abs)(s.peak) < WF_INFINITY ? factor : WF_NAN};
+  return scaler;
+}
+
+WF_FN wf_number WF_NAME(map)(WF_NAME(scaler) scaler, WF_ITEM item, wf_params p) {
+  WF_REAL gap = WF_NAME(value)(item.x, item.y, p) - scaler.peak;
+  return WF_MATH(number)((WF_VARIANT & WF_SOFTMAX_LOG)
+                             ? WF_MATH(fma)(gap, WF_NAME(rate)(p), scaler.factor)
+                             : WF_NAME(decay)(gap, p) * scaler.factor);
+}
+
+WF_FN wf_number WF_NAME(left_out)(wf_params p) {
+  return WF_MATH(number)((WF_VARIANT & WF_SOFTMAX_LOG) ? -WF_INFINITY : 0);
+}
+
+#include "fold/end.h"

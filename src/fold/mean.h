@@ -1,0 +1,69 @@
+// mean of floats. Beside the sum runs the same sum times 2^-64, which no count can overflow. The
+// finish turns to it only where the plain one is not finite, so small values lose nothing.
+#include "fold/begin.h"
+
+#define WF_STATE(FIELD, ARRAY) \
+  FIELD(wf_u64, count) ARRAY(WF_REAL, sum, WF_PARTS) ARRAY(WF_REAL, shrunk, WF_PARTS)
+#include "fold/state.h"
+
+WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
+  WF_NAME(state) s = WF_ZEROS;
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
+  s.count++;
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    s.sum[part] += WF_NAME(part)(item.x, part);
+    s.shrunk[part] += WF_NAME(part)(item.x, part) * WF_POWER_OF_TWO(-64);
+  }
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
+  a.count += b.count;
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    a.sum[part] += b.sum[part];
+    a.shrunk[part] += b.shrunk[part];
+  }
+  return a;
+}
+
+WF_FN WF_REAL WF_NAME(mean_of)(WF_NAME(state) s, int part) {
+  bool fits = WF_MATH(abs)(s.sum[part]) < WF_INFINITY;
+  WF_REAL mean = (fits ? s.sum[part] : s.shrunk[part]) / (WF_REAL)s.count;
+  // The mean of finite values is finite, even where rounding has carried it over the top.
+  WF_REAL largest = WF_FROM_BITS(WF_MATH(bits)(WF_INFINITY) - 1) * WF_POWER_OF_TWO(-64);
+  bool over = WF_MATH(abs)(mean) > largest && WF_MATH(abs)(mean) < WF_INFINITY;
+  WF_REAL bounded = over ? (mean < 0 ? -largest : largest) : mean;
+  return fits ? mean : bounded * WF_POWER_OF_TWO(64);
+}
+
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  return WF_NAME(number)(WF_NAME(mean_of)(s, 0), WF_NAME(mean_of)(s, WF_PARTS - 1));
+}
+
+#define WF_HAS_RUN
+WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
+  s.count += (wf_u32)wf_popcount_u32(run.valid);
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    WF_NAME(terms) terms;
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH; i++)
+      terms.at[i] = WF_IS_VALID(run, i) ? WF_NAME(part)(run.x[i], part) : 0;
+    WF_REAL sum = WF_NAME(add_terms)(terms), shrunk = sum * WF_POWER_OF_TWO(-64);
+    if (WF_X_T != WF_T_F16 && !(WF_MATH(abs)(sum) < WF_INFINITY)) {
+      WF_UNROLL
+      for (int i = 0; i < WF_RUN_LENGTH; i++) terms.at[i] *= WF_POWER_OF_TWO(-64);
+      shrunk = WF_NAME(add_terms)(terms);
+    }
+    s.sum[part] += sum;
+    s.shrunk[part] += shrunk;
+  }
+  return s;
+}
+
+#include "fold/end.h"

@@ -1,0 +1,103 @@
+// var and std. Values are measured from a pivot, itself one of them, so that a large common
+// offset cancels exactly before anything is rounded. `count` is a float: it only weighs means.
+#include "fold/begin.h"
+
+#define WF_STATE(FIELD, ARRAY)                                 \
+  FIELD(WF_REAL, count)                                        \
+  FIELD(WF_REAL, squares) /* of the distances from the mean */ \
+  ARRAY(WF_REAL, pivot, WF_PARTS) ARRAY(WF_REAL, mean, WF_PARTS) /* less the pivot */
+#include "fold/state.h"
+
+WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
+  WF_NAME(state) s = WF_ZEROS;
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
+  WF_REAL count = a.count + b.count;
+  WF_REAL share = b.count * WF_MATH(reciprocal)(count), weight = a.count * share;
+  bool both = a.count != 0 && b.count != 0;
+  a.squares += b.squares;
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    WF_REAL gap = (b.pivot[part] - a.pivot[part]) + (b.mean[part] - a.mean[part]);
+    a.squares += both ? gap * weight * gap : 0;
+    a.mean[part] = both ? a.mean[part] + gap * share : a.mean[part] + b.mean[part];
+    a.pivot[part] = a.count != 0 ? a.pivot[part] : b.pivot[part];
+  }
+  a.count = count;
+  return a;
+}
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
+  WF_REAL share = WF_MATH(reciprocal)(s.count + 1);
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    WF_REAL x = WF_NAME(part)(item.x, part);
+    s.pivot[part] = s.count != 0 ? s.pivot[part] : x;
+    WF_REAL gap = (x - s.pivot[part]) - s.mean[part], move = gap * share;
+    s.mean[part] += move;
+    s.squares += gap * (gap - move);
+  }
+  s.count += 1;
+  return s;
+}
+
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  WF_REAL freedom = s.count - WF_NAME(parameter)(p, 0);
+  WF_REAL variance = freedom > 0 && s.count > 0 ? s.squares / freedom : WF_NAN;
+  // An infinite element leaves no finite mean, and no variance.
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++)
+    variance = WF_MATH(abs)(s.mean[part]) < WF_INFINITY ? variance : WF_NAN;
+  return WF_MATH(number)(WF_VARIANT == WF_MOMENTS_STD ? WF_MATH(sqrt)(variance) : variance);
+}
+
+#define WF_HAS_RUN
+WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
+  WF_NAME(state) whole = WF_NAME(identity)(p);
+  wf_u32 count = (wf_u32)wf_popcount_u32(run.valid);
+  whole.count = (WF_REAL)count;
+  WF_REAL share =
+      count == WF_RUN_LENGTH ? (WF_REAL)1 / WF_RUN_LENGTH : WF_MATH(reciprocal)(whole.count);
+#if WF_T_IS_INTEGER(WF_X_T) && WF_T_BYTES(WF_X_T) <= 2
+  // Integer sums are exact, and spare a conversion for each element.
+  wf_i32 sum = 0;
+  WF_NAME(narrow_squares) squares = 0;
+  WF_UNROLL
+  for (int i = 0; i < WF_RUN_LENGTH; i++) {
+    WF_X x = WF_IS_VALID(run, i) ? run.x[i] : 0;
+    sum += (wf_i32)x;
+    squares += (wf_u32)(x * x);
+  }
+  wf_i32 pivot = sum / WF_RUN_LENGTH;
+  if (count != WF_RUN_LENGTH) pivot = sum / (wf_i32)count;
+  whole.pivot[0] = (WF_REAL)pivot;
+  whole.mean[0] = (WF_REAL)(sum - pivot * (wf_i32)count) * share;
+  whole.squares =
+      (WF_REAL)(squares * count - (WF_NAME(narrow_squares))sum * (WF_NAME(narrow_squares))sum) *
+      share;
+#else
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    WF_REAL pivot = 0;
+    WF_UNROLL
+    for (int i = WF_RUN_LENGTH - 1; i >= 0; i--)
+      pivot = WF_IS_VALID(run, i) ? WF_NAME(part)(run.x[i], part) : pivot;
+    WF_NAME(terms) gaps;
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH; i++)
+      gaps.at[i] = WF_IS_VALID(run, i) ? WF_NAME(part)(run.x[i], part) - pivot : 0;
+    // The pivot is in the run, so this difference cancels by no more than the run's length.
+    WF_REAL sum = WF_NAME(add_terms)(gaps), squares = 0;
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH; i++) squares = WF_MATH(fma)(gaps.at[i], gaps.at[i], squares);
+    whole.pivot[part] = pivot;
+    whole.mean[part] = sum * share;
+    whole.squares += squares < WF_INFINITY ? WF_MATH(fma)(-sum, sum * share, squares) : squares;
+  }
+#endif
+  return WF_NAME(merge)(s, whole, p);
+}
+
+#include "fold/end.h"

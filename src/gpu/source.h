@@ -1,0 +1,16 @@
+// Source files embedded at build time: include/warpfold/, src/fold/, src/gpu/kernels/ and the
+// drivers' preludes, named as they are included ("warpfold/merge.h", "fold/sum.h",
+// "gpu/kernels/rows.h").
+#ifndef WF_GPU_SOURCE_H
+#define WF_GPU_SOURCE_H
+
+#include <warpfold.h>
+
+#include "base/text.h"
+
+// Appends `text` to `source` with every `#include "name"` line replaced by that embedded file,
+// and so on within it, under #line marks. A name is looked up beside its includer first. A file
+// with an include guard is left out where an earlier copy is certain to have been read.
+wf_status wf_source_expand(const char *text, wf_text *source);
+
+#endif
