@@ -50,6 +50,17 @@
 #endif
 #endif
 
+// One warp may shuffle while the others of its block do not. PoCL gets that wrong.
+#ifndef WF_HAS_INDEPENDENT_WARPS
+#if defined(WF_DIALECT_OPENCL) && !WF_OPENCL_PTX
+#define WF_HAS_INDEPENDENT_WARPS (WF_WARP_SIZE == 1)
+#elif defined(WF_HOST_RUNNER)
+#define WF_HAS_INDEPENDENT_WARPS (WF_WARP_SIZE == 1 || WF_WARP_SIZE == 32)
+#else
+#define WF_HAS_INDEPENDENT_WARPS 1
+#endif
+#endif
+
 // Blocks of a cluster can wait for each other and reach each other's block memory.
 #ifndef WF_HAS_CLUSTERS
 #if (defined(WF_DIALECT_CUDA) && WF_SM >= 900) || defined(WF_HOST_RUNNER)
@@ -74,6 +85,15 @@
 #define WF_HAS_DEPENDENT_LAUNCH 1
 #else
 #define WF_HAS_DEPENDENT_LAUNCH 0
+#endif
+#endif
+
+// f32 arithmetic may treat subnormals as zero.
+#ifndef WF_FLUSHES_SUBNORMALS
+#if defined(WF_DIALECT_METAL) || defined(WF_DIALECT_OPENCL)
+#define WF_FLUSHES_SUBNORMALS 1
+#else
+#define WF_FLUSHES_SUBNORMALS 0
 #endif
 #endif
 

@@ -30,4 +30,8 @@
 #include "scalar.h"
 #include "packed.h"
 
+#if WF_ON_GPU
+#include "group.h"
+#endif
+
 #endif

@@ -110,6 +110,14 @@ WF_FN wf_u16 wf_f16_from_f32(wf_f32 x) {
   return bits;
 }
 
+#define WF_NATIVE_PERMUTE 1
+WF_FN wf_u32 wf_byte_permute(wf_u32 a, wf_u32 b, wf_u32 selector) {
+  return __byte_perm(a, b, selector);
+}
+WF_FN wf_u32 wf_funnel_right(wf_u32 low, wf_u32 high, wf_u32 bits) {
+  return __funnelshift_r(low, high, bits);
+}
+
 #define WF_NATIVE_DOT 1
 WF_FN wf_u32 wf_dot_u8x4(wf_u32 a, wf_u32 b, wf_u32 sum) {
   asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));

@@ -5,6 +5,24 @@
 
 WF_FN wf_u32 wf_pack_u16x2(wf_u32 low, wf_u32 high) { return (low & 0xffffu) | high << 16; }
 
+#ifndef WF_NATIVE_PERMUTE
+// Nibble i of the selector, from 0 to 7, picks byte i of the result from the bytes of a, then b.
+WF_FN wf_u32 wf_byte_permute(wf_u32 a, wf_u32 b, wf_u32 selector) {
+  wf_u32 result = 0;
+  WF_UNROLL
+  for (wf_u32 i = 0; i < 4; i++) {
+    wf_u32 pick = selector >> 4 * i;
+    result |= ((pick & 4 ? b : a) >> 8 * (pick & 3) & 255) << 8 * i;
+  }
+  return result;
+}
+
+// The low word of high:low shifted right by 0 to 31 bits.
+WF_FN wf_u32 wf_funnel_right(wf_u32 low, wf_u32 high, wf_u32 bits) {
+  return low >> bits | high << 1 << (31 - bits);
+}
+#endif
+
 #ifndef WF_NATIVE_DOT
 WF_FN wf_u32 wf_dot_u8x4(wf_u32 a, wf_u32 b, wf_u32 sum) {
   return sum + (a & 255) * (b & 255) + (a >> 8 & 255) * (b >> 8 & 255) +
