@@ -1,0 +1,45 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Makes room for `more` characters and the NUL after them.
+static bool reserve(wf_text *text, size_t more) {
+  if (text->failed) return false;
+  size_t needed = text->length + more + 1;
+  if (needed <= text->capacity) return true;
+  size_t capacity = needed < 128 ? 256 : 2 * needed;
+  char *chars = realloc(text->chars, capacity);
+  text->failed = !chars;
+  if (!chars) return false;
+  text->chars = chars;
+  text->capacity = capacity;
+  return true;
+}
+
+void wf_text_append(wf_text *text, const char *chars, size_t length) {
+  if (!reserve(text, length)) return;
+  if (length) memcpy(text->chars + text->length, chars, length);
+  text->length += length;
+  text->chars[text->length] = '\0';
+}
+
+void wf_text_print(wf_text *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  if (length < 0) text->failed = true;
+  if (!reserve(text, (size_t)length)) return;
+  va_start(arguments, format);
+  text->length +=
+      (size_t)vsnprintf(text->chars + text->length, (size_t)length + 1, format, arguments);
+  va_end(arguments);
+}
+
+void wf_text_free(wf_text *text) {
+  free(text->chars);
+  *text = (wf_text){0};
+}
