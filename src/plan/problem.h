@@ -50,6 +50,10 @@ typedef enum wf_job {
   X(NORM, norm)                         \
   X(LOGSUMEXP, logsumexp)               \
   X(SOFTMAX_GRADIENT, softmax_gradient) \
+  X(EXACT_WIDE, exact_wide)             \
+  X(EXACT_QUICK, exact_quick)           \
+  X(EXACT_LARGEST, exact_largest)       \
+  X(EXACT_LOGSUMEXP, exact_logsumexp)   \
   X(USER, user)
 
 #define WF_FOLD_KIND_ENUM(NAME, file) WF_FOLD_##NAME,
