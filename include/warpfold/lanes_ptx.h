@@ -7,18 +7,25 @@
 #error "NVIDIA warps have 32 lanes: WF_WARP_SIZE must be 32, or 1 to use none"
 #endif
 
+// NVRTC knows only the first spelling, and strict OpenCL C only the second.
+#ifdef WF_DIALECT_CUDA
+#define WF_PTX asm volatile
+#else
+#define WF_PTX __asm__ volatile
+#endif
+
 WF_FN wf_u32 wf_shuffle_word(wf_u32 word, wf_u32 lane) {
-  __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(lane));
+  WF_PTX("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(lane));
   return word;
 }
 
 WF_FN wf_u32 wf_shuffle_word_xor(wf_u32 word, wf_u32 mask) {
-  __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(mask));
+  WF_PTX("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(mask));
   return word;
 }
 
 WF_FN wf_u32 wf_shuffle_word_down(wf_u32 word, wf_u32 distance) {
-  __asm__ volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
+  WF_PTX("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
   return word;
 }
 
@@ -29,8 +36,7 @@ WF_FN bool wf_vote_all(bool vote) { return __all_sync(0xffffffffu, vote); }
 #elif WF_HAS_BALLOT
 WF_FN wf_u32 wf_ballot(bool vote) {
   wf_u32 votes = vote;
-  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }"
-                   : "+r"(votes));
+  WF_PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }" : "+r"(votes));
   return votes;
 }
 WF_FN bool wf_vote_any(bool vote) { return wf_ballot(vote) != 0; }
@@ -40,14 +46,14 @@ WF_FN bool wf_vote_all(bool vote) { return wf_ballot(!vote) == 0; }
 #if WF_HAS_REDUX
 WF_FN wf_u32 wf_redux(wf_redux_op op, wf_u32 x) {
   switch (op) {
-  case WF_REDUX_SUM: __asm__ volatile("redux.sync.add.u32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_MIN: __asm__ volatile("redux.sync.min.u32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_MAX: __asm__ volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_SIGNED_MIN: __asm__ volatile("redux.sync.min.s32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_SIGNED_MAX: __asm__ volatile("redux.sync.max.s32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_AND: __asm__ volatile("redux.sync.and.b32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_OR: __asm__ volatile("redux.sync.or.b32 %0, %0, -1;" : "+r"(x)); break;
-  default: __asm__ volatile("redux.sync.xor.b32 %0, %0, -1;" : "+r"(x));
+  case WF_REDUX_SUM: WF_PTX("redux.sync.add.u32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_MIN: WF_PTX("redux.sync.min.u32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_MAX: WF_PTX("redux.sync.max.u32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_SIGNED_MIN: WF_PTX("redux.sync.min.s32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_SIGNED_MAX: WF_PTX("redux.sync.max.s32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_AND: WF_PTX("redux.sync.and.b32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_OR: WF_PTX("redux.sync.or.b32 %0, %0, -1;" : "+r"(x)); break;
+  default: WF_PTX("redux.sync.xor.b32 %0, %0, -1;" : "+r"(x));
   }
   return x;
 }
@@ -56,13 +62,13 @@ WF_FN wf_u32 wf_redux(wf_redux_op op, wf_u32 x) {
 #if WF_HAS_FLOAT_REDUX
 WF_FN wf_f32 wf_redux_f32(bool most, bool magnitude, wf_f32 x) {
   if (most && magnitude)
-    __asm__ volatile("redux.sync.max.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_PTX("redux.sync.max.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
   else if (most)
-    __asm__ volatile("redux.sync.max.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_PTX("redux.sync.max.NaN.f32 %0, %0, -1;" : "+f"(x));
   else if (magnitude)
-    __asm__ volatile("redux.sync.min.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_PTX("redux.sync.min.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
   else
-    __asm__ volatile("redux.sync.min.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_PTX("redux.sync.min.NaN.f32 %0, %0, -1;" : "+f"(x));
   return x;
 }
 #endif
