@@ -13,4 +13,7 @@
 // with an include guard is left out where an earlier copy is certain to have been read.
 wf_status wf_source_expand(const char *text, wf_text *source);
 
+// With WARPFOLD_DUMP set, writes `contents` to that folder, under a name made from `source`.
+void wf_source_dump(const char *source, const char *extension, const wf_text *contents);
+
 #endif

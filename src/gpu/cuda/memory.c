@@ -1,0 +1,97 @@
+// Device memory, scratch in stream order, and copies.
+#include "base/error.h"
+#include "gpu/cuda/device.h"
+
+// The pool keeps this much across synchronisations, so that scratch costs no mapping of pages.
+#define KEPT_SCRATCH_BYTES ((uint64_t)256 << 20)
+
+static CUdeviceptr address_of(void *data) { return (uintptr_t)data; }
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers
+static void *pointer_to(CUdeviceptr address) { return (void *)(uintptr_t)address; }
+
+wf_status wf_cuda_allocate(void *self, size_t bytes, void **data) {
+  wf_cuda_scope scope;
+  WF_TRY(wf_cuda_enter_relaxed(self, &scope));
+  CUdeviceptr address = 0;
+  CUresult result = wf_cuda.cuMemAlloc_v2(&address, bytes ? bytes : 1);
+  wf_status status = wf_cuda_leave(&scope, result, "allocating");
+  if (status != WF_OK) return wf_fail(status, "%s, for %zu bytes", wf_last_error(), bytes);
+  *data = pointer_to(address);
+  return WF_OK;
+}
+
+void wf_cuda_free(void *self, void *data) {
+  wf_cuda_scope scope;
+  bool entered = wf_cuda_enter_relaxed(self, &scope) == WF_OK;
+  wf_cuda.cuMemFree_v2(address_of(data));
+  if (entered) wf_cuda_leave(&scope, CUDA_SUCCESS, "freeing");
+}
+
+// A pool of our own leaves the settings of the caller's default pool alone.
+static CUresult create_pool(wf_cuda_device *device) {
+  CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                               .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->id}};
+  CUmemoryPool pool = NULL;
+  CUresult result = wf_cuda.cuMemPoolCreate(&pool, &properties);
+  if (result != CUDA_SUCCESS) return result;
+  uint64_t kept = KEPT_SCRATCH_BYTES;
+  result = wf_cuda.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept);
+  if (result == CUDA_SUCCESS)
+    device->pool = pool;
+  else
+    wf_cuda.cuMemPoolDestroy(pool);
+  return result;
+}
+
+wf_status wf_cuda_borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
+  wf_cuda_device *device = self;
+  if (!device->has_pools) return wf_cuda_allocate(self, bytes, data);
+  wf_cuda_scope scope;
+  WF_TRY(wf_cuda_enter_relaxed(device, &scope));
+  CUresult result = CUDA_SUCCESS;
+  if (!device->pool) {
+    pthread_mutex_lock(&device->lock);
+    if (!device->pool) result = create_pool(device);
+    pthread_mutex_unlock(&device->lock);
+  }
+  CUdeviceptr address = 0;
+  if (result == CUDA_SUCCESS)
+    result = wf_cuda.cuMemAllocFromPoolAsync(&address, bytes, device->pool, launch->stream);
+  *data = pointer_to(address);
+  return wf_cuda_leave(&scope, result, "allocating scratch");
+}
+
+void wf_cuda_give_back(void *self, void *data, const wf_launch *launch) {
+  wf_cuda_device *device = self;
+  wf_cuda_scope scope;
+  bool entered = wf_cuda_enter_relaxed(device, &scope) == WF_OK;
+  if (device->has_pools) {
+    wf_cuda.cuMemFreeAsync(address_of(data), launch->stream);
+  } else {
+    wf_cuda.cuStreamSynchronize(launch->stream);
+    wf_cuda.cuMemFree_v2(address_of(data));
+  }
+  if (entered) wf_cuda_leave(&scope, CUDA_SUCCESS, "freeing scratch");
+}
+
+wf_status wf_cuda_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
+  wf_cuda_scope scope;
+  WF_TRY(wf_cuda_enter(self, &scope));
+  CUresult result = wf_cuda.cuMemcpyHtoD_v2(address_of(data) + offset, from, bytes);
+  // A copy from pageable memory returns once it is staged, before it arrives.
+  if (result == CUDA_SUCCESS) result = wf_cuda.cuStreamSynchronize(NULL);
+  return wf_cuda_leave(&scope, result, "copying to the device");
+}
+
+wf_status wf_cuda_read(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
+  wf_cuda_scope scope;
+  WF_TRY(wf_cuda_enter(self, &scope));
+  CUresult result = wf_cuda.cuMemcpyDtoH_v2(to, address_of(data) + offset, bytes);
+  return wf_cuda_leave(&scope, result, "copying from the device");
+}
+
+wf_status wf_cuda_wait(void *self, void *stream) {
+  wf_cuda_scope scope;
+  WF_TRY(wf_cuda_enter(self, &scope));
+  return wf_cuda_leave(&scope, wf_cuda.cuStreamSynchronize(stream), "running the stream's work");
+}
