@@ -1,0 +1,94 @@
+// What the files of the extension share. A function that returns bool or a pointer leaves a Python
+// exception set when it fails.
+#ifndef WF_PYTHON_BINDING_H
+#define WF_PYTHON_BINDING_H
+
+#include <Python.h>
+#include <warpfold.h>
+
+#include "dlpack_abi.h"
+
+// ---- module.c ----
+
+extern PyObject *axis_error;
+// Raises the exception that stands for `status`, unless it is WF_OK.
+bool succeeded(wf_status status);
+bool has_arguments(Py_ssize_t given, Py_ssize_t wanted);
+
+// ---- view.c ----
+
+// A tensor with its own copy of the shape and strides, which stay put while the GIL is released.
+typedef struct view {
+  wf_tensor tensor;
+  dl_device place;
+  int64_t shape[WF_MAX_RANK], strides[WF_MAX_RANK];
+} view;
+
+bool read_integers(PyObject *tuple, int64_t values[WF_MAX_RANK], int32_t *count);
+PyObject *integers_tuple(const int64_t *values, int32_t count);
+// From the package's View tuple.
+bool read_view(PyObject *tuple, view *out);
+// From a NumPy array of elements `dtype`. Raises BufferError unless it can be read in place.
+bool read_buffer(PyObject *array, wf_dtype dtype, view *out);
+bool read_dl_tensor(const dl_tensor *from, view *out);
+dl_dtype dl_dtype_of(wf_dtype dtype);
+extern PyMethodDef view_methods[];
+
+// ---- options.c ----
+
+enum { OPTION_TENSORS = 6 };
+
+typedef struct options {
+  wf_options values;
+  view tensors[OPTION_TENSORS];
+  view payload;
+  wf_state state;
+} options;
+
+// How the tensors among a call's options are given.
+typedef struct reader {
+  bool (*read)(const void *context, PyObject *object, view *out);
+  const void *context;
+} reader;
+extern const reader view_reader;
+
+bool read_options(PyObject *dict, const reader *tensors, options *out);
+// From (header, View of the payload).
+bool read_state(PyObject *pair, wf_state *state, view *payload);
+bool read_op(PyObject *name, wf_op *op);
+bool read_dtype(PyObject *code, wf_dtype *dtype);
+
+// ---- axes.c ----
+
+bool read_axes(PyObject *axis, int32_t rank, wf_axes *axes);
+// The shape of a result, and dense strides that keep the input's memory order (None for C order).
+bool lay_out(const view *input, wf_axes axes, bool keepdims, const wf_result_info *info,
+             PyObject **shape, PyObject **strides);
+extern PyMethodDef axes_methods[];
+
+// ---- devices.c ----
+
+wf_device *device_named(PyObject *name);
+wf_device *device_at(dl_device place);
+extern PyMethodDef device_methods[];
+
+// ---- launch.c ----
+
+// Must not move once it is filled in.
+typedef struct launch {
+  wf_launch values;
+  wf_allocator allocator;
+  PyObject *allocate, *blocks;
+} launch;
+
+// From (stream, allocate), where `allocate` is None or gives (address, owner) for a size.
+bool open_launch(PyObject *pair, launch *out);
+// Lets go of the scratch, and returns None or raises.
+PyObject *close_launch(launch *self, wf_status status);
+
+extern PyMethodDef call_methods[], quick_methods[], state_methods[], export_methods[];
+
+#define FAST_METHOD(name, function) \
+  { name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL }
+
+#endif

@@ -1,0 +1,126 @@
+// Turns a dict of options into a wf_options. The caller keeps the dict alive during the call.
+#include "binding.h"
+
+static bool read_view_option(const void *Py_UNUSED(context), PyObject *object, view *out) {
+  return read_view(object, out);
+}
+const reader view_reader = {read_view_option, NULL};
+
+bool read_op(PyObject *name, wf_op *op) {
+  const char *text = PyUnicode_AsUTF8AndSize(name, NULL);
+  if (!text) return false;
+  *op = wf_op_from_name(text);
+  if (!*op) PyErr_Format(PyExc_ValueError, "%R is not an operation", name);
+  return *op;
+}
+
+bool read_dtype(PyObject *code, wf_dtype *dtype) {
+  long value = PyLong_AsLong(code);
+  *dtype = (wf_dtype)value;
+  if (value >= WF_NO_DTYPE && value <= WF_C128) return true;
+  if (!PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "%ld is not the code of a dtype", value);
+  return false;
+}
+
+bool read_state(PyObject *pair, wf_state *state, view *payload) {
+  const char *header;
+  Py_ssize_t size;
+  PyObject *fields;
+  if (!PyArg_ParseTuple(pair, "y#O", &header, &size, &fields) || !read_view(fields, payload))
+    return false;
+  if (size != WF_STATE_HEADER_BYTES) {
+    PyErr_Format(PyExc_ValueError, "a state's header has %d bytes, not %zd", WF_STATE_HEADER_BYTES,
+                 size);
+    return false;
+  }
+  memcpy(state->header, header, WF_STATE_HEADER_BYTES);
+  state->payload = payload->tensor;
+  return true;
+}
+
+static bool refuse(PyObject *kind, const char *name, const char *wanted, PyObject *value) {
+  PyErr_Format(kind, "%s must be %s, not %R", name, wanted, value);
+  return false;
+}
+
+static bool read_flag(PyObject *value, bool *flag) {
+  int truth = PyObject_IsTrue(value);
+  *flag = truth > 0;
+  return truth >= 0;
+}
+
+static bool read_real(const char *name, PyObject *value, double *real) {
+  if (!PyFloat_Check(value) && !PyLong_Check(value))
+    return refuse(PyExc_TypeError, name, "a real number", value);
+  *real = PyFloat_AsDouble(value);
+  if (*real != -1 || !PyErr_Occurred()) return true;
+  PyErr_Clear();
+  return refuse(PyExc_ValueError, name, "within the range of a float", value);
+}
+
+// To the library a zero means the default, so it must not get through.
+static bool read_nonzero(const char *name, const char *wanted, PyObject *value, double *real) {
+  return read_real(name, value, real) &&
+         (*real != 0 || refuse(PyExc_ValueError, name, wanted, value));
+}
+
+static bool read_initial(PyObject *value, wf_scalar *scalar) {
+  if (PyComplex_Check(value)) {
+    *scalar = (wf_scalar){WF_C128,
+                          .as.c128 = {PyComplex_RealAsDouble(value), PyComplex_ImagAsDouble(value)}};
+    return true;
+  }
+  if (PyLong_Check(value)) {
+    int overflow;
+    *scalar = (wf_scalar){WF_I64, .as.i64 = PyLong_AsLongLongAndOverflow(value, &overflow)};
+    if (!overflow) return true;
+    *scalar = (wf_scalar){WF_U64, .as.u64 = PyLong_AsUnsignedLongLong(value)};
+    if (!PyErr_Occurred()) return true;
+    PyErr_Clear();
+  }
+  scalar->dtype = WF_F64;
+  return read_real("initial", value, &scalar->as.f64);
+}
+
+static bool read_option(const char *name, PyObject *value, const reader *tensors, options *out) {
+  wf_options *to = &out->values;
+  if (!strcmp(name, "correction")) return read_real(name, value, &to->correction);
+  if (!strcmp(name, "scale")) return read_nonzero(name, "positive", value, &to->scale);
+  if (!strcmp(name, "ord")) return read_nonzero(name, "1, 2 or inf", value, &to->ord);
+  if (!strcmp(name, "initial")) return read_initial(value, &to->initial);
+  if (!strcmp(name, "skip_nan")) return read_flag(value, &to->skip_nan);
+  if (!strcmp(name, "exact")) return read_flag(value, &to->exact);
+  if (!strcmp(name, "last")) return read_flag(value, &to->last);
+  if (!strcmp(name, "fold")) return (to->fold = PyCapsule_GetPointer(value, "warpfold.fold"));
+  if (!strcmp(name, "params")) return (to->params = PyBytes_AsString(value));
+  if (!strcmp(name, "state")) {
+    to->state = &out->state;
+    return PyTuple_Check(value) ? read_state(value, &out->state, &out->payload)
+                                : refuse(PyExc_TypeError, name, "a State", value);
+  }
+  const struct {
+    const char *name;
+    const wf_tensor **field;
+  } slots[OPTION_TENSORS] = {{"where", &to->where},     {"bias", &to->bias},
+                             {"scales", &to->scales},   {"offsets", &to->offsets},
+                             {"second", &to->second},   {"third", &to->third}};
+  for (int i = 0; i < OPTION_TENSORS; i++) {
+    if (strcmp(name, slots[i].name) != 0) continue;
+    *slots[i].field = &out->tensors[i].tensor;
+    return tensors->read(tensors->context, value, &out->tensors[i]);
+  }
+  PyErr_Format(PyExc_TypeError, "there is no option named '%s'", name);
+  return false;
+}
+
+bool read_options(PyObject *dict, const reader *tensors, options *out) {
+  out->values = (wf_options){.size = sizeof(wf_options)};
+  if (!PyDict_Check(dict)) return refuse(PyExc_TypeError, "options", "a dict", dict);
+  PyObject *key, *value;
+  for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, &value);) {
+    if (value == Py_None) continue;
+    const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
+    if (!name || !read_option(name, value, tensors, out)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,57 @@
+"""CuPy arrays, on CuPy's current stream and memory pool."""
+
+import math
+from typing import Any
+
+import cupy
+import numpy as np
+
+from ._dtypes import NUMPY, code_of
+from ._library import Array, Launch, Library, Shape, View
+
+
+class CuPy(Library):
+    name = "CuPy"
+
+    def view(self, array: Array) -> View:
+        strides = tuple(stride // array.itemsize for stride in array.strides)
+        device = f"cuda:{array.device.id}"
+        return View(array.data.ptr, 0, code_of(array.dtype), array.shape, strides, device, array)
+
+    def empty(self, like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+        element = NUMPY[dtype]
+        with like.device:
+            if strides is None:
+                return cupy.empty(shape, element)
+            memory = cupy.cuda.alloc(math.prod(shape) * element.itemsize)
+            return cupy.ndarray(shape, element, memory, [s * element.itemsize for s in strides])
+
+    def from_numpy(self, values: np.ndarray[Any, Any], like: Array) -> Array:
+        with like.device:
+            return cupy.asarray(values)
+
+    def to_numpy(self, array: Array) -> np.ndarray[Any, Any]:
+        return array.get()
+
+    def is_direct(self, array: Array) -> bool:
+        steps = zip(array.shape, array.strides, strict=True)
+        return all(length <= 1 or stride % array.itemsize == 0 for length, stride in steps)
+
+    def convert(self, array: Array) -> Array:
+        with array.device:
+            return array.copy(order="K")
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return cupy.broadcast_to(array, shape)
+
+    def launch(self, like: Array) -> Launch:
+        def allocate(size: int) -> tuple[int, Any]:
+            with like.device:
+                block = cupy.cuda.alloc(size)
+            return block.ptr, block
+
+        with like.device:
+            return cupy.cuda.get_current_stream().ptr, allocate
+
+
+LIBRARY = CuPy()

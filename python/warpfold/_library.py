@@ -1,0 +1,113 @@
+"""What the package needs of an array library, and which library an array belongs to."""
+
+import math
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+"""A NumPy array or array-like, a PyTorch, CuPy, JAX or Dask array, or any DLPack producer."""
+Shape: TypeAlias = tuple[int, ...]
+# A stream, and what gives scratch memory on it as (address, owner).
+Launch: TypeAlias = tuple[int, Callable[[int], tuple[int, Any]] | None]
+
+DEVICE_DEFAULTS: Launch = (0, None)
+
+
+class View(NamedTuple):
+    """An array's memory, as the extension reads it."""
+
+    address: int
+    byte_offset: int
+    dtype: int
+    shape: Shape
+    strides: Shape  # in elements
+    device: str
+    owner: Any  # keeps the memory alive
+
+
+def dense_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class Library(ABC):
+    """`like` is always the call's input: what is made goes on its device."""
+
+    name: str
+
+    @abstractmethod
+    def view(self, array: Array) -> View: ...
+
+    @abstractmethod
+    def empty(self, like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+        """A new array, with these dense strides if the library can."""
+
+    @abstractmethod
+    def from_numpy(self, values: np.ndarray[Any, Any], like: Array) -> Array: ...
+
+    @abstractmethod
+    def to_numpy(self, array: Array) -> np.ndarray[Any, Any]: ...
+
+    def adopt(self, value: Any) -> Array:
+        """The array that a caller's argument stands for."""
+        return value
+
+    def shape(self, array: Array) -> Shape:
+        return tuple(array.shape)
+
+    def is_direct(self, array: Array) -> bool:
+        """Whether `view` can read the array as it is. If not, `convert` makes a copy that is."""
+        return True
+
+    def convert(self, array: Array) -> Array:
+        return array
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return np.broadcast_to(array, shape)
+
+    def refuse_gradient(self, array: Array, what: str) -> None:  # noqa: B027
+        """Raises if the array awaits a gradient, which `what` would lose."""
+
+    def will_write(self, out: Array) -> None:  # noqa: B027
+        """Raises unless `out` may be written."""
+
+    def launch(self, like: Array) -> Launch:
+        return DEVICE_DEFAULTS
+
+    def result_dtype(self, op: str, default: int) -> int:
+        return default
+
+    def deliver(self, result: Array, like: Array) -> Array:
+        """What the caller gets for an array from `empty`, once its work is enqueued."""
+        return result
+
+
+_by_type: dict[type, Library] = {}
+
+
+def is_instance(value: Any, module: str, name: str) -> bool:
+    """isinstance, without importing a library that the caller has not."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _module_for(value: Any) -> str:
+    if is_instance(value, "torch", "Tensor"):
+        return "._torch"
+    if is_instance(value, "cupy", "ndarray"):
+        return "._cupy"
+    if is_instance(value, "jax", "Array") or is_instance(value, "jax.core", "Tracer"):
+        return "._jax"
+    if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__dlpack__"):
+        return "._numpy"
+    return "._dlpack"
+
+
+def library_of(value: Any) -> Library:
+    library = _by_type.get(type(value))
+    if library is None:
+        library = _by_type[type(value)] = import_module(_module_for(value), __package__).LIBRARY
+    return library

@@ -1,0 +1,63 @@
+"""NumPy arrays, and whatever NumPy can make one of."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._dtypes import NUMPY, NUMPY_CODES, code_of
+from ._library import Array, Library, Shape, View, is_instance
+
+
+def is_masked(value: Any) -> bool:
+    return is_instance(value, "numpy.ma", "MaskedArray")
+
+
+def _empty(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+    element = NUMPY[dtype]
+    if strides is None:
+        return np.empty(shape, element)
+    return np.ndarray(shape, element, strides=[stride * element.itemsize for stride in strides])
+
+
+class NumPy(Library):
+    name = "NumPy"
+    empty = staticmethod(_empty)
+
+    def adopt(self, value: Any) -> Array:
+        if is_masked(value) or (isinstance(value, list | tuple) and any(map(is_masked, value))):
+            return np.ma.asarray(value)
+        return np.asarray(value)
+
+    def view(self, array: Array) -> View:
+        dtype = NUMPY_CODES.get(array.dtype) or code_of(array.dtype)
+        return View(*_core.view_buffer(array, dtype))
+
+    def from_numpy(self, values: np.ndarray[Any, Any], like: Array) -> Array:
+        return values
+
+    def to_numpy(self, array: Array) -> np.ndarray[Any, Any]:
+        return array
+
+    def is_direct(self, array: Array) -> bool:
+        try:
+            return bool(self.view(array) and array.dtype.isnative)
+        except BufferError:
+            return False
+
+    def convert(self, array: Array) -> Array:
+        return array.astype(NUMPY[code_of(array.dtype)], order="K", copy=True)
+
+    def will_write(self, out: Array) -> None:
+        if not isinstance(out, np.ndarray) or is_masked(out):
+            raise TypeError(f"out must be an array with no mask, not {type(out).__name__}")
+        if not out.flags.writeable:
+            raise ValueError("out is read-only")
+
+    def deliver(self, result: Array, like: Array) -> Array:
+        return result if result.ndim else result[()]
+
+
+LIBRARY = NumPy()
+_spellings = NUMPY_CODES | {dtype.type: code for dtype, code in NUMPY_CODES.items()}
+_core.register_type(np.ndarray, _spellings, _empty, None, None, False)

@@ -1,0 +1,126 @@
+"""PyTorch tensors: their memory, stream and allocator. _torch_ops.py has autograd and tracing."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch.autograd import forward_ad
+from torch.utils.dlpack import to_dlpack
+
+from . import _core
+from ._dtypes import CODES, NUMPY, code_of
+from ._library import DEVICE_DEFAULTS, Array, Launch, Library, Shape, View
+
+DTYPES = {code: getattr(torch, name) for name, code in CODES.items()}
+_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
+
+def is_observed() -> bool:
+    """Whether a tracer, a transform or forward-mode differentiation is watching the operations."""
+    return bool(
+        forward_ad._current_level >= 0
+        or _are_functorch_transforms_active()
+        or _len_torch_dispatch_stack()
+        or _is_tracing()
+    )
+
+
+def awaits_gradient(tensor: Array) -> bool:
+    return tensor.requires_grad and torch.is_grad_enabled()
+
+
+def needs_dispatcher(tensor: Array) -> bool:
+    return type(tensor) not in _PLAIN_TYPES or awaits_gradient(tensor) or tensor.is_meta
+
+
+def refuse_tangent(tensor: Array) -> None:
+    # Under torch.func a tangent may lie beneath another transform, out of sight.
+    if forward_ad._current_level >= 0 and (
+        _are_functorch_transforms_active() or forward_ad.unpack_dual(tensor).tangent is not None
+    ):
+        raise NotImplementedError("warpfold has no forward-mode derivatives; use backward mode")
+
+
+def _is_plain(tensor: Array) -> bool:
+    return not (
+        (tensor.requires_grad and torch.is_grad_enabled())
+        or tensor.is_neg()
+        or tensor.is_conj()
+        or is_observed()
+    )
+
+
+def _empty(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+    if strides is None:
+        return like.new_empty(shape, dtype=DTYPES[dtype])
+    return like.new_empty_strided(shape, strides, dtype=DTYPES[dtype])
+
+
+class Torch(Library):
+    name = "PyTorch"
+    empty = staticmethod(_empty)
+
+    def adopt(self, value: Any) -> Array:
+        if value.layout != torch.strided or value.is_nested:
+            raise TypeError("only dense tensors are accepted, not sparse or nested ones")
+        code_of(value.dtype)
+        return value
+
+    def view(self, array: Array) -> View:
+        return View(*_core.view_capsule(to_dlpack(array.detach())))
+
+    def from_numpy(self, values: np.ndarray[Any, Any], like: Array) -> Array:
+        flat = torch.from_numpy(np.array(values, order="C").reshape(-1).view(np.uint8))
+        dtype = DTYPES[code_of(values.dtype)]
+        if not values.size:
+            return like.new_empty(values.shape, dtype=dtype)
+        return flat.view(dtype).reshape(values.shape).to(like.device)
+
+    def to_numpy(self, array: Array) -> np.ndarray[Any, Any]:
+        if array.dtype == torch.bfloat16:
+            return self.to_numpy(self.convert(array).view(torch.int16)).view(NUMPY[CODES["bfloat16"]])
+        return array.numpy(force=True)
+
+    def is_direct(self, array: Array) -> bool:
+        return not (array.is_conj() or array.is_neg())
+
+    def convert(self, array: Array) -> Array:
+        return array.resolve_conj().resolve_neg()
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return array.expand(shape)
+
+    def refuse_gradient(self, array: Array, what: str) -> None:
+        refuse_tangent(array)
+        if awaits_gradient(array):
+            raise RuntimeError(
+                f"{what} has no gradient, but a tensor given to it requires one; "
+                "detach the tensor or use torch.no_grad()"
+            )
+
+    def will_write(self, out: Array) -> None:
+        self.refuse_gradient(out, "a call with out=")
+        # Autograd then notices if it had saved the old values.
+        torch.autograd.graph.increment_version(out)
+
+    def launch(self, like: Array) -> Launch:
+        if not like.is_cuda:
+            return DEVICE_DEFAULTS
+
+        def allocate(size: int) -> tuple[int, Any]:
+            block = like.new_empty(size, dtype=torch.uint8)
+            return block.data_ptr(), block
+
+        return torch._C._cuda_getCurrentRawStream(like.get_device()), allocate
+
+    def result_dtype(self, op: str, default: int) -> int:
+        return CODES["int64"] if default == CODES["uint64"] and op in ("sum", "prod") else default
+
+
+LIBRARY = Torch()
+_codes = {dtype: code for code, dtype in DTYPES.items()}
+# Without the C exchange table (PyTorch 2.9 and older) every call takes the general path.
+if (_exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)) is not None:
+    for _type in _PLAIN_TYPES:
+        _core.register_type(_type, _codes, _empty, _is_plain, _exchange, True)
