@@ -4,6 +4,8 @@
 #define WF_PYTHON_BINDING_H
 
 #include <Python.h>
+#include <stdlib.h>
+#include <string.h>
 #include <warpfold.h>
 
 #include "dlpack_abi.h"
@@ -53,6 +55,8 @@ typedef struct reader {
 extern const reader view_reader;
 
 bool read_options(PyObject *dict, const reader *tensors, options *out);
+// Makes equal tensors the same struct, which is how the library sees that results can share a read.
+void share_tensors(const options *earlier, options *later);
 // From (header, View of the payload).
 bool read_state(PyObject *pair, wf_state *state, view *payload);
 bool read_op(PyObject *name, wf_op *op);

@@ -44,6 +44,7 @@ static bool read_results(PyObject *results, PyObject *outputs, call *out) {
     if (!PyArg_ParseTuple(PyTuple_GetItem(results, i), "OOn", &op, &dict, &first) ||
         !read_op(op, &out->results[i].op) || !read_options(dict, &view_reader, &out->options[i]))
       return false;
+    for (Py_ssize_t j = 0; j < i; j++) share_tensors(&out->options[j], &out->options[i]);
     out->results[i].output = first >= 0 && first < output_count ? &out->outputs[first] : NULL;
     out->results[i].options = &out->options[i].values;
   }

@@ -6,7 +6,8 @@ static void *allocate(void *context, size_t bytes, void *Py_UNUSED(stream)) {
   launch *self = context;
   PyGILState_STATE gil = PyGILState_Ensure();
   PyObject *block = PyObject_CallFunction(self->allocate, "n", (Py_ssize_t)bytes);
-  PyObject *address = block && !PyList_Append(self->blocks, block) ? PyTuple_GetItem(block, 0) : NULL;
+  PyObject *address =
+      block && !PyList_Append(self->blocks, block) ? PyTuple_GetItem(block, 0) : NULL;
   void *data = address ? PyLong_AsVoidPtr(address) : NULL;
   Py_XDECREF(block);
   PyGILState_Release(gil);

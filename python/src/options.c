@@ -1,6 +1,18 @@
 // Turns a dict of options into a wf_options. The caller keeps the dict alive during the call.
 #include "binding.h"
 
+static const struct {
+  const char *name;
+  size_t offset;
+} tensor_slots[OPTION_TENSORS] = {
+    {"where", offsetof(wf_options, where)},   {"bias", offsetof(wf_options, bias)},
+    {"scales", offsetof(wf_options, scales)}, {"offsets", offsetof(wf_options, offsets)},
+    {"second", offsetof(wf_options, second)}, {"third", offsetof(wf_options, third)}};
+
+static const wf_tensor **tensor_slot(const options *given, int slot) {
+  return (const wf_tensor **)((char *)&given->values + tensor_slots[slot].offset);
+}
+
 static bool read_view_option(const void *Py_UNUSED(context), PyObject *object, view *out) {
   return read_view(object, out);
 }
@@ -66,8 +78,8 @@ static bool read_nonzero(const char *name, const char *wanted, PyObject *value, 
 
 static bool read_initial(PyObject *value, wf_scalar *scalar) {
   if (PyComplex_Check(value)) {
-    *scalar = (wf_scalar){WF_C128,
-                          .as.c128 = {PyComplex_RealAsDouble(value), PyComplex_ImagAsDouble(value)}};
+    *scalar = (wf_scalar){
+        WF_C128, .as.c128 = {PyComplex_RealAsDouble(value), PyComplex_ImagAsDouble(value)}};
     return true;
   }
   if (PyLong_Check(value)) {
@@ -98,15 +110,9 @@ static bool read_option(const char *name, PyObject *value, const reader *tensors
     return PyTuple_Check(value) ? read_state(value, &out->state, &out->payload)
                                 : refuse(PyExc_TypeError, name, "a State", value);
   }
-  const struct {
-    const char *name;
-    const wf_tensor **field;
-  } slots[OPTION_TENSORS] = {{"where", &to->where},     {"bias", &to->bias},
-                             {"scales", &to->scales},   {"offsets", &to->offsets},
-                             {"second", &to->second},   {"third", &to->third}};
   for (int i = 0; i < OPTION_TENSORS; i++) {
-    if (strcmp(name, slots[i].name) != 0) continue;
-    *slots[i].field = &out->tensors[i].tensor;
+    if (strcmp(name, tensor_slots[i].name) != 0) continue;
+    *tensor_slot(out, i) = &out->tensors[i].tensor;
     return tensors->read(tensors->context, value, &out->tensors[i]);
   }
   PyErr_Format(PyExc_TypeError, "there is no option named '%s'", name);
@@ -123,4 +129,18 @@ bool read_options(PyObject *dict, const reader *tensors, options *out) {
     if (!name || !read_option(name, value, tensors, out)) return false;
   }
   return true;
+}
+
+static bool same_tensor(const wf_tensor *a, const wf_tensor *b) {
+  size_t bytes = (size_t)a->rank * sizeof(int64_t);
+  return a->data == b->data && a->byte_offset == b->byte_offset && a->dtype == b->dtype &&
+         a->rank == b->rank && !memcmp(a->shape, b->shape, bytes) &&
+         !memcmp(a->strides, b->strides, bytes);
+}
+
+void share_tensors(const options *earlier, options *later) {
+  for (int i = 0; i < OPTION_TENSORS; i++) {
+    const wf_tensor *first = *tensor_slot(earlier, i), **second = tensor_slot(later, i);
+    if (first && *second && same_tensor(first, *second)) *second = first;
+  }
 }
