@@ -215,6 +215,9 @@ typedef struct wf_options {
   const wf_tensor *third;
 } wf_options;
 
+#define WF_MAX_RESULTS 64     // of one call
+#define WF_MAX_FOLD_OUTPUTS 8 // of a user's fold
+
 // One result of a call. The output's dtype is the result type. Its shape is the input's without
 // the reduced axes, or with length 1 on them; the softmaxes keep the whole shape.
 typedef struct wf_result {
@@ -263,7 +266,8 @@ typedef struct wf_launch {
 WF_API wf_status wf_reduce(wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
                            const wf_tensor *output, const wf_options *options,
                            const wf_launch *launch);
-// Reductions that agree in their tensor options and `skip_nan` share one read of the input.
+// Reductions that agree in `skip_nan`, and whose options point to the same wf_tensor structs, share
+// one read of the input.
 WF_API wf_status wf_reduce_many(wf_device *device, const wf_tensor *input, wf_axes axes,
                                 const wf_result *results, int count, const wf_launch *launch);
 
@@ -274,10 +278,13 @@ typedef struct wf_result_info {
   int64_t shape[WF_MAX_RANK]; // without the reduced axes, unless the operation keeps them
   wf_scalar identity;         // the result over nothing; WF_NO_DTYPE where that is an error
   size_t state_bytes;         // of one slice's partial state; 0 where there is none
+  int32_t output_count;       // 1, but for a user's fold
+  wf_dtype output_dtypes[WF_MAX_FOLD_OUTPUTS]; // the first is `dtype`
 } wf_result_info;
 
 // Tells whether the device supports a call, and what it gives, without reading data or
-// compiling. `dtype` is the result type wanted, or WF_NO_DTYPE for the default.
+// compiling. `dtype` is the result type wanted, or WF_NO_DTYPE for the default. An empty
+// reduced axis is no error here, since a shard may have one.
 WF_API wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
                           wf_dtype dtype, const wf_options *options, wf_result_info *info);
 
@@ -316,7 +323,13 @@ typedef struct wf_fold_source {
 
 // Copies the source. It is compiled on first use, for each device and element type.
 WF_API wf_status wf_fold_create(const wf_fold_source *source, wf_fold **fold);
+// Plans that use the fold keep it alive.
 WF_API void wf_fold_destroy(wf_fold *fold);
+// The names in the fold's lists, or NULL past the last. A parameter lies `offset` bytes into
+// wf_options.params, as in a C struct of the same fields.
+WF_API const char *wf_fold_result_name(const wf_fold *fold, int index);
+WF_API const char *wf_fold_parameter(const wf_fold *fold, int index, wf_dtype *dtype,
+                                     size_t *offset);
 
 // ---- Partial states ----
 
@@ -328,6 +341,7 @@ WF_API void wf_fold_destroy(wf_fold *fold);
 struct wf_state {
   uint8_t header[WF_STATE_HEADER_BYTES];
   wf_tensor payload;
+  int64_t loaded_shape[WF_MAX_RANK]; // where wf_state_load keeps the payload's shape
 };
 
 // Where a shard lies in the whole, with an entry for each axis; those of kept axes are ignored.
@@ -345,14 +359,17 @@ WF_API wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input,
 // fold and its parameters, or `scales`.
 WF_API wf_status wf_merge(wf_device *device, const wf_state *states, int count,
                           const wf_options *options, wf_state *merged, const wf_launch *launch);
-// `options` gives the same, and `initial` or `correction`.
+// `options` gives the same, and may replace the `initial` or `correction` of wf_partial.
 WF_API wf_status wf_finish(wf_device *device, const wf_state *state, const wf_options *options,
                            const wf_tensor *output, const wf_launch *launch);
+// Marks a state as unusable, for a merge that cannot return an error, such as an MPI_Op. Every
+// later use of it fails, with `reason` in the message.
+WF_API void wf_state_invalidate(wf_state *state, const char *reason);
 
 // What wf_query said of the call that made the state.
 WF_API wf_status wf_state_query(const wf_state *state, wf_op *op, wf_result_info *info);
 // A state in host memory as checksummed bytes, and back. A loaded payload points into `bytes`,
-// and its shape into the state's own header.
+// which must be 8-byte aligned for use in place, and its shape into the state itself.
 WF_API size_t wf_state_saved_size(const wf_state *state);
 WF_API wf_status wf_state_save(const wf_state *state, void *bytes, size_t size);
 WF_API wf_status wf_state_load(const void *bytes, size_t size, wf_state *state);

@@ -1,0 +1,115 @@
+// What every entry point that computes comes down to.
+#ifndef WF_API_CALL_H
+#define WF_API_CALL_H
+
+#include "plan/dtype.h"
+#include "plan/user_fold.h"
+
+typedef enum wf_task {
+  WF_TASK_WHOLE,   // from an input to results
+  WF_TASK_QUERY,   // the same, never to be run
+  WF_TASK_PARTIAL, // from an input to states
+  WF_TASK_MERGE,   // from states to states
+  WF_TASK_FINISH,  // from states to results
+} wf_task;
+
+// Every task but the first has one result, whose recipe is known beforehand. Where states are
+// written, its output is their payload. Where they are read, the input is only a shape and a dtype.
+typedef struct wf_stage {
+  wf_task task;
+  wf_recipe recipe;
+  const int64_t *index_strides; // for each axis, if not those of the input's own reduced axes
+  int64_t index_base;
+  const wf_tensor *states, *other_states; // payloads
+} wf_stage;
+
+typedef struct wf_call {
+  const wf_tensor *input;
+  wf_axes axes;
+  const wf_result *results;
+  int count;
+  const wf_stage *stage; // NULL for WF_TASK_WHOLE
+} wf_call;
+
+// What a tensor is to a result.
+typedef enum wf_role {
+  WF_ROLE_INPUT,
+  WF_ROLE_WHERE,
+  WF_ROLE_SCALES,
+  WF_ROLE_BIAS,
+  WF_ROLE_SECOND,
+  WF_ROLE_THIRD,
+  WF_ROLE_OFFSETS,
+  WF_ROLE_STATES,
+  WF_ROLE_OTHER_STATES,
+  WF_ROLE_OUTPUT, // and one more for each further output
+} wf_role;
+
+extern const wf_options wf_no_options;
+
+static inline wf_task wf_task_of(const wf_call *call) {
+  return call->stage ? call->stage->task : WF_TASK_WHOLE;
+}
+
+static inline bool wf_combines(const wf_call *call) { return wf_task_of(call) >= WF_TASK_MERGE; }
+
+static inline bool wf_writes_states(const wf_call *call) {
+  return wf_task_of(call) == WF_TASK_PARTIAL || wf_task_of(call) == WF_TASK_MERGE;
+}
+
+static inline const wf_options *wf_options_of(const wf_result *result) {
+  return result->options ? result->options : &wf_no_options;
+}
+
+static inline int wf_output_count(const wf_call *call, const wf_result *result) {
+  const wf_fold *fold = result->op == WF_FOLD ? wf_options_of(result)->fold : NULL;
+  return fold && !wf_writes_states(call) ? fold->results.count : 1;
+}
+
+// NULL for a tensor that is not given.
+static inline const wf_tensor *wf_tensor_of(const wf_call *call, int result, int role) {
+  const wf_options *options = wf_options_of(&call->results[result]);
+  switch (role) {
+  case WF_ROLE_INPUT: return wf_combines(call) ? NULL : call->input;
+  case WF_ROLE_WHERE: return options->where;
+  case WF_ROLE_SCALES: return options->scales;
+  case WF_ROLE_BIAS: return options->bias;
+  case WF_ROLE_SECOND: return options->second;
+  case WF_ROLE_THIRD: return options->third;
+  case WF_ROLE_OFFSETS: return options->offsets;
+  case WF_ROLE_STATES:
+    return options->state ? &options->state->payload : call->stage ? call->stage->states : NULL;
+  case WF_ROLE_OTHER_STATES: return call->stage ? call->stage->other_states : NULL;
+  default: return call->results[result].output + (role - WF_ROLE_OUTPUT);
+  }
+}
+
+// The WF_OPTION bits of the fields that are set.
+unsigned wf_given_options(const wf_options *options);
+// The name of the lowest of these bits.
+const char *wf_option_name(unsigned options);
+// "where", "output", "output 1 of result 2"
+wf_phrase wf_role_phrase(const wf_call *call, int result, int role);
+
+// What follows takes arguments that have been checked.
+
+static inline wf_axes wf_axes_within(wf_axes axes, int rank) {
+  return rank == 64 ? axes : axes & (WF_AXIS(rank) - 1);
+}
+
+typedef struct wf_shape {
+  int rank;
+  int64_t at[WF_MAX_RANK];
+  wf_axes dropped; // axes of length 1 that an output may leave out
+} wf_shape;
+
+// The input's shape with one element for each slice: 1 on reduced axes, or the count of segments.
+wf_shape wf_slices_shape(const wf_tensor *input, wf_axes axes, const wf_options *options);
+wf_shape wf_output_shape(wf_op op, const wf_tensor *input, wf_axes axes, const wf_options *options);
+wf_shape wf_squeeze(const wf_shape *shape);
+bool wf_has_shape(const wf_shape *shape, int rank, const int64_t *lengths);
+int64_t wf_shape_volume(const wf_shape *shape);
+// How many positions the reduced axes span.
+int64_t wf_reduced_volume(const wf_tensor *input, wf_axes axes);
+
+#endif

@@ -1,0 +1,96 @@
+#include "api/check.h"
+
+#include "api/check_tensor.h"
+#include "base/error.h"
+#include "plan/view.h"
+
+wf_status wf_check_identity(wf_op op, const wf_options *options) {
+  if (wf_ops[op].identity != WF_IDENTITY_ERROR || options->initial.dtype) return WF_OK;
+  return wf_fail(WF_INVALID, "%s over an empty axis has no result%s", wf_ops[op].name,
+                 wf_ops[op].options & WF_OPTION_INITIAL ? "; give initial" : "");
+}
+
+static wf_status check_output(const wf_device *device, const char *name, const wf_tensor *output,
+                              unsigned dtypes, const wf_shape *shape) {
+  WF_TRY(wf_check_tensor(name, output, dtypes));
+  WF_TRY(wf_check_device_has(device, name, output->dtype));
+  wf_shape squeezed = wf_squeeze(shape);
+  if (!wf_has_shape(shape, output->rank, output->shape) &&
+      !wf_has_shape(&squeezed, output->rank, output->shape))
+    return wf_fail(WF_INVALID, "%s has shape %s, but must have %s%s%s", name,
+                   wf_shape_phrase(output->rank, output->shape).chars,
+                   wf_shape_phrase(squeezed.rank, squeezed.at).chars, shape->dropped ? " or " : "",
+                   shape->dropped ? wf_shape_phrase(shape->rank, shape->at).chars : "");
+  if (!wf_view_overlaps_itself(output)) return WF_OK;
+  return wf_fail(WF_INVALID, "%s overlaps itself, with shape %s and strides %s", name,
+                 wf_shape_phrase(output->rank, output->shape).chars,
+                 wf_shape_phrase(output->rank, output->strides).chars);
+}
+
+// The result type that the outputs ask for: of a user's fold, the widest of its `wf_real` ones.
+static wf_dtype asked_dtype(const wf_result *result) {
+  if (result->op != WF_FOLD) return result->output->dtype;
+  const wf_fields *fields = &result->options->fold->results;
+  wf_dtype asked = WF_NO_DTYPE;
+  for (int i = 0; i < fields->count; i++)
+    if (fields->at[i].type == WF_FIELD_REAL && asked != WF_F64)
+      asked = wf_needs_f64(result->output[i].dtype) ? WF_F64 : WF_F32;
+  return asked;
+}
+
+static wf_status check_outputs(const wf_device *device, const wf_call *call,
+                               const wf_result *result, const wf_recipe *recipe) {
+  const wf_options *options = wf_options_of(result);
+  wf_shape shape = wf_output_shape(result->op, call->input, call->axes, options);
+  wf_call alone = {.results = result, .count = 1};
+  for (int i = 0; i < wf_output_count(call, result); i++) {
+    unsigned dtypes = recipe->fold     ? wf_convertible_dtypes(wf_fold_result_dtype(recipe, i))
+                      : options->state ? WF_FLOATS
+                                       : WF_DTYPE_BIT(recipe->result);
+    WF_TRY(check_output(device, wf_role_phrase(&alone, 0, WF_ROLE_OUTPUT + i).chars,
+                        &result->output[i], dtypes, &shape));
+  }
+  bool over_nothing = !options->offsets && wf_reduced_volume(call->input, call->axes) == 0;
+  if (call->stage || !over_nothing || wf_shape_volume(&shape) == 0) return WF_OK;
+  return wf_check_identity(result->op, options);
+}
+
+static wf_status check_result(const wf_device *device, const wf_call *call, int index,
+                              wf_recipe *recipe, wf_fold_use *use) {
+  const wf_result *result = &call->results[index];
+  const wf_options *options = wf_options_of(result);
+  if (!result->output) return wf_fail(WF_INVALID, "output is NULL");
+  if (call->stage) {
+    *recipe = call->stage->recipe;
+  } else {
+    WF_TRY(wf_check_options(result->op, options));
+    WF_TRY(wf_check_request(device, result->op, call->input, call->axes, options,
+                            asked_dtype(result), recipe));
+  }
+  WF_TRY(wf_choose_fold(recipe, use));
+  WF_TRY(wf_check_device_has(device, "the accumulator", use->accumulator));
+
+  wf_shape slices = wf_slices_shape(call->input, call->axes, options);
+  for (int role = WF_ROLE_STATES; role < WF_ROLE_OUTPUT + wf_writes_states(call); role++) {
+    const wf_tensor *payload = wf_tensor_of(call, index, role);
+    if (payload)
+      WF_TRY(wf_check_payload(wf_role_phrase(call, index, role).chars, payload, &slices,
+                              use->state_bytes));
+  }
+  return wf_writes_states(call) ? WF_OK : check_outputs(device, call, result, recipe);
+}
+
+wf_status wf_check_call(const wf_device *device, const wf_call *call, wf_recipe *recipes,
+                        wf_fold_use *uses) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  if (call->count < 1 || call->count > WF_MAX_RESULTS)
+    return wf_fail(WF_INVALID, "count is %d; a call has from 1 to %d results", call->count,
+                   WF_MAX_RESULTS);
+  if (!call->results) return wf_fail(WF_INVALID, "results is NULL");
+  for (int i = 0; i < call->count; i++) {
+    wf_status status = check_result(device, call, i, &recipes[i], &uses[i]);
+    if (status == WF_OK) continue;
+    return call->count == 1 ? status : wf_fail(status, "result %d: %s", i, wf_last_error());
+  }
+  return WF_OK;
+}

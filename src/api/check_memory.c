@@ -1,0 +1,97 @@
+#include "api/check_memory.h"
+
+#include <inttypes.h>
+
+#include "api/device.h"
+#include "base/error.h"
+
+// Within its buffer, where `data` is a handle.
+static uint64_t address_of(const wf_device *device, const wf_tensor *tensor) {
+  return (device->has_addresses ? (uintptr_t)tensor->data : 0) + tensor->byte_offset;
+}
+
+bool wf_address_is_valid(const wf_device *device, const wf_tensor *tensor, wf_extent extent,
+                         unsigned misaligned) {
+  uint64_t address = address_of(device, tensor);
+  return tensor->data && !(address & misaligned) && address >= (uint64_t)-extent.low &&
+         address <= UINT64_MAX - (uint64_t)extent.high;
+}
+
+static wf_status refuse_address(const wf_device *device, const wf_call *call, const wf_slot *slot) {
+  const wf_tensor *tensor = wf_tensor_of(call, slot->result, slot->role);
+  wf_phrase name = wf_role_phrase(call, slot->result, slot->role);
+  uint64_t address = address_of(device, tensor);
+  if (!tensor->data)
+    return wf_fail(WF_INVALID, "%s is not empty, but its data is NULL", name.chars);
+  if (address & slot->misaligned)
+    return wf_fail(WF_INVALID, "%s starts at %#" PRIx64 ", but must be aligned to %u bytes",
+                   name.chars, address, slot->misaligned + 1);
+  return wf_fail(WF_INVALID, "%s starts at %#" PRIx64 ", from where its strides lead out of memory",
+                 name.chars, address);
+}
+
+bool wf_tensors_overlap(const wf_device *device, const wf_tensor *a, wf_extent a_extent,
+                        const wf_tensor *b, wf_extent b_extent) {
+  if (!device->has_addresses && a->data != b->data) return false;
+  uint64_t a_at = address_of(device, a), b_at = address_of(device, b);
+  return a_at + (uint64_t)a_extent.low < b_at + (uint64_t)b_extent.high &&
+         b_at + (uint64_t)b_extent.low < a_at + (uint64_t)a_extent.high &&
+         wf_views_overlap(a, b, (int64_t)(b_at - a_at));
+}
+
+static wf_status check_in_place(const wf_device *device, const wf_call *call,
+                                const wf_slot *written, const wf_slot *other) {
+  const wf_tensor *output = wf_tensor_of(call, written->result, written->role);
+  const wf_tensor *input = wf_tensor_of(call, other->result, other->role);
+  wf_op op = call->results[0].op;
+  bool same_start = address_of(device, output) == address_of(device, input);
+  if (wf_task_of(call) == WF_TASK_MERGE && other->role == WF_ROLE_STATES && same_start)
+    return WF_OK;
+  bool allowed = call->count == 1 && other->role == WF_ROLE_INPUT &&
+                 (op == WF_SOFTMAX || op == WF_LOG_SOFTMAX);
+  if (allowed && same_start && wf_views_are_alike(output, input)) return WF_OK;
+  return wf_fail(WF_INVALID, "%s overlaps %s%s",
+                 wf_role_phrase(call, written->result, written->role).chars,
+                 wf_role_phrase(call, other->result, other->role).chars,
+                 allowed ? "; to run in place, give the same address, dtype and strides" : "");
+}
+
+static int64_t offset_at(const wf_tensor *offsets, int64_t stride, int64_t i) {
+  const void *first = (const char *)offsets->data + offsets->byte_offset;
+  return offsets->dtype == WF_I64 ? ((const int64_t *)first)[i * stride]
+                                  : ((const int32_t *)first)[i * stride];
+}
+
+static wf_status check_offset_values(const wf_tensor *offsets, int64_t length) {
+  int64_t stride, previous = 0;
+  wf_view_strides(offsets, &stride);
+  for (int64_t i = 0; i < offsets->shape[0]; i++) {
+    int64_t offset = offset_at(offsets, stride, i);
+    if (offset < previous || offset > length)
+      return wf_fail(WF_INVALID,
+                     "offsets[%" PRId64 "] is %" PRId64 ", but must be from %" PRId64 " to %" PRId64
+                     ": offsets neither decrease nor overrun the axis",
+                     i, offset, previous, length);
+    previous = offset;
+  }
+  return WF_OK;
+}
+
+wf_status wf_check_memory(const wf_plan *plan, const wf_call *call, const wf_tensor **tensors) {
+  const wf_device *device = plan->device;
+  const wf_slot *slots = plan->slots;
+  for (int i = 0; i < plan->slot_count; i++) {
+    tensors[i] = wf_tensor_of(call, slots[i].result, slots[i].role);
+    if (!wf_address_is_valid(device, tensors[i], slots[i].extent, slots[i].misaligned))
+      return refuse_address(device, call, &slots[i]);
+    for (int other = 0; i >= plan->first_output_slot && other < i; other++)
+      if (wf_tensors_overlap(device, tensors[i], slots[i].extent, tensors[other],
+                             slots[other].extent))
+        WF_TRY(check_in_place(device, call, &slots[i], &slots[other]));
+  }
+  if (!plan->has_offsets || plan->backend != &wf_cpu_backend) return WF_OK;
+  for (int i = 0; i < plan->slot_count; i++)
+    if (slots[i].role == WF_ROLE_OFFSETS)
+      WF_TRY(check_offset_values(tensors[i], wf_reduced_volume(call->input, call->axes)));
+  return WF_OK;
+}

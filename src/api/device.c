@@ -1,0 +1,196 @@
+#include "api/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "api/sized.h"
+#include "base/error.h"
+#include "gpu/driver.h"
+
+#define QUOTED(x) #x
+#define VERSION(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
+
+// PENDING: until the GPU back end and the list of drivers are in.
+#pragma weak wf_gpu_backend
+#pragma weak wf_gpu_open
+
+const char *wf_version(void) {
+  return VERSION(WF_VERSION_MAJOR, WF_VERSION_MINOR, WF_VERSION_PATCH);
+}
+
+// Opens the CPU where `driver` is NULL.
+static wf_status open_device(const wf_gpu_driver *driver, int ordinal, void *native,
+                             void *native_device, wf_device **opened) {
+  wf_device *device = calloc(1, sizeof *device);
+  if (!device) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a device");
+  wf_status status = driver ? wf_gpu_open(driver, ordinal, native, native_device, &device->self)
+                            : wf_cpu_open(&device->self);
+  if (status != WF_OK) {
+    free(device);
+    return status;
+  }
+  device->backend = driver ? &wf_gpu_backend : &wf_cpu_backend;
+  device->has_addresses = !driver || driver->has_addresses;
+  wf_device_info info = {.size = sizeof info};
+  device->backend->describe(device->self, &info);
+  device->has_f64 = info.has_f64;
+  if (driver && !native)
+    snprintf(device->name, sizeof device->name, "%s:%d", driver->name, ordinal);
+  else if (driver)
+    snprintf(device->name, sizeof device->name, "%s", info.name[0] ? info.name : driver->name);
+  else
+    snprintf(device->name, sizeof device->name, "cpu");
+  *opened = device;
+  return WF_OK;
+}
+
+// The first GPU that works and comes with no caveat, or else the CPU.
+static wf_status open_best(wf_device **device) {
+  for (const wf_gpu_driver *const *driver = wf_gpu_drivers; *driver; driver++)
+    for (int ordinal = 0, count = (*driver)->count(); ordinal < count; ordinal++) {
+      if (open_device(*driver, ordinal, NULL, NULL, device) != WF_OK) continue;
+      wf_device_info info = {.size = sizeof info};
+      (*device)->backend->describe((*device)->self, &info);
+      if (!info.caveat[0] && !info.uses_host_memory) return WF_OK;
+      wf_device_close(*device);
+      *device = NULL;
+    }
+  return open_device(NULL, 0, NULL, NULL, device);
+}
+
+static bool starts_with(const char *name, size_t length, const char *kind) {
+  return strlen(kind) == length && strncasecmp(name, kind, length) == 0;
+}
+
+static const wf_gpu_driver *find_driver(const char *name, size_t length) {
+  const wf_gpu_driver *const *driver = wf_gpu_drivers;
+  while (*driver && !starts_with(name, length, (*driver)->name)) driver++;
+  return *driver;
+}
+
+// Reads "" or ":N". Returns -1 for anything else.
+static int parse_ordinal(const char *suffix) {
+  if (!suffix[0]) return 0;
+  size_t digits = strspn(suffix + 1, "0123456789");
+  return digits == 0 || digits > 6 || suffix[1 + digits] ? -1 : (int)strtol(suffix + 1, NULL, 10);
+}
+
+wf_status wf_device_open(const char *name, wf_device **device) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  *device = NULL;
+  if (!name) return wf_fail(WF_INVALID, "the device's name is NULL");
+  if (strcasecmp(name, "auto") == 0) return open_best(device);
+  size_t length = strcspn(name, ":");
+  int ordinal = parse_ordinal(name + length);
+  if (ordinal == 0 && starts_with(name, length, "cpu"))
+    return open_device(NULL, 0, NULL, NULL, device);
+  const wf_gpu_driver *driver = find_driver(name, length);
+  if (!driver || ordinal < 0)
+    return wf_fail(
+        WF_INVALID,
+        "no device is named \"%.64s\"; give cpu, auto, or one of cuda, opencl and metal, "
+        "with a number if need be, as in cuda:1",
+        name);
+  return open_device(driver, ordinal, NULL, NULL, device);
+}
+
+static wf_status wrap(const char *kind, void *native, void *native_device, wf_device **device) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  *device = NULL;
+  if (!native) return wf_fail(WF_INVALID, "a %s handle to wrap is NULL", kind);
+  const wf_gpu_driver *driver = find_driver(kind, strlen(kind));
+  if (!driver) return wf_fail(WF_UNAVAILABLE, "this build has no %s driver", kind);
+  return open_device(driver, 0, native, native_device, device);
+}
+
+wf_status wf_device_wrap_cuda(void *context, wf_device **device) {
+  return wrap("cuda", context, NULL, device);
+}
+
+wf_status wf_device_wrap_opencl(void *context, void *device_id, wf_device **device) {
+  return wrap("opencl", device_id ? context : NULL, device_id, device);
+}
+
+wf_status wf_device_wrap_metal(void *metal_device, wf_device **device) {
+  return wrap("metal", metal_device, NULL, device);
+}
+
+void wf_device_close(wf_device *device) {
+  if (!device) return;
+  wf_plan_cache_clear(&device->plans);
+  device->backend->close(device->self);
+  free(device);
+}
+
+wf_status wf_device_describe(const wf_device *device, wf_device_info *info) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  WF_TRY(wf_clear_sized("info", info, sizeof *info));
+  size_t size = info->size;
+  device->backend->describe(device->self, info);
+  info->size = size;
+  memcpy(info->name, device->name, sizeof info->name);
+  return WF_OK;
+}
+
+int wf_device_count(void) {
+  int count = 1;
+  for (const wf_gpu_driver *const *driver = wf_gpu_drivers; *driver; driver++)
+    count += (*driver)->count();
+  return count;
+}
+
+wf_status wf_device_at(int index, wf_device_info *info) {
+  const wf_gpu_driver *driver = NULL;
+  int ordinal = index, count = 1;
+  for (const wf_gpu_driver *const *next = wf_gpu_drivers; ordinal >= count && *next; next++) {
+    ordinal -= count;
+    driver = *next;
+    count = driver->count();
+  }
+  if (ordinal < 0 || ordinal >= count)
+    return wf_fail(WF_INVALID, "index is %d, but this machine has devices 0 to %d", index,
+                   wf_device_count() - 1);
+  wf_device *device = NULL;
+  WF_TRY(open_device(driver, ordinal, NULL, NULL, &device));
+  wf_status status = wf_device_describe(device, info);
+  wf_device_close(device);
+  return status;
+}
+
+wf_status wf_device_allocate(wf_device *device, size_t bytes, void **data) {
+  if (!device || !data) return wf_fail(WF_INVALID, "%s is NULL", device ? "data" : "device");
+  *data = NULL;
+  if (bytes > PTRDIFF_MAX / 2) return wf_fail(WF_OUT_OF_MEMORY, "no device has %zu bytes", bytes);
+  return device->backend->allocate(device->self, bytes ? bytes : 1, data);
+}
+
+void wf_device_free(wf_device *device, void *data) {
+  if (device && data) device->backend->free(device->self, data);
+}
+
+static wf_status check_copy(const wf_device *device, const void *data, const void *host,
+                            size_t bytes) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  if (bytes == 0 || (data && host)) return WF_OK;
+  return wf_fail(WF_INVALID, "the %s memory of a copy of %zu bytes is NULL",
+                 data ? "host" : "device", bytes);
+}
+
+wf_status wf_device_write(wf_device *device, void *data, uint64_t byte_offset, const void *from,
+                          size_t bytes) {
+  WF_TRY(check_copy(device, data, from, bytes));
+  return bytes ? device->backend->write(device->self, data, byte_offset, from, bytes) : WF_OK;
+}
+
+wf_status wf_device_read(wf_device *device, void *data, uint64_t byte_offset, void *to,
+                         size_t bytes) {
+  WF_TRY(check_copy(device, data, to, bytes));
+  return bytes ? device->backend->read(device->self, data, byte_offset, to, bytes) : WF_OK;
+}
+
+wf_status wf_device_wait(wf_device *device, void *stream) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  return device->backend->wait(device->self, stream);
+}

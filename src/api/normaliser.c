@@ -1,0 +1,43 @@
+// A merged logsumexp state as the normaliser of a shard's softmax.
+#include "api/check_tensor.h"
+#include "api/state_header.h"
+#include "base/error.h"
+
+static wf_status check_agrees(const char *option, bool given, bool made_with) {
+  if (given == made_with) return WF_OK;
+  return wf_fail(WF_INVALID, "%s is %s, but state was made %s it", option,
+                 given ? "given" : "not given", made_with ? "with" : "without");
+}
+
+wf_status wf_adopt_normaliser(const wf_options *options, const wf_shape *slices,
+                              wf_recipe *recipe) {
+  wf_header header;
+  WF_TRY(wf_read_header("state", options->state, &header));
+  const wf_recipe *made = &header.recipe;
+  if (made->op != WF_LOGSUMEXP || made->input != recipe->input)
+    return wf_fail(WF_INVALID, "state is that of %s of %s, but must be that of logsumexp of %s",
+                   wf_op_name(made->op), wf_dtype_name(made->input), wf_dtype_name(recipe->input));
+  WF_TRY(check_agrees("bias", recipe->biased, made->biased));
+  WF_TRY(check_agrees("scales", options->scales != NULL, header.has_scales));
+  if (recipe->exact) WF_TRY(check_agrees("exact", true, made->exact));
+  if (recipe->result == WF_F64 && made->input != WF_F64 && made->result != WF_F64)
+    return wf_fail(WF_INVALID, "the result type is f64, but state was made for %s",
+                   wf_dtype_name(made->result));
+  wf_shape wanted = wf_squeeze(slices), held = wf_squeeze(&header.slices);
+  if (!wf_has_shape(&wanted, held.rank, held.at))
+    return wf_fail(WF_INVALID, "state has shape %s, but the input's slices have %s",
+                   wf_shape_phrase(held.rank, held.at).chars,
+                   wf_shape_phrase(wanted.rank, wanted.at).chars);
+  recipe->exact = made->exact;
+  if (made->result == WF_F64) recipe->result = WF_F64;
+  return WF_OK;
+}
+
+wf_status wf_normaliser_scale(const wf_options *options, double *scale) {
+  wf_header header;
+  WF_TRY(wf_read_header("state", options->state, &header));
+  *scale = header.has_scales ? options->scale : header.scale;
+  if (options->scale == 0 || options->scale == *scale) return WF_OK;
+  return wf_fail(WF_INVALID, "scale is %g, but state was made with %g", options->scale,
+                 header.scale);
+}

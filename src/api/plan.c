@@ -1,0 +1,189 @@
+#include "api/plan.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "api/check.h"
+#include "api/device.h"
+#include "api/fold.h"
+#include "api/lower.h"
+#include "base/error.h"
+
+// What planning needs for a while, which is too much for a small thread's stack.
+typedef struct {
+  wf_recipe recipes[WF_MAX_RESULTS];
+  wf_fold_use uses[WF_MAX_RESULTS];
+  wf_read reads[WF_MAX_RESULTS];
+  int16_t slot_of[WF_MAX_RESULTS][WF_ROLE_OUTPUT + WF_MAX_FOLD_OUTPUTS]; // -1 for none
+  wf_problem problem;
+} scratch;
+
+static wf_status out_of_memory(void) { return wf_fail(WF_OUT_OF_MEMORY, "no memory for a plan"); }
+
+static void add_slot(wf_plan *plan, const wf_call *call, scratch *s, int result, int role) {
+  const wf_tensor *tensor = wf_tensor_of(call, result, role);
+  s->slot_of[result][role] = -1;
+  if (!tensor || wf_view_elements(tensor) == 0) return;
+  for (int earlier = 0; role < WF_ROLE_OUTPUT && earlier < result; earlier++)
+    if (wf_tensor_of(call, earlier, role) == tensor) {
+      s->slot_of[result][role] = s->slot_of[earlier][role];
+      return;
+    }
+  bool is_payload = role >= WF_ROLE_OUTPUT ? wf_writes_states(call) : role >= WF_ROLE_STATES;
+  size_t alignment = !is_payload                       ? wf_dtype_size(wf_real_dtype(tensor->dtype))
+                     : s->uses[result].state_bytes % 8 ? 4
+                                                       : 8;
+  s->slot_of[result][role] = (int16_t)plan->slot_count;
+  plan->slots[plan->slot_count++] =
+      (wf_slot){result, role, (unsigned)alignment - 1, wf_view_extent(tensor)};
+}
+
+static void add_slots(wf_plan *plan, const wf_call *call, scratch *s) {
+  for (int result = 0; result < call->count; result++)
+    for (int role = 0; role < WF_ROLE_OUTPUT; role++) add_slot(plan, call, s, result, role);
+  plan->first_output_slot = plan->slot_count;
+  for (int result = 0; result < call->count; result++)
+    for (int i = 0; i < wf_output_count(call, &call->results[result]); i++)
+      add_slot(plan, call, s, result, WF_ROLE_OUTPUT + i);
+}
+
+static void bind(wf_step *step, int operand, int16_t slot) {
+  if (slot < 0) return;
+  step->operands[step->operand_count].operand = (int16_t)operand;
+  step->operands[step->operand_count++].slot = slot;
+}
+
+static void bind_step(wf_step *step, const wf_call *call, const scratch *s, const wf_read *read) {
+  for (int role = 0; role < WF_ROLE_OUTPUT; role++)
+    bind(step, wf_operand_of(role), s->slot_of[read->results[0]][role]);
+  step->fold_count = read->count;
+  for (int i = 0; i < read->count; i++) {
+    const wf_fold_use *use = &s->problem.folds[i];
+    int result = step->folds[i].result = read->results[i];
+    step->folds[i].param_offset = use->param_offset;
+    step->folds[i].param_bytes = use->param_bytes;
+    for (int k = 0; k < wf_output_count(call, &call->results[result]); k++)
+      bind(step, WF_OPERAND_OUTPUT + use->first_output + k, s->slot_of[result][WF_ROLE_OUTPUT + k]);
+  }
+}
+
+static void describe_axes(wf_text *text, const char *kind, const wf_axis *axes, int rank) {
+  wf_text_print(text, "  %s:", kind);
+  for (int i = rank - 1; i >= 0; i--)
+    wf_text_print(text, " %" PRId64 " (stride %" PRId64 ")%s", axes[i].length,
+                  axes[i].stride[WF_OPERAND_X], i ? " x" : "");
+  wf_text_print(text, rank ? "\n" : " nothing\n");
+}
+
+static void describe_step(wf_plan *plan, const wf_step *step, const wf_problem *problem) {
+  wf_text *text = &plan->description;
+  wf_text_print(text, "read %d of %d on %s, of %s:", (int)(step - plan->steps) + 1,
+                plan->step_count, plan->device->name, wf_dtype_name(problem->dtype[WF_OPERAND_X]));
+  for (int i = 0; i < step->fold_count; i++) {
+    const wf_recipe *recipe = &plan->results[step->folds[i].result].recipe;
+    wf_text_print(text, "%s %s%s in %s", i ? "," : "", recipe->exact ? "exact " : "",
+                  recipe->fold ? recipe->fold->name : wf_op_name(recipe->op),
+                  wf_dtype_name(problem->folds[i].accumulator));
+  }
+  wf_text_print(text, "\n");
+  describe_axes(text, "kept", problem->kept, problem->kept_rank);
+  describe_axes(text, "reduced", problem->reduced, problem->reduced_rank);
+  if (problem->dtype[WF_OPERAND_OFFSETS])
+    wf_text_print(text, "  segments: %" PRId64 "\n", problem->segments.length);
+  plan->backend->explain(
+      step->programs[plan->serves[WF_ALIGNED_16] ? WF_ALIGNED_16 : WF_ALIGNED_ANY], text);
+}
+
+static wf_status prepare_step(wf_plan *plan, wf_step *step, const wf_problem *problem) {
+  WF_TRY(plan->backend->supports(plan->device->self, problem));
+  for (int alignment = WF_ALIGNED_16; alignment <= WF_ALIGNED_ANY; alignment++) {
+    if (!plan->serves[alignment]) continue;
+    wf_program *program = NULL;
+    WF_TRY(plan->backend->prepare(plan->device->self, problem, (wf_alignment)alignment, &program));
+    step->programs[alignment] = program;
+    if (program->workspace_bytes > plan->workspace_bytes)
+      plan->workspace_bytes = program->workspace_bytes;
+  }
+  return WF_OK;
+}
+
+static wf_status sign(wf_plan *plan, const wf_call *call) {
+  uint64_t address_bits;
+  wf_sign(call, false, 0, &plan->signature, &address_bits);
+  plan->signature.words = malloc(plan->signature.length * sizeof(uint64_t));
+  if (!plan->signature.words) return out_of_memory();
+  wf_sign(call, false, plan->signature.length, &plan->signature, &address_bits);
+  return WF_OK;
+}
+
+static wf_status fill(wf_plan *plan, const wf_call *call, scratch *s, bool describes) {
+  size_t count = (size_t)call->count;
+  plan->results = calloc(count, sizeof *plan->results);
+  plan->slots = calloc(count * (WF_ROLE_OUTPUT + WF_MAX_FOLD_OUTPUTS), sizeof *plan->slots);
+  plan->steps = calloc(count, sizeof *plan->steps);
+  if (!plan->results || !plan->slots || !plan->steps) return out_of_memory();
+  WF_TRY(sign(plan, call));
+  for (; plan->result_count < call->count; plan->result_count++) {
+    int i = plan->result_count;
+    plan->results[i] = (wf_planned_result){s->recipes[i], s->uses[i].accumulator};
+    if (s->recipes[i].fold) wf_fold_retain(s->recipes[i].fold);
+    plan->has_offsets |= wf_options_of(&call->results[i])->offsets != NULL;
+  }
+  add_slots(plan, call, s);
+  plan->step_count = wf_group_reads(call, s->uses, s->reads);
+  for (int i = 0; i < plan->step_count; i++) {
+    wf_lower(call, s->uses, &s->reads[i], &s->problem);
+    bind_step(&plan->steps[i], call, s, &s->reads[i]);
+    WF_TRY(prepare_step(plan, &plan->steps[i], &s->problem));
+    if (describes) describe_step(plan, &plan->steps[i], &s->problem);
+  }
+  if (describes && plan->step_count == 0)
+    wf_text_print(&plan->description, "nothing to do: the output is empty\n");
+  return plan->description.failed ? out_of_memory() : WF_OK;
+}
+
+wf_status wf_plan_call(wf_device *device, const wf_call *call, const wf_alignment *only,
+                       wf_plan **made) {
+  scratch *s = malloc(sizeof *s);
+  wf_plan *plan = calloc(1, sizeof *plan);
+  wf_status status = s && plan ? wf_check_call(device, call, s->recipes, s->uses) : out_of_memory();
+  if (plan) atomic_init(&plan->references, 1);
+  if (s && plan && status == WF_OK) {
+    plan->device = device;
+    plan->backend = device->backend;
+    plan->axes = call->axes;
+    plan->serves[WF_ALIGNED_16] = only ? *only == WF_ALIGNED_16 : plan->backend->minds_alignment;
+    plan->serves[WF_ALIGNED_ANY] = !only || *only == WF_ALIGNED_ANY;
+    status = fill(plan, call, s, !only);
+  }
+  free(s);
+  if (status != WF_OK) wf_plan_destroy(plan);
+  *made = status == WF_OK ? plan : NULL;
+  return status;
+}
+
+wf_status wf_plan_create(wf_device *device, const wf_tensor *input, wf_axes axes,
+                         const wf_result *results, int count, wf_plan **plan) {
+  if (!plan) return wf_fail(WF_INVALID, "plan is NULL");
+  return wf_plan_call(device, &(wf_call){input, axes, results, count, NULL}, NULL, plan);
+}
+
+size_t wf_plan_workspace_size(const wf_plan *plan) { return plan ? plan->workspace_bytes : 0; }
+
+const char *wf_plan_describe(const wf_plan *plan) { return plan ? plan->description.chars : ""; }
+
+void wf_plan_destroy(wf_plan *plan) {
+  if (!plan || atomic_fetch_sub_explicit(&plan->references, 1, memory_order_acq_rel) > 1) return;
+  for (int i = 0; i < plan->step_count; i++)
+    for (int alignment = WF_ALIGNED_16; alignment <= WF_ALIGNED_ANY; alignment++)
+      if (plan->steps[i].programs[alignment])
+        plan->backend->destroy(plan->steps[i].programs[alignment]);
+  for (int i = 0; i < plan->result_count; i++)
+    wf_fold_destroy((wf_fold *)plan->results[i].recipe.fold);
+  wf_text_free(&plan->description);
+  free(plan->signature.words);
+  free(plan->results);
+  free(plan->slots);
+  free(plan->steps);
+  free(plan);
+}

@@ -1,0 +1,64 @@
+// A call that has been checked, lowered and prepared. Only `references` ever changes.
+#ifndef WF_API_PLAN_H
+#define WF_API_PLAN_H
+
+#include "api/backend.h"
+#include "api/signature.h"
+#include "plan/view.h"
+
+// A tensor of the call that is not empty.
+typedef struct wf_slot {
+  int result, role;
+  unsigned misaligned; // the bits that its address may not have
+  wf_extent extent;
+} wf_slot;
+
+// Outputs, and the tensors that one result may read.
+#define WF_MAX_SLOTS (WF_MAX_RESULTS * (WF_ROLE_OUTPUT + WF_MAX_FOLD_OUTPUTS))
+
+// One read of the input.
+typedef struct wf_step {
+  wf_program *programs[2]; // by wf_alignment
+  int operand_count;
+  struct {
+    int16_t operand, slot;
+  } operands[WF_OPERANDS];
+  int fold_count;
+  struct {
+    int result, param_offset, param_bytes;
+  } folds[WF_MAX_OUTPUTS];
+} wf_step;
+
+typedef struct wf_planned_result {
+  wf_recipe recipe;
+  wf_dtype accumulator;
+} wf_planned_result;
+
+struct wf_plan {
+  atomic_int references;
+  wf_device *device;
+  const wf_backend *backend; // outlives the device
+  wf_signature signature;
+  wf_axes axes;
+  bool serves[2]; // by wf_alignment
+  bool has_offsets;
+  size_t workspace_bytes;
+  int result_count, slot_count, first_output_slot, step_count;
+  wf_planned_result *results;
+  wf_slot *slots;
+  wf_step *steps;
+  wf_text description;
+};
+
+// Prepares programs for one alignment, or for all and with a description if `only` is NULL.
+wf_status wf_plan_call(wf_device *device, const wf_call *call, const wf_alignment *only,
+                       wf_plan **plan);
+
+static inline wf_alignment wf_alignment_of(const wf_backend *backend, uint64_t address_bits) {
+  return backend->minds_alignment && address_bits % 16 == 0 ? WF_ALIGNED_16 : WF_ALIGNED_ANY;
+}
+
+// Runs a call through the device's cache of plans.
+wf_status wf_run_call(wf_device *device, const wf_call *call, const wf_launch *launch);
+
+#endif

@@ -1,0 +1,70 @@
+#include "api/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/check.h"
+#include "api/device.h"
+#include "api/lower.h"
+#include "api/sized.h"
+#include "base/error.h"
+#include "plan/params.h"
+
+void wf_describe_outputs(const wf_dtype *dtypes, int count, const wf_shape *shape,
+                         wf_result_info *info) {
+  wf_shape squeezed = wf_squeeze(shape);
+  info->rank = squeezed.rank;
+  memcpy(info->shape, squeezed.at, sizeof info->shape);
+  info->dtype = dtypes[0];
+  info->output_count = count;
+  memcpy(info->output_dtypes, dtypes, (size_t)count * sizeof *dtypes);
+}
+
+wf_status wf_find_identity(const wf_recipe *recipe, wf_dtype accumulator, const wf_options *options,
+                           wf_scalar *identity) {
+  wf_params params;
+  WF_TRY(wf_encode_params(recipe, accumulator, options, &params));
+  bool has_none = wf_ops[recipe->op].identity == WF_IDENTITY_ERROR && !options->initial.dtype;
+  *identity = has_none ? (wf_scalar){0} : wf_identity_of(recipe, accumulator, &params);
+  return WF_OK;
+}
+
+static wf_status ask_back_end(const wf_device *device, const wf_call *call) {
+  wf_recipe recipe;
+  wf_fold_use use;
+  wf_read read;
+  WF_TRY(wf_check_call(device, call, &recipe, &use));
+  if (wf_group_reads(call, &use, &read) == 0) return WF_OK;
+  wf_problem *problem = malloc(sizeof *problem);
+  if (!problem) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a query");
+  wf_lower(call, &use, &read, problem);
+  wf_status status = device->backend->supports(device->self, problem);
+  free(problem);
+  return status;
+}
+
+wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
+                   wf_dtype dtype, const wf_options *options, wf_result_info *info) {
+  if (!options) options = &wf_no_options;
+  wf_stage stage = {.task = WF_TASK_QUERY};
+  WF_TRY(wf_check_request(device, op, input, axes, options, dtype, &stage.recipe));
+  const wf_recipe *recipe = &stage.recipe;
+  wf_fold_use use;
+  WF_TRY(wf_choose_fold(recipe, &use));
+  WF_TRY(wf_clear_sized("info", info, sizeof *info));
+
+  // A normalising state may have widened the recipe's result, but not the call's.
+  wf_dtype dtypes[WF_MAX_FOLD_OUTPUTS] = {dtype ? dtype : wf_default_result(recipe)};
+  for (int i = 0; recipe->fold && i < use.outputs; i++) dtypes[i] = wf_fold_result_dtype(recipe, i);
+  wf_shape shape = wf_output_shape(op, input, axes, options);
+  wf_describe_outputs(dtypes, use.outputs, &shape, info);
+  info->state_bytes = wf_ops[op].normalises ? 0 : (size_t)use.state_bytes;
+  if (!recipe->fold) WF_TRY(wf_find_identity(recipe, use.accumulator, options, &info->identity));
+
+  wf_tensor outputs[WF_MAX_FOLD_OUTPUTS];
+  for (int i = 0; i < info->output_count; i++)
+    outputs[i] =
+        (wf_tensor){.dtype = info->output_dtypes[i], .rank = info->rank, .shape = info->shape};
+  return ask_back_end(device,
+                      &(wf_call){input, axes, &(wf_result){op, outputs, options}, 1, &stage});
+}

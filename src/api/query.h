@@ -1,0 +1,13 @@
+// The parts of a wf_result_info, which a state's header can give too.
+#ifndef WF_API_QUERY_H
+#define WF_API_QUERY_H
+
+#include "api/call.h"
+
+void wf_describe_outputs(const wf_dtype *dtypes, int count, const wf_shape *shape,
+                         wf_result_info *info);
+// For a built-in operation. Refuses run-time values that are out of range.
+wf_status wf_find_identity(const wf_recipe *recipe, wf_dtype accumulator, const wf_options *options,
+                           wf_scalar *identity);
+
+#endif

@@ -1,0 +1,158 @@
+#include "api/signature.h"
+
+#include <string.h>
+
+#include "api/sized.h"
+#include "api/state_header.h"
+#include "base/error.h"
+
+// Every call passes through here, so the walk is compiled twice, with its state in registers.
+#define WALK static inline __attribute__((always_inline))
+
+#define OPTIONS_ROLE (-1)
+
+typedef struct {
+  bool compares; // with `words`, instead of writing them
+  uint64_t *words;
+  size_t capacity, length;
+  uint64_t hash;
+  bool failed;
+  int result, role; // being walked
+  uint64_t address_mask, address_bits;
+} walk;
+
+WALK void put(walk *w, uint64_t word) {
+  if (w->compares) {
+    w->failed |= w->length >= w->capacity || w->words[w->length] != word;
+  } else {
+    if (w->length < w->capacity) w->words[w->length] = word;
+    w->hash = (w->hash << 23 | w->hash >> 41) + word * UINT64_C(0x9e3779b97f4a7c15);
+  }
+  w->length++;
+}
+
+WALK bool put_tensor(walk *w, const wf_tensor *tensor, int role) {
+  w->role = role;
+  if (!tensor || (uint32_t)tensor->rank > WF_MAX_RANK || (tensor->rank && !tensor->shape))
+    return false;
+  put(w, (uint64_t)tensor->dtype << 32 | (uint32_t)tensor->rank);
+  uint64_t dense = 1;
+  for (int i = tensor->rank - 1; i >= 0; i--) {
+    uint64_t length = (uint64_t)tensor->shape[i];
+    put(w, length);
+    put(w, length <= 1 ? 0 : tensor->strides ? (uint64_t)tensor->strides[i] : dense);
+    dense *= length;
+  }
+  if (role != WF_ROLE_OFFSETS)
+    w->address_bits |= ((uintptr_t)tensor->data & w->address_mask) + tensor->byte_offset;
+  return !w->failed;
+}
+
+WALK void put_recipe(walk *w, const wf_recipe *r) {
+  uint8_t bytes[8] = {r->op,
+                      r->input,
+                      r->second,
+                      r->third,
+                      r->result,
+                      r->ord,
+                      (uint8_t)(r->exact | r->last << 1 | r->biased << 2)};
+  uint64_t word;
+  memcpy(&word, bytes, sizeof word);
+  put(w, word);
+}
+
+WALK bool put_normaliser(walk *w, const wf_state *state) {
+  wf_header header;
+  if (wf_read_header("state", state, &header) != WF_OK) return false;
+  put_recipe(w, &header.recipe);
+  put(w, header.slices.dropped);
+  put(w, (uint64_t)header.slices.rank << 1 | header.has_scales);
+  for (int i = 0; i < header.slices.rank; i++) put(w, (uint64_t)header.slices.at[i]);
+  return !w->failed;
+}
+
+WALK bool put_option_tensors(walk *w, const wf_call *call) {
+  for (int role = WF_ROLE_WHERE; role < WF_ROLE_OUTPUT; role++) {
+    const wf_tensor *tensor = wf_tensor_of(call, w->result, role);
+    if (!tensor) continue;
+    int first_user = 0;
+    while (wf_tensor_of(call, first_user, role) != tensor) first_user++;
+    put(w, (uint64_t)role << 32 | (uint32_t)first_user);
+    if (!put_tensor(w, tensor, role)) return false;
+  }
+  return true;
+}
+
+WALK bool put_result(walk *w, const wf_call *call) {
+  const wf_result *result = &call->results[w->result];
+  const wf_options *options = result->options;
+  w->role = OPTIONS_ROLE;
+  if (!wf_is_op(result->op) || (options && WF_CHECK_SIZE("options", options) != WF_OK))
+    return false;
+  unsigned may_vary =
+      wf_ops[result->op].options & (WF_OPTION_SCALE | WF_OPTION_CORRECTION | WF_OPTION_PARAMS);
+  unsigned given = options ? wf_given_options(options) & ~may_vary : 0;
+  put(w, (uint64_t)result->op << 32 | given);
+  if (given & WF_OPTION_ORD) {
+    uint64_t bits;
+    memcpy(&bits, &options->ord, sizeof bits);
+    put(w, bits);
+  }
+  // A plan keeps its fold alive, so no other fold can come to have this address.
+  if (given & WF_OPTION_FOLD) put(w, (uintptr_t)options->fold);
+  if (w->failed || (given & WF_OPTION_STATE && !put_normaliser(w, options->state))) return false;
+  if ((given || call->stage) && !put_option_tensors(w, call)) return false;
+  for (int i = 0; i < wf_output_count(call, result); i++)
+    if (!put_tensor(w, result->output ? &result->output[i] : NULL, WF_ROLE_OUTPUT + i))
+      return false;
+  return true;
+}
+
+WALK bool put_call(walk *w, const wf_call *call) {
+  if (!call->results || call->count < 1 || call->count > WF_MAX_RESULTS) return false;
+  put(w, call->axes);
+  put(w, (uint64_t)wf_task_of(call) << 32 | (uint32_t)call->count);
+  if (!put_tensor(w, call->input, WF_ROLE_INPUT)) return false;
+  if (call->stage) {
+    const int64_t *strides = call->stage->index_strides;
+    put_recipe(w, &call->stage->recipe);
+    put(w, strides ? (uint64_t)call->stage->index_base : UINT64_MAX);
+    for (int i = 0; strides && i < call->input->rank; i++) put(w, (uint64_t)strides[i]);
+  }
+  for (w->result = 0; w->result < call->count; w->result++)
+    if (!put_result(w, call)) return false;
+  return true;
+}
+
+bool wf_sign(const wf_call *call, bool has_addresses, size_t capacity, wf_signature *signature,
+             uint64_t *address_bits) {
+  walk w = {.words = signature->words,
+            .capacity = capacity,
+            .address_mask = has_addresses ? UINT64_MAX : 0};
+  if (!put_call(&w, call)) return false;
+  signature->length = w.length;
+  signature->hash = (w.hash ^ w.hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
+  *address_bits = w.address_bits;
+  return true;
+}
+
+wf_status wf_match_signature(const wf_call *call, bool has_addresses, const wf_signature *signature,
+                             uint64_t *address_bits) {
+  walk w = {.compares = true,
+            .words = signature->words,
+            .capacity = signature->length,
+            .address_mask = has_addresses ? UINT64_MAX : 0};
+  bool matches = put_call(&w, call);
+  *address_bits = w.address_bits;
+  if (matches) return WF_OK;
+  if (!call->results) return wf_fail(WF_INVALID, "results is NULL");
+  if (w.role == OPTIONS_ROLE)
+    return wf_fail(
+        WF_INVALID,
+        "the operation or options of result %d are not the plan's; only addresses and the "
+        "values of scale, initial, correction and params may change",
+        w.result);
+  return wf_fail(WF_INVALID,
+                 "%s does not have the dtype, shape and strides that the plan was made for",
+                 wf_role_phrase(call, w.result, w.role).chars);
+}

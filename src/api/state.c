@@ -1,0 +1,273 @@
+// Making, merging and finishing partial states.
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/check.h"
+#include "api/check_memory.h"
+#include "api/check_tensor.h"
+#include "api/state_header.h"
+#include "base/error.h"
+#include "base/hash.h"
+
+// Global indices of a shard's positions.
+typedef struct {
+  int64_t strides[WF_MAX_RANK];
+  int64_t base, end;
+  uint64_t hash;
+} grid;
+
+static wf_status place_shard(const wf_tensor *input, wf_axes axes, const wf_shard *shard, grid *g) {
+  *g = (grid){.hash = WF_FNV_START};
+  const int64_t *wholes = shard ? shard->whole : NULL, *starts = shard ? shard->start : NULL;
+  int64_t stride = 1, last = 0;
+  for (int axis = input->rank - 1; axis >= 0; axis--) {
+    if (!(axes & WF_AXIS(axis))) continue;
+    int64_t start = starts ? starts[axis] : 0, length = input->shape[axis];
+    bool outermost = wf_axes_within(axes, axis) == 0;
+    if (start != 0 && !wholes && !outermost)
+      return wf_fail(
+          WF_INVALID,
+          "shard.start is %" PRId64
+          " on axis %d, which is not the first reduced one, so shard.whole must be given",
+          start, axis);
+    int64_t whole = wholes ? wholes[axis] : outermost ? WF_MAX_SPAN / stride : length;
+    if (start < 0 || whole < length || start > whole - length)
+      return wf_fail(WF_INVALID,
+                     "the shard has start %" PRId64 " and length %" PRId64
+                     " on axis %d, which is not within 0 to %" PRId64,
+                     start, length, axis, whole);
+    if (whole > WF_MAX_SPAN / stride)
+      return wf_fail(WF_INVALID, "shard.whole is past the limit of 2^60 positions");
+    g->strides[axis] = stride;
+    g->hash = wf_fnv1a(g->hash, &stride, sizeof stride);
+    g->base += start * stride;
+    last += (length - 1) * stride;
+    if (whole > 0) stride *= whole;
+  }
+  g->end = wf_reduced_volume(input, axes) == 0 ? 0 : g->base + last + 1;
+  return WF_OK;
+}
+
+static wf_header header_of(const wf_recipe *recipe, const wf_fold_use *use,
+                           const wf_options *options) {
+  bool scaled = wf_ops[recipe->op].options & WF_OPTION_SCALE && !options->scales;
+  wf_header header = {.recipe = *recipe,
+                      .fold_hash = recipe->fold ? recipe->fold->hash : 0,
+                      .accumulator = use->accumulator,
+                      .state_bytes = use->state_bytes,
+                      .output_count = use->outputs,
+                      .has_scales = options->scales != NULL,
+                      .segmented = options->offsets != NULL,
+                      .scale = !scaled               ? 0
+                               : options->scale != 0 ? options->scale
+                                                     : 1,
+                      .correction = options->correction,
+                      .initial = options->initial};
+  for (int i = 0; i < use->outputs; i++)
+    header.output_dtypes[i] = recipe->fold ? wf_fold_result_dtype(recipe, i) : recipe->result;
+  return header;
+}
+
+wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
+                     wf_dtype dtype, const wf_options *options, const wf_shard *shard,
+                     wf_state *state, const wf_launch *launch) {
+  if (!state) return wf_fail(WF_INVALID, "state is NULL");
+  if (!options) options = &wf_no_options;
+  if (wf_is_op(op) && wf_ops[op].normalises)
+    return wf_fail(WF_INVALID,
+                   "%s has no partial state; merge states of logsumexp, and give the result to a "
+                   "softmax as its state",
+                   wf_ops[op].name);
+  wf_stage stage = {.task = WF_TASK_PARTIAL};
+  wf_fold_use use;
+  grid g;
+  WF_TRY(wf_check_request(device, op, input, axes, options, dtype, &stage.recipe));
+  WF_TRY(wf_choose_fold(&stage.recipe, &use));
+  WF_TRY(place_shard(input, axes, shard, &g));
+
+  wf_header header = header_of(&stage.recipe, &use, options);
+  header.slices = wf_slices_shape(input, axes, options);
+  header.positions = wf_reduced_volume(input, axes);
+  if (wf_squeeze(&header.slices).rank == WF_MAX_RANK)
+    return wf_fail(WF_INVALID, "the result has rank %d, which leaves no axis for a state's bytes",
+                   WF_MAX_RANK);
+  if (use.indexed) {
+    if (options->offsets)
+      return wf_fail(WF_INVALID,
+                     "offsets is given, but a segment's indices have no place among shards");
+    WF_TRY(wf_check_positions(&stage.recipe, g.end));
+    stage.index_strides = g.strides;
+    stage.index_base = g.base;
+    header.index_end = g.end;
+    header.index_grid = header.positions ? g.hash | 1 : 0;
+  }
+  WF_TRY(wf_run_call(device,
+                     &(wf_call){input, axes, &(wf_result){op, &state->payload, options}, 1, &stage},
+                     launch));
+  wf_write_header(&header, state);
+  return WF_OK;
+}
+
+static bool are_same_scalar(const wf_scalar *a, const wf_scalar *b) {
+  return a->dtype == b->dtype && memcmp(&a->as, &b->as, sizeof a->as) == 0;
+}
+
+// What two states differ in, that they may not; NULL if nothing.
+static const char *difference(const wf_header *a, const wf_header *b) {
+  const wf_recipe *x = &a->recipe, *y = &b->recipe;
+  if (x->second != y->second || x->third != y->third) return "the dtypes of their further inputs";
+  if (x->exact != y->exact) return "exact";
+  if (x->last != y->last) return "last";
+  if (x->ord != y->ord) return "ord";
+  if (x->biased != y->biased) return "having a bias";
+  if (a->has_scales != b->has_scales) return "having scales";
+  if (a->segmented != b->segmented) return "having offsets";
+  if (a->scale != b->scale) return "scale";
+  if (a->correction != b->correction) return "correction";
+  if (!are_same_scalar(&a->initial, &b->initial)) return "initial";
+  if (a->fold_hash != b->fold_hash) return "their fold's source";
+  if (a->index_grid && b->index_grid && a->index_grid != b->index_grid) return "shard.whole";
+  return NULL;
+}
+
+static wf_status merge_headers(wf_header *total, const wf_header *next, int index) {
+  const wf_recipe *x = &total->recipe, *y = &next->recipe;
+  if (x->op != y->op || x->input != y->input || x->result != y->result)
+    return wf_fail(
+        WF_INVALID,
+        "states do not match: state 0 is %s of %s into %s, and state %d is %s of %s into %s",
+        wf_op_name(x->op), wf_dtype_name(x->input), wf_dtype_name(x->result), index,
+        wf_op_name(y->op), wf_dtype_name(y->input), wf_dtype_name(y->result));
+  wf_shape a = wf_squeeze(&total->slices), b = wf_squeeze(&next->slices);
+  if (!wf_has_shape(&a, b.rank, b.at))
+    return wf_fail(WF_INVALID, "states do not match: state 0 has shape %s, and state %d has %s",
+                   wf_shape_phrase(a.rank, a.at).chars, index, wf_shape_phrase(b.rank, b.at).chars);
+  const char *differing = difference(total, next);
+  if (differing)
+    return wf_fail(WF_INVALID, "states do not match: state %d and those before it differ in %s",
+                   index, differing);
+  if (next->positions > INT64_MAX - total->positions)
+    return wf_fail(WF_INVALID, "the states span more than 2^63 positions");
+  total->positions += next->positions;
+  if (next->index_end > total->index_end) total->index_end = next->index_end;
+  if (next->index_grid) total->index_grid = next->index_grid;
+  return WF_OK;
+}
+
+// A call on stored states, with all that it points to.
+typedef struct {
+  wf_stage stage;
+  wf_options options;
+  wf_tensor input;
+  wf_result result;
+  wf_call call;
+} combining;
+
+static wf_status check_fold(const wf_header *header, const wf_fold *fold) {
+  wf_recipe recipe = header->recipe;
+  recipe.fold = fold;
+  wf_fold_use use;
+  WF_TRY(wf_choose_fold(&recipe, &use));
+  if (fold->hash == header->fold_hash && use.state_bytes == header->state_bytes) return WF_OK;
+  return wf_fail(WF_INVALID, "fold is %s, but the state was made by a fold with other source",
+                 fold->name);
+}
+
+// The options of wf_partial may be given again. Those that shaped the state must agree with it.
+static wf_status check_later_options(const wf_header *header, const wf_options *given) {
+  const wf_recipe *made = &header->recipe;
+  WF_TRY(wf_check_options(made->op, given));
+  const char *differing = given->exact && !made->exact                               ? "exact"
+                          : given->last && !made->last                               ? "last"
+                          : given->ord != 0 && given->ord != wf_ord_value(made->ord) ? "ord"
+                          : given->scale != 0 && given->scale != header->scale       ? "scale"
+                          : (given->scales != NULL) != header->has_scales            ? "scales"
+                                                                                     : NULL;
+  if (differing)
+    return wf_fail(WF_INVALID, "%s must be as it was when the state was made", differing);
+  if (given->fold) WF_TRY(check_fold(header, given->fold));
+  if (!given->scales) return WF_OK;
+  WF_TRY(wf_check_tensor("scales", given->scales, WF_FLOATS));
+  return wf_check_broadcast("scales", given->scales, header->slices.rank, header->slices.at);
+}
+
+static wf_status start_combining(combining *c, const wf_device *device, wf_task task,
+                                 const wf_header *header, const wf_options *given,
+                                 const wf_tensor *output) {
+  if (!device) return wf_fail(WF_INVALID, "device is NULL");
+  if (!given) given = &wf_no_options;
+  WF_TRY(check_later_options(header, given));
+  WF_TRY(wf_check_device_has(device, "the state's input", header->recipe.input));
+  if (given->scales) WF_TRY(wf_check_device_has(device, "scales", given->scales->dtype));
+  c->stage = (wf_stage){.task = task, .recipe = header->recipe};
+  c->stage.recipe.fold = given->fold;
+  c->options =
+      (wf_options){.initial = given->initial.dtype ? given->initial : header->initial,
+                   .correction = given->correction != 0 ? given->correction : header->correction,
+                   .scale = header->scale,
+                   .scales = given->scales,
+                   .fold = given->fold,
+                   .params = given->params};
+  c->input = (wf_tensor){
+      .dtype = header->recipe.input, .rank = header->slices.rank, .shape = header->slices.at};
+  c->result = (wf_result){header->recipe.op, output, &c->options};
+  c->call = (wf_call){&c->input, header->slices.dropped, &c->result, 1, &c->stage};
+  return WF_OK;
+}
+
+// A merge takes several runs, so what a later one would refuse is refused before the first.
+static wf_status check_later_payload(const wf_device *device, const char *name,
+                                     const wf_header *header, const wf_tensor *payload,
+                                     const wf_tensor *merged) {
+  WF_TRY(wf_check_payload(name, payload, &header->slices, header->state_bytes));
+  wf_extent extent = wf_view_extent(payload);
+  unsigned alignment = header->state_bytes % 8 ? 4 : 8;
+  if (extent.high == 0) return WF_OK;
+  if (!wf_address_is_valid(device, payload, extent, alignment - 1))
+    return wf_fail(WF_INVALID,
+                   "the payload of %s must not be NULL, and must be aligned to %u bytes", name,
+                   alignment);
+  if (!wf_tensors_overlap(device, payload, extent, merged, extent)) return WF_OK;
+  return wf_fail(WF_INVALID, "merged overlaps %s; it may be the first state only", name);
+}
+
+wf_status wf_merge(wf_device *device, const wf_state *states, int count, const wf_options *options,
+                   wf_state *merged, const wf_launch *launch) {
+  if (count < 1) return wf_fail(WF_INVALID, "count is %d; a merge takes 1 or more states", count);
+  if (!merged) return wf_fail(WF_INVALID, "merged is NULL");
+  wf_header total, next;
+  combining c;
+  WF_TRY(wf_read_header("state 0", states, &total));
+  WF_TRY(start_combining(&c, device, WF_TASK_MERGE, &total, options, &merged->payload));
+  WF_TRY(wf_check_payload("the payload of merged", &merged->payload, &total.slices,
+                          total.state_bytes));
+  for (int i = 1; i < count; i++) {
+    char name[24];
+    snprintf(name, sizeof name, "state %d", i);
+    WF_TRY(wf_read_header(name, &states[i], &next));
+    WF_TRY(merge_headers(&total, &next, i));
+    WF_TRY(check_later_payload(device, name, &total, &states[i].payload, &merged->payload));
+  }
+  for (int i = count > 1; i < count; i++) {
+    c.stage.states = i > 1 ? &merged->payload : &states[0].payload;
+    c.stage.other_states = i > 0 ? &states[i].payload : NULL;
+    WF_TRY(wf_run_call(device, &c.call, launch));
+  }
+  wf_write_header(&total, merged);
+  return WF_OK;
+}
+
+wf_status wf_finish(wf_device *device, const wf_state *state, const wf_options *options,
+                    const wf_tensor *output, const wf_launch *launch) {
+  wf_header header;
+  combining c;
+  WF_TRY(wf_read_header("state", state, &header));
+  WF_TRY(start_combining(&c, device, WF_TASK_FINISH, &header, options, output));
+  WF_TRY(
+      wf_check_positions(&header.recipe, header.index_grid ? header.index_end : header.positions));
+  if (header.positions == 0 && !header.segmented && wf_shape_volume(&header.slices) > 0)
+    WF_TRY(wf_check_identity(header.recipe.op, &c.options));
+  c.stage.states = &state->payload;
+  return wf_run_call(device, &c.call, launch);
+}

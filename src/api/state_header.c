@@ -1,0 +1,173 @@
+#include "api/state_header.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "api/check_tensor.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "plan/params.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "States are little-endian, and are read and written in the machine's own order."
+#endif
+
+#define MAGIC "WFSTATE"
+#define FORMAT 1
+
+enum { INVALID = 1, EXACT = 2, LAST = 4, BIASED = 8, HAS_SCALES = 16, SEGMENTED = 32, FLAGS = 63 };
+
+// The bytes. Nothing is padded.
+typedef struct {
+  char magic[8];
+  uint32_t format, flags;
+  uint8_t op, input, second, third, result, accumulator, ord, rank;
+  uint8_t output_dtypes[WF_MAX_FOLD_OUTPUTS];
+  uint32_t state_bytes, initial_dtype;
+  uint64_t initial[2];
+  double scale, correction;
+  int64_t positions, index_end;
+  uint64_t index_grid, fold_hash, dropped;
+  uint8_t reserved[144];
+  int64_t shape[WF_MAX_RANK];
+  char reason[252];
+  uint32_t crc;
+} layout;
+
+_Static_assert(sizeof(layout) == WF_STATE_HEADER_BYTES && offsetof(layout, shape) == 256,
+               "docs/states.md");
+
+static void seal(layout *bytes, wf_state *state) {
+  memcpy(bytes->magic, MAGIC, sizeof bytes->magic);
+  bytes->format = FORMAT;
+  bytes->crc = wf_crc32(bytes, offsetof(layout, crc));
+  memcpy(state->header, bytes, sizeof *bytes);
+}
+
+void wf_write_header(const wf_header *h, wf_state *state) {
+  const wf_recipe *r = &h->recipe;
+  layout bytes = {.flags = (r->exact ? EXACT : 0) | (r->last ? LAST : 0) |
+                           (r->biased ? BIASED : 0) | (h->has_scales ? HAS_SCALES : 0) |
+                           (h->segmented ? SEGMENTED : 0),
+                  .op = r->op,
+                  .input = r->input,
+                  .second = r->second,
+                  .third = r->third,
+                  .result = r->result,
+                  .accumulator = h->accumulator,
+                  .ord = r->ord,
+                  .rank = (uint8_t)h->slices.rank,
+                  .state_bytes = (uint32_t)h->state_bytes,
+                  .initial_dtype = h->initial.dtype,
+                  .scale = h->scale,
+                  .correction = h->correction,
+                  .positions = h->positions,
+                  .index_end = h->index_end,
+                  .index_grid = h->index_grid,
+                  .fold_hash = h->fold_hash,
+                  .dropped = h->slices.dropped};
+  for (int i = 0; i < h->output_count; i++) bytes.output_dtypes[i] = h->output_dtypes[i];
+  if (h->initial.dtype) memcpy(bytes.initial, &h->initial.as, h->initial.dtype == WF_C128 ? 16 : 8);
+  memcpy(bytes.shape, h->slices.at, (size_t)h->slices.rank * sizeof *bytes.shape);
+  seal(&bytes, state);
+}
+
+void wf_state_invalidate(wf_state *state, const char *reason) {
+  if (!state) return;
+  layout bytes = {.flags = INVALID};
+  snprintf(bytes.reason, sizeof bytes.reason, "%s", reason ? reason : "no reason was given");
+  seal(&bytes, state);
+}
+
+static void unpack(const layout *bytes, wf_header *h) {
+  *h = (wf_header){.recipe = {.op = bytes->op,
+                              .input = bytes->input,
+                              .second = bytes->second,
+                              .third = bytes->third,
+                              .result = bytes->result,
+                              .ord = bytes->ord,
+                              .exact = bytes->flags & EXACT,
+                              .last = bytes->flags & LAST,
+                              .biased = bytes->flags & BIASED},
+                   .fold_hash = bytes->fold_hash,
+                   .accumulator = bytes->accumulator,
+                   .state_bytes = (int)bytes->state_bytes,
+                   .has_scales = bytes->flags & HAS_SCALES,
+                   .segmented = bytes->flags & SEGMENTED,
+                   .scale = bytes->scale,
+                   .correction = bytes->correction,
+                   .initial.dtype = bytes->initial_dtype,
+                   .positions = bytes->positions,
+                   .index_end = bytes->index_end,
+                   .index_grid = bytes->index_grid,
+                   .slices = {.rank = bytes->rank, .dropped = bytes->dropped}};
+  for (; h->output_count < WF_MAX_FOLD_OUTPUTS && bytes->output_dtypes[h->output_count];
+       h->output_count++)
+    h->output_dtypes[h->output_count] = bytes->output_dtypes[h->output_count];
+  memcpy(&h->initial.as, bytes->initial, sizeof bytes->initial);
+  memcpy(h->slices.at, bytes->shape, sizeof bytes->shape);
+}
+
+static bool has_sound_shape(const wf_header *h) {
+  const wf_shape *slices = &h->slices;
+  if (wf_check_shape("", slices->rank, slices->at) != WF_OK) return false;
+  if (slices->dropped != wf_axes_within(slices->dropped, slices->rank)) return false;
+  for (int i = 0; i < slices->rank; i++)
+    if (slices->dropped & WF_AXIS(i) && slices->at[i] != 1) return false;
+  return slices->rank - __builtin_popcountll(slices->dropped) < WF_MAX_RANK && h->positions >= 0 &&
+         h->index_end >= 0 && h->state_bytes > 0 && h->state_bytes <= WF_MAX_STATE_BYTES;
+}
+
+static bool has_sound_types(const wf_header *h) {
+  const wf_recipe *r = &h->recipe;
+  if (!wf_is_op(r->op) || wf_ops[r->op].normalises || !wf_dtype_in(r->input, wf_ops[r->op].inputs))
+    return false;
+  wf_dtype further_limit = r->op == WF_FOLD ? WF_C128 : WF_NO_DTYPE;
+  for (int i = 0; i < h->output_count; i++)
+    if (!wf_dtype_name(h->output_dtypes[i])) return false;
+  return h->output_count > 0 && r->second <= further_limit && r->third <= further_limit &&
+         wf_dtype_in(r->result, wf_result_dtypes(r->op, r->input));
+}
+
+// A checksum does not show that warpfold wrote the header, so every field is checked.
+static bool is_sound(const wf_header *h) {
+  if (!has_sound_types(h) || !has_sound_shape(h)) return false;
+  const wf_recipe *r = &h->recipe;
+  wf_options options = {.exact = r->exact,
+                        .last = r->last,
+                        .initial = h->initial,
+                        .correction = h->correction,
+                        .ord = r->ord,
+                        .scale = h->scale};
+  unsigned given = wf_given_options(&options) | (r->biased || h->has_scales ? WF_OPTION_BIAS : 0);
+  if (given & ~wf_ops[r->op].options || r->ord > WF_ORD_INFINITY) return false;
+  if (r->op == WF_FOLD) return true;
+  wf_fold_use use;
+  wf_params params;
+  return wf_choose_fold(r, &use) == WF_OK && use.accumulator == h->accumulator &&
+         use.state_bytes == h->state_bytes &&
+         wf_encode_params(r, use.accumulator, &options, &params) == WF_OK;
+}
+
+wf_status wf_read_header(const char *name, const wf_state *state, wf_header *header) {
+  if (!state) return wf_fail(WF_INVALID, "%s is NULL", name);
+  layout bytes;
+  memcpy(&bytes, state->header, sizeof bytes);
+  if (memcmp(bytes.magic, MAGIC, sizeof bytes.magic) != 0)
+    return wf_fail(WF_INVALID, "%s is no warpfold state: its header does not start with " MAGIC,
+                   name);
+  if (bytes.crc != wf_crc32(&bytes, offsetof(layout, crc)))
+    return wf_fail(WF_INVALID, "%s is damaged: its header fails its checksum", name);
+  if (bytes.format != FORMAT)
+    return wf_fail(WF_UNSUPPORTED, "%s has format %u, but warpfold %s reads format %d", name,
+                   bytes.format, wf_version(), FORMAT);
+  if (bytes.flags & INVALID)
+    return wf_fail(WF_INVALID, "%s is marked invalid: %.*s", name, (int)sizeof bytes.reason,
+                   bytes.reason);
+  unpack(&bytes, header);
+  if (bytes.flags & ~(uint32_t)FLAGS || !is_sound(header))
+    return wf_fail(WF_INVALID,
+                   "%s is damaged: its header describes no state that warpfold %s makes", name,
+                   wf_version());
+  return WF_OK;
+}

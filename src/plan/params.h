@@ -1,0 +1,15 @@
+// The run-time parameters of the built-in folds, from a call's options.
+#ifndef WF_PLAN_PARAMS_H
+#define WF_PLAN_PARAMS_H
+
+#include "fold/variants.h"
+#include "plan/choice.h"
+
+// Refuses values that are out of range. The bits do not depend on the floating-point mode.
+wf_status wf_encode_params(const wf_recipe *recipe, wf_dtype accumulator, const wf_options *options,
+                           wf_params *params);
+
+// The result over nothing, given parameters that wf_encode_params has made.
+wf_scalar wf_identity_of(const wf_recipe *recipe, wf_dtype accumulator, const wf_params *params);
+
+#endif
