@@ -1,0 +1,125 @@
+// A case of the conformance suite, as plain data. Its name follows from its fields, and its seed
+// from its name.
+#ifndef CHECK_CASE_H
+#define CHECK_CASE_H
+
+#include "number.h"
+#include "support.h"
+#include "view.h"
+
+#define MAX_REQUESTS 10
+#define NAME_BYTES 400
+
+// Each level holds those before it. They differ mainly in how many kernels a GPU must compile.
+typedef enum level { SMOKE, STANDARD, FULL, EXHAUSTIVE } level;
+
+typedef enum filling {
+  FILL_PLAIN,      // random, such that the operation's result hangs on few positions or on all
+  FILL_TIES,       // a few values, both zeros among them
+  FILL_SPECIAL,    // NaNs, infinities and zeros: one or all of a slice
+  FILL_OFFSET,     // a mean far larger than the spread
+  FILL_CONSTANT,   // one value that no float holds exactly
+  FILL_HUGE,       // near the largest value
+  FILL_TINY,       // squares underflow
+  FILL_SUBNORMAL,  // and zeros
+  FILL_CANCELLING, // pairs that cancel, of all magnitudes, around a small rest
+  FILL_HALFWAY,    // sums fall on or just beside a tie of the rounding
+  FILL_ASCENDING,
+  FILL_DESCENDING,
+} filling;
+
+// How a tensor other than the input lies in memory.
+typedef enum layout {
+  ABSENT, // for an output, the same as C_ORDER
+  C_ORDER,
+  FORTRAN_ORDER,
+  STEPPED,
+  REVERSED,
+  MISALIGNED,
+  PER_POSITION, // broadcast along the kept axes
+  PER_SLICE,    // broadcast along the reduced axes
+  ONE_VALUE,    // rank 0
+  KEEPDIMS,     // outputs only
+  IN_PLACE,     // outputs only
+} layout;
+
+typedef enum segmenting {
+  UNSEGMENTED,
+  SEGMENTS_SHORT,     // 0 to 7 long
+  SEGMENTS_MEDIUM,    // up to 300
+  SEGMENTS_LONG,      // a handful
+  SEGMENTS_POWER_LAW, // every size
+  SEGMENTS_ONE_HUGE,  // among many short and empty ones
+  SEGMENTS_INNER,     // leaving both ends of the axis out
+  SEGMENTS_ALL_EMPTY,
+  SEGMENTS_NONE, // a single offset
+  SEGMENTS_DECREASING,
+  SEGMENTS_OVERRUNNING,
+  SEGMENTS_NEGATIVE,
+} segmenting;
+
+// Which functions of the library compute the case.
+typedef enum route {
+  BY_CALL,
+  BY_PLAN,    // made for other addresses and values, and run on two kinds of dirty workspace
+  BY_REPEATS, // with other thread counts, executors and floating-point modes
+  BY_STATES,  // cut into shards, which are merged and finished
+} route;
+
+// One result.
+typedef struct request {
+  wf_op op;
+  wf_dtype dtype; // WF_NO_DTYPE: the default
+  layout output;
+  bool skip_nan, exact, last;
+  bool has_initial;
+  bool unmasked; // does without the case's `where`
+  double initial, correction, ord, scale;
+} request;
+
+typedef struct trial trial;
+typedef struct check_case check_case;
+
+struct check_case {
+  char name[NAME_BYTES];
+  wf_dtype dtype;
+  view input;
+  wf_axes axes;
+  filling fill;
+  request requests[MAX_REQUESTS]; // up to an `op` of 0
+  layout where, scales, second;   // `second` is the bias, or the gradient of a backward operation
+  wf_dtype second_dtype;          // of `scales` too; WF_NO_DTYPE: the input's
+  segmenting segments;
+  wf_dtype offsets_dtype;
+  route route;
+  bool refused; // the call must fail and write nothing
+
+  // A case that is code, and not data, has these, its name, its dtype and its input's size.
+  bool (*procedure)(trial *t);
+  const void *argument;
+  bool is_huge; // takes gigabytes or billions of steps
+};
+
+// Receives cases from the groups, and keeps those that the user asked for.
+typedef struct suite suite;
+void submit(suite *s, const char *group, level first_level, check_case c);
+
+void name_case(check_case *c, const char *group);
+int request_count(const check_case *c);
+bool needs_f64(const check_case *c);
+
+// The contract's table of operations.
+bool is_operation(wf_op op); // a built-in one
+bool keeps_shape(wf_op op);
+bool is_backward(wf_op op);
+bool takes_scale(wf_op op);
+bool takes_initial(wf_op op);
+bool takes_input(wf_op op, wf_dtype input);
+bool fails_over_nothing(const request *r);
+wf_dtype default_result(wf_op op, wf_dtype input);
+wf_dtype result_dtype(const request *r, wf_dtype input);
+
+typedef enum ruling { MUST_WORK, MUST_FAIL, UNSPECIFIED } ruling;
+ruling rule_on_result(wf_op op, wf_dtype input, wf_dtype result);
+
+#endif

@@ -1,0 +1,128 @@
+// where, skip_nan, initial, last, correction, ord, scale, scales and bias.
+#include <math.h>
+
+#include "check/groups.h"
+
+// One type of each kind and width that takes its own path.
+static const wf_dtype sampled_types[] = {WF_F32, WF_I32, WF_BF16, WF_U8, WF_F64, WF_C64, WF_BOOL};
+
+// Rows and one more probe for the usual type, and a sample of the rest.
+static level level_of(const check_case *c, probe p, int salt) {
+  wf_op op = c->requests[0].op;
+  int key = (((int)op * 16 + (int)c->dtype) * PROBES + (int)p) * 16 + salt;
+  if (c->dtype != usual_dtype(op)) return one_in(25, key, FULL);
+  if (p == PROBE_ROWS) return ((int)op + salt) % 4 == 0 ? STANDARD : FULL;
+  return p == 1 + (op + (unsigned)salt) % (PROBES - 1) ? FULL : EXHAUSTIVE;
+}
+
+static void submit_filled(suite *s, const char *group, level first, check_case c, filling fill) {
+  c.fill = fill;
+  submit(s, group, first, c);
+}
+
+static void add_left_out(suite *s, check_case plain, probe p) {
+  wf_op op = plain.requests[0].op;
+  check_case c = plain;
+  c.where = C_ORDER;
+  submit(s, "where", level_of(&c, p, 0), c);
+  if (is_integral(c.dtype) || is_backward(op)) return;
+  c.requests[0].skip_nan = true;
+  if (p == PROBE_ROWS) submit_filled(s, "where", level_of(&c, PROBE_COLUMNS, 1), c, FILL_SPECIAL);
+  c.where = ABSENT;
+  submit_filled(s, "skip_nan", level_of(&c, p, 2), c, FILL_SPECIAL);
+}
+
+static void add_initial(suite *s, check_case c, probe p) {
+  static const double values[] = {0, 1, 14, 100, -13};
+  wf_op op = c.requests[0].op;
+  bool is_signed = dtypes[c.dtype].kind == KIND_SIGNED || !is_integral(c.dtype);
+  int count = c.dtype == WF_BOOL ? 2 : is_signed && op != WF_ABSMIN && op != WF_ABSMAX ? 5 : 4;
+  c.requests[0].has_initial = true;
+  for (int i = 0; i < count; i++) {
+    c.requests[0].initial = values[i];
+    c.where = i % 2 ? C_ORDER : ABSENT;
+    if (p == PROBE_ROWS || i == (int)(p + op) % count) submit(s, "initial", level_of(&c, p, 0), c);
+  }
+}
+
+static void add_scaling(suite *s, check_case plain, probe p) {
+  bool forward = !is_backward(plain.requests[0].op);
+  check_case c = plain;
+  c.requests[0].scale = p % 2 ? 0.3 : 2.7;
+  submit(s, "scale", level_of(&c, p, 0), c);
+  if (forward) submit_filled(s, "scale", level_of(&c, p, 0), c, FILL_OFFSET);
+  c = plain;
+  c.scales = p == PROBE_SHORT_ROWS ? STEPPED : p == PROBE_SPLIT_ROW ? ONE_VALUE : C_ORDER;
+  c.second_dtype = forward && p % 2 && c.dtype != WF_F32 ? WF_F32 : WF_NO_DTYPE;
+  submit(s, "scales", level_of(&c, p, 4), c);
+  if (!forward) return;
+  c.second = p % 3 ? C_ORDER : PER_POSITION;
+  c.where = C_ORDER;
+  submit(s, "bias", level_of(&c, p, 5), c);
+  c.scales = c.where = ABSENT;
+  c.requests[0].scale = 0.7;
+  submit(s, "bias", level_of(&c, p, 3), c);
+  submit_filled(s, "bias", level_of(&c, p, 3), c, FILL_SPECIAL);
+}
+
+static void add_own_options(suite *s, check_case c, probe p) {
+  request *r = c.requests;
+  if (takes_initial(r->op)) add_initial(s, c, p);
+  if (takes_scale(r->op)) add_scaling(s, c, p);
+  r->last = r->op == WF_ARGMIN || r->op == WF_ARGMAX;
+  for (filling fill = FILL_TIES; r->last && fill <= FILL_SPECIAL; fill++)
+    submit_filled(s, "last", level_of(&c, p, 0), c, fill);
+  static const double corrections[] = {1, 0.5, 5, 7};
+  for (int i = 0; (r->op == WF_VAR || r->op == WF_STD) && i < (p == PROBE_SHORT_ROWS ? 4 : 1);
+       i++) {
+    r->correction = corrections[i];
+    submit(s, "correction", level_of(&c, p, 0), c);
+  }
+  static const double ords[] = {1, INFINITY, 2};
+  for (int i = 0; r->op == WF_NORM && i < COUNT_OF(ords); i++) {
+    r->ord = ords[i];
+    submit(s, "ord", level_of(&c, p, 1), c);
+    if (p == PROBE_ROWS) submit_filled(s, "ord", level_of(&c, p, 1), c, FILL_SPECIAL);
+  }
+}
+
+// Masks and biases that lie otherwise than the input.
+static void add_side_layouts(suite *s) {
+  for (layout how = C_ORDER; how <= ONE_VALUE; how++) {
+    for (probe p = 0; p < PROBES; p++) {
+      level first = p <= PROBE_COLUMNS && (how == C_ORDER || how == PER_POSITION) ? STANDARD : FULL;
+      check_case c = probing(WF_SUM, WF_F32, p);
+      c.where = how;
+      submit(s, "where-layouts", p == PROBE_ROWS && how == C_ORDER ? SMOKE : first, c);
+      c.requests[0].op = WF_SOFTMAX;
+      submit(s, "where-layouts", FULL, c);
+      c.where = ABSENT;
+      c.second = how;
+      submit(s, "bias-layouts", p == PROBE_ROWS && how == C_ORDER ? SMOKE : first, c);
+      c.requests[0].op = WF_SOFTMAX_BACKWARD;
+      if (how <= MISALIGNED) submit(s, "gradient-layouts", FULL, c);
+    }
+  }
+  for (int64_t n = 64; n <= 300000; n *= 4) {
+    check_case c = reduction(WF_SOFTMAX, WF_BF16, DENSE(2, n + (n >> 8 & 1)), A1);
+    c.where = c.scales = C_ORDER;
+    c.second = PER_POSITION;
+    submit(s, "bias-lengths", FULL, c);
+    submit(s, "gradient-lengths", FULL, reduction(WF_LOG_SOFTMAX_BACKWARD, WF_F32, c.input, A1));
+  }
+}
+
+void add_option_cases(suite *s) {
+  for (wf_op op = WF_SUM; wf_op_name(op); op++) {
+    for (int i = 0; i < COUNT_OF(sampled_types); i++) {
+      wf_dtype dtype = sampled_types[i];
+      for (probe p = 0; p < PROBES && is_operation(op) && takes_input(op, dtype); p++) {
+        bool is_long = p == PROBE_SPLIT_ROW || p == PROBE_SPLIT_COLUMNS;
+        if (is_long && dtype != usual_dtype(op) && (op + (unsigned)i) % 4) continue;
+        add_left_out(s, probing(op, dtype, p), p);
+        add_own_options(s, probing(op, dtype, p), p);
+      }
+    }
+  }
+  add_side_layouts(s);
+}

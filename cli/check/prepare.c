@@ -1,0 +1,117 @@
+// Turns a case into tensors and the arguments of a call.
+#include "check/trial.h"
+
+static view lay_out(int rank, const int64_t *shape, layout how) {
+  view v = how == FORTRAN_ORDER ? fortran_view(rank, shape) : dense_view(rank, shape);
+  if (how == STEPPED)
+    for (int axis = 0; axis < rank; axis++) v.strides[axis] *= axis == 0 ? 3 : 2;
+  if (how == REVERSED) v = reversed(v, WF_ALL_AXES);
+  return misaligned(v, how == MISALIGNED);
+}
+
+// The input's shape, with `length` on these axes.
+static view reshaped(const trial *t, wf_axes axes, int64_t length) {
+  view v = t->c->input;
+  for (int axis = 0; axis < v.rank; axis++)
+    if (has_axis(axes, axis)) v.shape[axis] = length;
+  return v;
+}
+
+// `walk` has the input's rank, and stride 0 where the operand is broadcast.
+static void index_operand(const trial *t, operand *o, const view *walk) {
+  o->kept = view_offsets(walk, ~t->c->axes);
+  o->reduced = view_offsets(walk, t->c->axes);
+}
+
+static bool add_broadcast_input(trial *t, operand *o, const char *role, wf_dtype dtype, view whole,
+                                layout how) {
+  if (how == ABSENT) return true;
+  wf_axes shared = how == PER_POSITION ? ~t->c->axes
+                   : how == PER_SLICE  ? t->c->axes
+                   : how == ONE_VALUE  ? WF_ALL_AXES
+                                       : 0;
+  view stored = whole;
+  for (int axis = 0; axis < whole.rank; axis++)
+    if (has_axis(shared, axis)) stored.shape[axis] = 1;
+  stored = lay_out(stored.rank, stored.shape, how);
+  for (int axis = 0; axis < whole.rank; axis++)
+    whole.strides[axis] = has_axis(shared, axis) ? 0 : stored.strides[axis];
+  index_operand(t, o, &whole);
+  wf_axes leading = shared & ~(shared + 1); // broadcasting supplies these
+  return add_operand(t, o, role, dtype, without_axes(stored, leading), false);
+}
+
+static bool add_output(trial *t, operand *o, const request *r) {
+  const check_case *c = t->c;
+  if (r->output == IN_PLACE) {
+    *o = t->input;
+    index_operand(t, o, &c->input);
+    return true;
+  }
+  view walk = keeps_shape(r->op) ? c->input : reshaped(t, c->axes, t->segments);
+  walk = lay_out(walk.rank, walk.shape, r->output);
+  index_operand(t, o, &walk);
+  bool keeps_axes = keeps_shape(r->op) || c->segments || r->output == KEEPDIMS;
+  return add_operand(t, o, "the output", result_dtype(r, c->dtype),
+                     keeps_axes ? walk : without_axes(walk, c->axes), true);
+}
+
+static bool add_offsets(trial *t) {
+  if (!t->c->segments) return true;
+  int64_t count = t->segments + 1;
+  view v = lay_out(1, &count, t->seed & 6 ? C_ORDER : t->seed & 8 ? STEPPED : MISALIGNED);
+  t->offsets.kept = view_offsets(&v, 0);
+  t->offsets.reduced = view_offsets(&v, WF_ALL_AXES);
+  return add_operand(t, &t->offsets, "the offsets", t->c->offsets_dtype, v, false);
+}
+
+static const wf_tensor *if_present(const operand *o) { return o->buffer ? &o->tensor : NULL; }
+
+static wf_scalar initial_of(const request *r, wf_dtype input) {
+  if (!r->has_initial) return (wf_scalar){0};
+  if (!is_integral(input)) return (wf_scalar){WF_F64, {.f64 = r->initial}};
+  return (wf_scalar){WF_I64, {.i64 = (int64_t)r->initial}};
+}
+
+static wf_options options_of(const trial *t, const request *r) {
+  return (wf_options){
+      .size = sizeof(wf_options),
+      .where = r->unmasked ? NULL : if_present(&t->where),
+      .skip_nan = r->skip_nan,
+      .exact = r->exact,
+      .last = r->last,
+      .initial = initial_of(r, t->c->dtype),
+      .correction = r->correction,
+      .ord = r->ord,
+      .scale = r->scale,
+      .scales = takes_scale(r->op) ? if_present(&t->scales) : NULL,
+      .bias = takes_scale(r->op) && !is_backward(r->op) ? if_present(&t->second) : NULL,
+      .second = is_backward(r->op) ? if_present(&t->second) : NULL,
+      .offsets = if_present(&t->offsets),
+  };
+}
+
+bool prepare_trial(trial *t) {
+  const check_case *c = t->c;
+  t->random = t->seed;
+  t->slices = view_volume(&c->input, ~c->axes);
+  t->length = view_volume(&c->input, c->axes);
+  choose_cuts(t);
+  index_operand(t, &t->input, &c->input);
+  wf_dtype second = c->second_dtype ? c->second_dtype : c->dtype;
+  if (!add_operand(t, &t->input, "the input", c->dtype, c->input, false) ||
+      !add_broadcast_input(t, &t->where, "the mask", WF_BOOL, c->input, c->where) ||
+      !add_broadcast_input(t, &t->second, "the second input", second, c->input, c->second) ||
+      !add_broadcast_input(t, &t->scales, "the scales", second, reshaped(t, c->axes, t->segments),
+                           c->scales) ||
+      !add_offsets(t))
+    return false;
+  for (; t->count < request_count(c); t->count++) {
+    const request *r = &c->requests[t->count];
+    if (!add_output(t, &t->outputs[t->count], r)) return false;
+    t->options[t->count] = options_of(t, r);
+    t->results[t->count] = (wf_result){r->op, &t->outputs[t->count].tensor, &t->options[t->count]};
+  }
+  fill_tensors(t);
+  return upload(t);
+}

@@ -1,0 +1,58 @@
+// The contract's table of operations, written apart from the library's.
+#include "check/case.h"
+
+static bool is_arg(wf_op op) { return op == WF_ARGMIN || op == WF_ARGMAX; }
+static bool is_bitwise(wf_op op) { return op >= WF_BITWISE_AND && op <= WF_BITWISE_XOR; }
+
+bool is_operation(wf_op op) { return wf_op_name(op) && op != WF_FOLD; }
+bool is_backward(wf_op op) { return op == WF_SOFTMAX_BACKWARD || op == WF_LOG_SOFTMAX_BACKWARD; }
+bool keeps_shape(wf_op op) { return op == WF_SOFTMAX || op == WF_LOG_SOFTMAX || is_backward(op); }
+bool takes_scale(wf_op op) { return op == WF_LOGSUMEXP || keeps_shape(op); }
+bool takes_initial(wf_op op) { return op <= WF_ABSMAX || is_bitwise(op); }
+
+bool takes_input(wf_op op, wf_dtype input) {
+  if (op == WF_ABSMIN || op == WF_ABSMAX) return !is_complex(input);
+  if (is_bitwise(op)) return is_integral(input);
+  return !takes_scale(op) || is_float(input);
+}
+
+bool fails_over_nothing(const request *r) {
+  return is_arg(r->op) ||
+         ((r->op == WF_MIN || r->op == WF_MAX || r->op == WF_ABSMIN) && !r->has_initial);
+}
+
+wf_dtype default_result(wf_op op, wf_dtype input) {
+  number_kind kind = dtypes[input].kind;
+  switch (op) {
+  case WF_SUM:
+  case WF_PROD: return kind == KIND_UNSIGNED ? WF_U64 : is_integral(input) ? WF_I64 : input;
+  case WF_ABSMIN:
+  case WF_ABSMAX: return kind == KIND_SIGNED ? input + (WF_U8 - WF_I8) : input;
+  case WF_ARGMIN:
+  case WF_ARGMAX:
+  case WF_COUNT_NONZERO: return WF_I64;
+  case WF_ANY:
+  case WF_ALL: return WF_BOOL;
+  case WF_MEAN: return is_integral(input) ? WF_F64 : input;
+  case WF_VAR:
+  case WF_STD:
+  case WF_SUM_SQUARES:
+  case WF_NORM: return is_integral(input) ? WF_F64 : dtypes[input].part;
+  default: return input;
+  }
+}
+
+wf_dtype result_dtype(const request *r, wf_dtype input) {
+  return r->dtype ? r->dtype : default_result(r->op, input);
+}
+
+ruling rule_on_result(wf_op op, wf_dtype input, wf_dtype result) {
+  if (!takes_input(op, input)) return MUST_FAIL;
+  wf_dtype natural = default_result(op, input);
+  if (result == natural) return MUST_WORK;
+  if (is_arg(op)) return result == WF_I32 || result == WF_U32 ? MUST_WORK : MUST_FAIL;
+  if (is_complex(natural)) return is_complex(result) ? MUST_WORK : MUST_FAIL;
+  if (is_float(natural) && is_integral(result)) return MUST_FAIL;
+  if (result == WF_BOOL || is_complex(result)) return UNSPECIFIED;
+  return is_float(natural) || op == WF_SUM || op == WF_PROD ? MUST_WORK : UNSPECIFIED;
+}

@@ -1,0 +1,152 @@
+// Computes a case from shards: uneven chunks, cut along any of the reduced axes.
+#include <stdlib.h>
+#include <string.h>
+
+#include "check/trial.h"
+#include "random.h"
+
+#define MAX_SHARDS 8
+
+typedef struct shard {
+  int64_t start[WF_MAX_RANK], shape[WF_MAX_RANK];
+} shard;
+
+// A tensor's part of a shard. Axes that it broadcasts along stay whole.
+typedef struct piece {
+  view view;
+  wf_tensor tensor;
+} piece;
+
+static const wf_tensor *cut_piece(const trial *t, const operand *o, const shard *s, piece *p) {
+  if (!o->buffer) return NULL;
+  const view *whole = &t->c->input;
+  p->view = o->view;
+  p->tensor = view_tensor(&p->view, o->tensor.dtype, o->tensor.data, o->tensor.byte_offset);
+  int64_t offset = 0;
+  for (int axis = 0, missing = whole->rank - p->view.rank; axis < p->view.rank; axis++) {
+    if (p->view.shape[axis] != whole->shape[axis + missing]) continue;
+    p->view.shape[axis] = s->shape[axis + missing];
+    if (p->view.shape[axis]) offset += s->start[axis + missing] * p->view.strides[axis];
+  }
+  p->tensor.byte_offset += (uint64_t)(offset * dtypes[o->tensor.dtype].bytes);
+  return &p->tensor;
+}
+
+// Splits a random shard in two, up to seven times. One split in five leaves an empty shard.
+static int choose_shards(trial *t, shard *shards) {
+  const view *v = &t->c->input;
+  memset(shards, 0, sizeof *shards);
+  memcpy(shards->shape, v->shape, sizeof v->shape);
+  int axes[WF_MAX_RANK], axis_count = 0, count = 1;
+  for (int axis = 0; axis < v->rank; axis++)
+    if (has_axis(t->c->axes, axis)) axes[axis_count++] = axis;
+  for (int64_t wanted = 1 + random_below(&t->random, MAX_SHARDS); axis_count && count < wanted;) {
+    shard *left = &shards[random_below(&t->random, count)], *right = &shards[count++];
+    int axis = axes[random_below(&t->random, axis_count)];
+    int64_t cut = random_below(&t->random, 5) ? random_below(&t->random, left->shape[axis] + 1) : 0;
+    *right = *left;
+    left->shape[axis] = cut;
+    right->start[axis] += cut;
+    right->shape[axis] -= cut;
+  }
+  return count;
+}
+
+typedef struct shard_call {
+  piece input, where, bias, output;
+  wf_options options;
+} shard_call;
+
+static void cut_call(const trial *t, const shard *s, shard_call *call) {
+  call->options = t->options[0];
+  cut_piece(t, &t->input, s, &call->input);
+  call->options.where = cut_piece(t, &t->where, s, &call->where);
+  call->options.bias = cut_piece(t, &t->second, s, &call->bias);
+}
+
+static bool add_payload(trial *t, const view *shape, wf_state *state) {
+  buffer *b = add_workspace(t, 0, (size_t)view_volume(shape, WF_ALL_AXES), 0xff);
+  if (!b) return false;
+  b->role = "a state";
+  memset(state->header, 0xff, sizeof state->header);
+  state->payload = view_tensor(shape, WF_U8, b->data, 0);
+  return true;
+}
+
+// Takes a state to the host, through its saved bytes and back, as a message between ranks would.
+static bool send_state(trial *t, wf_state *state, size_t payload_bytes) {
+  wf_state on_host = *state, loaded;
+  on_host.payload.data = reallocate(NULL, payload_bytes, 1);
+  size_t size = wf_state_saved_size(&on_host);
+  void *saved = reallocate(NULL, size, 1), *data = state->payload.data;
+  bool ok = succeeded(t, wf_device_read(t->device, data, 0, on_host.payload.data, payload_bytes),
+                      "wf_device_read") &&
+            succeeded(t, wf_state_save(&on_host, saved, size), "wf_state_save") &&
+            succeeded(t, wf_state_load(saved, size, &loaded), "wf_state_load") &&
+            succeeded(t,
+                      wf_device_write(t->device, data, 0,
+                                      (char *)loaded.payload.data + loaded.payload.byte_offset,
+                                      payload_bytes),
+                      "wf_device_write");
+  if (ok) memcpy(state->header, loaded.header, sizeof state->header);
+  free(on_host.payload.data);
+  free(saved);
+  return ok;
+}
+
+static bool normalise_shards(trial *t, const shard *shards, int count, const wf_state *merged) {
+  for (int i = 0; i < count; i++) {
+    shard_call call;
+    cut_call(t, &shards[i], &call);
+    call.options.state = merged;
+    const wf_tensor *output = cut_piece(t, &t->outputs[0], &shards[i], &call.output);
+    wf_status status = wf_reduce(t->device, t->results[0].op, &call.input.tensor, t->c->axes,
+                                 output, &call.options, NULL);
+    if (!succeeded(t, status, "wf_reduce by a state")) return false;
+  }
+  return true;
+}
+
+bool run_by_states(trial *t) {
+  const check_case *c = t->c;
+  bool normalises = keeps_shape(c->requests[0].op);
+  wf_op op = normalises ? WF_LOGSUMEXP : c->requests[0].op;
+  wf_dtype dtype = c->requests[0].dtype;
+  wf_result_info info = {.size = sizeof info};
+  if (!succeeded(t, wf_query(t->device, op, &t->input.tensor, c->axes, dtype, t->options, &info),
+                 "wf_query"))
+    return false;
+  if (info.state_bytes == 0) return fail(t, "wf_query gives no state");
+  info.shape[info.rank] = (int64_t)info.state_bytes;
+  view payload = dense_view(info.rank + 1, info.shape);
+
+  shard shards[MAX_SHARDS];
+  wf_state states[MAX_SHARDS + 1];
+  int count = choose_shards(t, shards);
+  for (int i = 0; i < count; i++) {
+    shard_call call;
+    cut_call(t, &shards[i], &call);
+    call.options.initial = (wf_scalar){0};
+    call.options.correction = 0;
+    wf_shard place = {shards[i].start, c->input.shape};
+    if (!add_payload(t, &payload, &states[i]) ||
+        !succeeded(t,
+                   wf_partial(t->device, op, &call.input.tensor, c->axes, dtype, &call.options,
+                              &place, &states[i], NULL),
+                   "wf_partial"))
+      return false;
+  }
+  if (!send_state(t, &states[count - 1], (size_t)view_volume(&payload, WF_ALL_AXES))) return false;
+
+  wf_state *merged = t->seed >> 12 & 1 ? &states[0] : &states[MAX_SHARDS];
+  wf_options options = {.size = sizeof options, .scales = t->options[0].scales};
+  if ((merged != states && !add_payload(t, &payload, merged)) ||
+      !succeeded(t, wf_merge(t->device, states, count, &options, merged, NULL), "wf_merge"))
+    return false;
+  if (normalises) return normalise_shards(t, shards, count, merged) && download(t);
+  options.initial = t->options[0].initial;
+  options.correction = t->options[0].correction;
+  return succeeded(t, wf_finish(t->device, merged, &options, t->results[0].output, NULL),
+                   "wf_finish") &&
+         download(t);
+}

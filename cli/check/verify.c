@@ -1,0 +1,126 @@
+// Walks a trial's slices, and holds each output element to the oracle.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check/oracle.h"
+#include "check/trial.h"
+#include "random.h"
+
+static void gather(const trial *t, const wf_options *options, int64_t k, int64_t segment,
+                   slice *s) {
+  s->scale = options->scales       ? element_at(&t->scales, k, segment).real
+             : options->scale != 0 ? options->scale
+                                   : 1;
+  s->count = 0;
+  for (int64_t r = t->cuts[segment]; r < t->cuts[segment + 1]; r++) {
+    item *it = &s->items[s->count];
+    it->x = element_at(&t->input, k, r);
+    if (options->where && !element_at(&t->where, k, r).bits) continue;
+    if (options->skip_nan && (isnan(it->x.real) || isnan(it->x.imaginary))) continue;
+    it->second = options->bias || options->second ? element_at(&t->second, k, r).real : 0;
+    it->index = r - t->cuts[segment];
+    s->count++;
+  }
+}
+
+static bool report(trial *t, const slice *s, const expectation *e, const unsigned char *element,
+                   int64_t k, int64_t r) {
+  char got[120], wanted[160], values[500] = "";
+  format_number(s->result, load_number(s->result, element), got, sizeof got);
+  append(got, sizeof got, " (bytes ");
+  for (int i = 0; i < dtypes[s->result].bytes; i++) append(got, sizeof got, "%02x", element[i]);
+  append(got, sizeof got,
+         element[0] == UNWRITTEN && element[dtypes[s->result].bytes - 1] == UNWRITTEN
+             ? ", perhaps never written)"
+             : ")");
+  describe_expectation(e, s->result, wanted, sizeof wanted);
+  for (int64_t i = 0; i < s->count && i < 8; i++) {
+    char value[80];
+    format_number(s->dtype, s->items[i].x, value, sizeof value);
+    append(values, sizeof values, " %s", value);
+  }
+  return fail(t,
+              "%s, slice %lld of %lld, %s %lld: got %s, expected %s\n"
+              "  %lld values count in it:%s%s",
+              wf_op_name(s->request->op), (long long)k, (long long)t->slices,
+              t->c->segments && !keeps_shape(s->request->op) ? "segment" : "position", (long long)r,
+              got, wanted, (long long)s->count, values, s->count > 8 ? " ..." : "");
+}
+
+static bool verify_element(trial *t, const operand *output, const slice *s, expectation e,
+                           int64_t k, int64_t r) {
+  const unsigned char *element = output->buffer->after + byte_at(output, k, r);
+  if (s->request->exact && e.kind == EXPECT_NEAR && isnan(e.value.real) && is_float(s->result))
+    e.kind = EXPECT_SAME;
+  return meets(&e, s->result, element) || report(t, s, &e, element, k, r);
+}
+
+static bool verify_normalised(trial *t, const operand *output, const slice *s, int64_t k,
+                              int64_t begin, int64_t end) {
+  slice_total total = total_of(s);
+  const item *next = s->items;
+  for (int64_t r = begin; r < end; r++) {
+    const item *position = next < s->items + s->count && next->index == r - begin ? next++ : NULL;
+    if (!verify_element(t, output, s, expect_normalised(s, &total, position), k, r)) return false;
+  }
+  return true;
+}
+
+static bool verify_result(trial *t, int index, item *items) {
+  const operand *output = &t->outputs[index];
+  slice s = {t->c->dtype, output->tensor.dtype, &t->c->requests[index], 1, items, 0};
+  bool normalises = keeps_shape(s.request->op), ok = true;
+  for (int64_t k = 0; k < t->slices && ok; k++) {
+    for (int64_t i = 0; i < t->segments && ok; i++) {
+      gather(t, &t->options[index], k, i, &s);
+      ok = normalises ? verify_normalised(t, output, &s, k, t->cuts[i], t->cuts[i + 1])
+                      : verify_element(t, output, &s, expect_reduction(&s), k, i);
+    }
+    s.count = 0; // outside every segment
+    if (normalises && t->c->segments)
+      ok = ok && verify_normalised(t, output, &s, k, 0, t->cuts[0]) &&
+           verify_normalised(t, output, &s, k, t->cuts[t->segments], t->length);
+  }
+  return ok;
+}
+
+static int64_t output_length(const trial *t, int index) {
+  return keeps_shape(t->results[index].op) ? t->length : t->segments;
+}
+
+uint64_t hash_outputs(const trial *t) {
+  uint64_t hash = 0;
+  for (int i = 0; i < t->count; i++) {
+    const operand *o = &t->outputs[i];
+    for (int64_t k = 0, length = output_length(t, i); k < t->slices; k++)
+      for (int64_t r = 0; r < length; r++)
+        hash = hash_bytes(hash, o->buffer->after + byte_at(o, k, r),
+                          (size_t)dtypes[o->tensor.dtype].bytes);
+  }
+  return hash;
+}
+
+void forget_outputs(trial *t) {
+  for (int i = 0; i < t->count; i++) {
+    const operand *o = &t->outputs[i];
+    size_t size = (size_t)dtypes[o->tensor.dtype].bytes;
+    if (is_dense(&o->view)) {
+      size_t at = o->tensor.byte_offset;
+      memcpy(o->buffer->after + at, o->buffer->before + at, size * (size_t)view_span(&o->view));
+      continue;
+    }
+    for (int64_t k = 0, length = output_length(t, i); k < t->slices; k++)
+      for (int64_t r = 0; r < length; r++)
+        memcpy(o->buffer->after + byte_at(o, k, r), o->buffer->before + byte_at(o, k, r), size);
+  }
+}
+
+bool verify_outputs(trial *t) {
+  item *items = reallocate(NULL, (size_t)t->length + 1, sizeof *items);
+  bool ok = true;
+  for (int i = 0; i < t->count && ok; i++) ok = verify_result(t, i, items);
+  free(items);
+  forget_outputs(t);
+  return ok && nothing_else_written(t);
+}

@@ -1,0 +1,143 @@
+#include "support.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "progress.h"
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
+  progress_clear();
+  fputs("warpfold: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+}
+
+void die(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  complain(format, arguments);
+  va_end(arguments);
+  exit(EXIT_FAILURE);
+}
+
+void die_of_usage(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  complain(format, arguments);
+  va_end(arguments);
+  exit(EXIT_USAGE);
+}
+
+void require_ok(wf_status status) {
+  if (status != WF_OK) die("%s", wf_last_error());
+}
+
+void *allocate_zeros(size_t count, size_t size) {
+  void *memory = calloc(count ? count : 1, size ? size : 1);
+  if (!memory) die("out of memory, asking for %zu x %zu bytes", count, size);
+  return memory;
+}
+
+void *reallocate(void *memory, size_t count, size_t size) {
+  size_t bytes;
+  memory = __builtin_mul_overflow(count, size, &bytes) ? NULL : realloc(memory, bytes ? bytes : 1);
+  if (!memory) die("out of memory, asking for %zu x %zu bytes", count, size);
+  return memory;
+}
+
+void append(char *text, size_t size, const char *format, ...) {
+  size_t used = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text + used, size - used, format, arguments);
+  va_end(arguments);
+}
+
+void append_list(char *text, size_t size, const int64_t *values, int count, const char *separator) {
+  for (int i = 0; i < count; i++) append(text, size, "%s%" PRId64, i ? separator : "", values[i]);
+}
+
+double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+int processor_count(void) {
+  long count = sysconf(_SC_NPROCESSORS_ONLN);
+  return count > 0 ? (int)count : 1;
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                const char *usage) {
+  char all_letters[32];
+  snprintf(all_letters, sizeof all_letters, ":h%s", letters);
+  opterr = 0;
+  int option = getopt_long(argc, argv, all_letters, options, NULL);
+  const char *word = argv[optind - 1];
+  if (option == 'h' || (option == '?' && strcmp(word, "--help") == 0)) {
+    fputs(usage, stdout);
+    exit(EXIT_SUCCESS);
+  }
+  if (option == ':') die_of_usage("%s needs a value", word);
+  if (option == '?' && optopt > ' ' && optopt < 127 && strncmp(word, "--", 2) != 0)
+    die_of_usage("unknown option -%c; see `warpfold %s --help`", optopt, argv[0]);
+  if (option == '?') die_of_usage("unknown option %s; see `warpfold %s --help`", word, argv[0]);
+  return option;
+}
+
+void refuse_operands(int argc, char **argv) {
+  if (optind < argc)
+    die_of_usage("unexpected argument '%s'; see `warpfold %s --help`", argv[optind], argv[0]);
+}
+
+int64_t parse_integer(const char *option, const char *text, int64_t least, int64_t most) {
+  char *end;
+  errno = 0;
+  int64_t value = strtoll(text, &end, 10);
+  if (errno || end == text || *end || value < least || value > most)
+    die_of_usage("%s is '%s', and must be a whole number from %" PRId64 " to %" PRId64, option,
+                 text, least, most);
+  return value;
+}
+
+double parse_real(const char *option, const char *text) {
+  char *end;
+  double value = strtod(text, &end);
+  if (end == text || *end) die_of_usage("%s is '%s', and must be a number", option, text);
+  return value;
+}
+
+static bool matches_here(const char *pattern, const char *name) {
+  for (; *pattern && *pattern != ','; pattern++, name++) {
+    if (*pattern == '$') return *name == 0;
+    if (*pattern == '*')
+      return matches_here(pattern + 1, name) || (*name && matches_here(pattern, name + 1));
+    if (*pattern != *name) return false;
+  }
+  return true;
+}
+
+bool matches_any(const char *patterns, const char *name) {
+  for (const char *pattern = patterns;; pattern++) {
+    if (*pattern == '^' && matches_here(pattern + 1, name)) return true;
+    for (const char *at = name; *at; at++)
+      if (matches_here(pattern, at)) return true;
+    pattern = strchr(pattern, ',');
+    if (!pattern) return false;
+  }
+}
+
+wf_device *open_device(const char *name, wf_device_info *info) {
+  wf_device *device;
+  require_ok(wf_device_open(name, &device));
+  *info = (wf_device_info){.size = sizeof *info};
+  require_ok(wf_device_describe(device, info));
+  return device;
+}

@@ -1,0 +1,42 @@
+// What every subcommand needs: messages, memory, text, time and the values of options.
+#ifndef CLI_SUPPORT_H
+#define CLI_SUPPORT_H
+
+#include <getopt.h>
+#include <warpfold.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+#define EXIT_USAGE 2
+
+// Print "warpfold: message" and exit, with EXIT_FAILURE and EXIT_USAGE.
+_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void die_of_usage(const char *format, ...) PRINTF_LIKE(1);
+// Dies with the library's message.
+void require_ok(wf_status status);
+
+// These die where memory runs out.
+void *allocate_zeros(size_t count, size_t size);
+void *reallocate(void *memory, size_t count, size_t size);
+
+// Adds to a string, as far as it fits.
+void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
+void append_list(char *text, size_t size, const int64_t *values, int count, const char *separator);
+
+double seconds_now(void);
+int processor_count(void);
+
+// getopt_long that answers --help with `usage`, and dies of a bad option. -1 at the end.
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                const char *usage);
+void refuse_operands(int argc, char **argv);
+int64_t parse_integer(const char *option, const char *text, int64_t least, int64_t most);
+double parse_real(const char *option, const char *text);
+// Whether one of the comma-separated patterns is in `name`. * matches any text, and ^ and $ the
+// name's ends.
+bool matches_any(const char *patterns, const char *name);
+
+wf_device *open_device(const char *name, wf_device_info *info);
+
+#endif
