@@ -31,7 +31,7 @@ enum {
 #define HOME_CACHES ".cache"
 #endif
 
-static bool is_off(void) {
+bool wf_disk_cache_is_off(void) {
   const char *chosen = getenv("WARPFOLD_CACHE");
   return chosen && strcmp(chosen, "off") == 0;
 }
@@ -46,7 +46,7 @@ static bool find_folder(char path[PATH_MAX]) {
     length = snprintf(path, PATH_MAX, "%s/warpfold", caches);
   else if (home && *home)
     length = snprintf(path, PATH_MAX, "%s/" HOME_CACHES "/warpfold", home);
-  return length < PATH_MAX && !is_off();
+  return length < PATH_MAX && !wf_disk_cache_is_off();
 }
 
 static uint64_t size_limit(void) {
@@ -78,7 +78,7 @@ static DIR *open_folder(bool create) {
 const char *wf_disk_cache_trouble(void) {
   char path[PATH_MAX];
   struct stat status;
-  if (is_off()) return NULL;
+  if (wf_disk_cache_is_off()) return NULL;
   if (!find_folder(path)) return "no kernel cache: set HOME or WARPFOLD_CACHE";
   if (stat(path, &status) != 0)
     return errno == ENOENT ? NULL : "the kernel cache's folder cannot be reached";

@@ -19,6 +19,7 @@ wf_disk_key wf_disk_key_of(const char *source, const char *setup, const char *co
 bool wf_disk_cache_read(const wf_disk_key *key, wf_text *code);
 void wf_disk_cache_write(const wf_disk_key *key, const void *code, size_t size);
 
+bool wf_disk_cache_is_off(void);
 // Why compiled code will not be kept, or NULL if it will or the user turned the cache off.
 const char *wf_disk_cache_trouble(void);
 

@@ -4,8 +4,9 @@
 
 #include "gpu/driver.h"
 
-extern const wf_gpu_driver wf_cuda_driver;
+extern const wf_gpu_driver wf_cuda_driver, wf_metal_driver, wf_opencl_driver;
 
-#define WF_GPU_DRIVERS &wf_cuda_driver
+// In the order that "auto" tries them.
+#define WF_GPU_DRIVERS &wf_cuda_driver, &wf_metal_driver, &wf_opencl_driver
 
 #endif

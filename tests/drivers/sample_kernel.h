@@ -17,7 +17,7 @@ void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, a) WF_BUFFERS(WF_KERNEL_BUFFER)
   WF_SHARED_ARRAY(wf_u32, scratch, WF_THREADS);
   wf_group g = WF_GROUP(scratch);
   wf_await_inputs();
-  wf_u32 word = from ? ((const WF_GLOBAL wf_u32 *)from)[g.block * WF_THREADS + g.thread_id] : 1;
+  wf_u32 word = ((const WF_GLOBAL wf_u32 *)from)[g.block * WF_THREADS + g.thread_id];
   wf_u32 sum = sum_across(g, word, WF_THREADS, 1);
   if (g.thread_id == 0) ((WF_GLOBAL wf_u32 *)to)[g.block] = sum + (wf_u32)a.addend;
 }

@@ -1,0 +1,47 @@
+// What the files of the Metal driver share.
+#ifndef WF_GPU_METAL_DEVICE_H
+#define WF_GPU_METAL_DEVICE_H
+
+#include <pthread.h>
+
+#include "gpu/driver.h"
+#include "gpu/loaded.h"
+#include "gpu/metal/runtime.h"
+
+// A command buffer that has not been seen to end.
+typedef struct wf_metal_pending {
+  struct wf_metal_pending *next;
+  id commands;
+  id scratch; // kept alive for a caller's command buffer that will not; nil for one of our own
+} wf_metal_pending;
+
+typedef struct wf_metal_device {
+  id device, queue;
+  id placeholder; // bound in place of an empty tensor's buffer
+  wf_device_info info;
+  wf_gpu_traits traits;
+  wf_loaded pipelines;
+
+  pthread_mutex_t lock; // guards the two below
+  wf_metal_pending *pending;
+  id failed; // the first command buffer of our own to fail since the last wait
+} wf_metal_device;
+
+int wf_metal_count(void);
+wf_status wf_metal_open(int ordinal, void *native, void *native_device, void **self);
+void wf_metal_close(void *self);
+
+// Commits a command buffer of the device's own queue. The next wait reports its failure.
+wf_status wf_metal_commit(wf_metal_device *device, id commands);
+// Releases what was kept for command buffers, whether or not they have ended.
+void wf_metal_forget_pending(wf_metal_device *device);
+
+wf_status wf_metal_allocate(void *self, size_t bytes, void **data);
+void wf_metal_free(void *self, void *data);
+wf_status wf_metal_borrow(void *self, size_t bytes, const wf_launch *launch, void **data);
+void wf_metal_give_back(void *self, void *data, const wf_launch *launch);
+wf_status wf_metal_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes);
+wf_status wf_metal_read(void *self, void *data, uint64_t offset, void *to, size_t bytes);
+wf_status wf_metal_wait(void *self, void *stream);
+
+#endif

@@ -1,0 +1,56 @@
+#include "gpu/metal/runtime.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+wf_metal_api wf_metal;
+
+static const char *load_failure;
+
+#ifdef __APPLE__
+static void *open_library(void) {
+  // Without Core Graphics, a program that has no window gets no default device.
+  (void)dlopen("/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics", RTLD_LAZY);
+  load_failure = "the Metal framework does not load";
+  // Symbols are also found in what it links, the Objective-C runtime among that.
+  return dlopen("/System/Library/Frameworks/Metal.framework/Metal", RTLD_LAZY);
+}
+#else
+static void *open_library(void) {
+  const char *stand_in = getenv("WARPFOLD_METAL_STAND_IN");
+  load_failure =
+      stand_in ? "WARPFOLD_METAL_STAND_IN does not load" : "it runs only on Apple's systems";
+  return stand_in ? dlopen(stand_in, RTLD_NOW) : NULL;
+}
+#endif
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a type
+#define BIND_MESSAGE(receiver, result, name, spelling, parameters)  \
+  wf_metal.name.send = (result(*) parameters)wf_metal.objc_msgSend; \
+  wf_metal.name.selector = wf_metal.sel_registerName(spelling);
+// NOLINTEND(bugprone-macro-parentheses)
+
+static void load_library(void) {
+  static const char *const names[] = {WF_METAL_FUNCTIONS(WF_FUNCTION_NAME) NULL};
+  void *library = open_library();
+  if (!library || wf_bind_functions(library, names, &wf_metal)) return;
+  WF_METAL_MESSAGES(BIND_MESSAGE)
+  load_failure = NULL;
+}
+
+const char *wf_metal_load(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_library);
+  return load_failure;
+}
+
+id wf_metal_string(const char *text) {
+  return WF_SEND(wf_metal.objc_getClass("NSString"), new_string, text, NSUTF8StringEncoding);
+}
+
+// A message to nil gives nil.
+const char *wf_metal_explain(id error) {
+  const char *words = WF_SEND(WF_SEND(error, explanation), utf8);
+  return words ? words : "no reason was given";
+}
