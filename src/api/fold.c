@@ -1,10 +1,154 @@
 #include "api/fold.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-void wf_fold_print(const wf_fold *fold, wf_text *text) { wf_text_print(text, "%s", fold->adapted); }
-void wf_fold_retain(const wf_fold *fold) { atomic_fetch_add(&((wf_fold *)fold)->references, 1); }
+#include "api/fold_outline.h"
+#include "api/sized.h"
+#include "base/error.h"
+#include "base/hash.h"
+
+#define MAX_TEXT_BYTES (1 << 20)
+
+// The number of a field's type, as the preprocessor has it in fold/user_begin.h.
+static void print_type(wf_text *text, int type) {
+  static const char *const generic[] = {"WF_X_T", "WF_Y_T", "WF_Z_T", "WF_REAL_T"};
+  if (type >= WF_FIELD_ELEMENT)
+    wf_text_print(text, "%s", generic[type - WF_FIELD_ELEMENT]);
+  else
+    wf_text_print(text, "%d", type);
+}
+
+static void print_fields(wf_text *text, const char *list, const wf_fields *fields) {
+  wf_text_print(text, "#define %s", list);
+  for (const wf_field *field = fields->at; field < fields->at + fields->count; field++) {
+    wf_text_print(text, " %s(WF_VALUE_TYPE(", field->is_array ? "ARRAY" : "FIELD");
+    print_type(text, field->type);
+    wf_text_print(text, "), %s", field->name);
+    if (field->is_array) wf_text_print(text, ", %d", field->count);
+    wf_text_print(text, ")");
+  }
+  wf_text_print(text, fields->count > 0 ? "\n" : " FIELD(wf_u32, none)\n");
+}
+
+static void print_lists(wf_text *text, const wf_fold *fold) {
+  print_fields(text, "WF_STATE(FIELD, ARRAY)", &fold->state);
+  print_fields(text, "WF_PARAMS(FIELD)", &fold->params);
+  wf_text_print(text, "#define WF_RESULTS(FIELD)");
+  for (int i = 0; i < fold->results.count; i++) {
+    wf_text_print(text, " FIELD(%d, ", i);
+    print_type(text, fold->results.at[i].type);
+    wf_text_print(text, ", %s)", fold->results.at[i].name);
+  }
+  wf_text_print(text, "\n");
+}
+
+// Every name that the text declares is prefixed or undefined, so that folds can share a kernel.
+static void adapt(wf_text *text, const wf_fold *fold, const wf_outline *outline,
+                  const char *source) {
+  print_lists(text, fold);
+  wf_text_print(text, "#include \"fold/user_begin.h\"\n");
+  for (const wf_declared *d = outline->names; d < outline->names + outline->count; d++) {
+    int length = d->name.length;
+    if (d->is_macro && !d->is_constant) continue;
+    wf_text_print(text, "#undef %.*s\n#define %.*s ", length, d->name.at, length, d->name.at);
+    if (d->is_constant)
+      wf_text_print(text, "%s\n", d->body.at);
+    else
+      wf_text_print(text, "WF_NAME(own_%.*s)\n", length, d->name.at);
+  }
+  wf_text_print(text, "#line 1 \"%s\"\n%s\n\n#line 1 \"warpfold\"\n", fold->name, source);
+  for (int i = 0; i < outline->count; i++)
+    wf_text_print(text, "#undef %.*s\n", outline->names[i].name.length, outline->names[i].name.at);
+  wf_text_print(text, "#include \"fold/user.h\"\n");
+}
+
+static uint64_t hash_source(const wf_fold_source *source, int inputs) {
+  uint64_t hash = wf_fnv1a(WF_FNV_START, source->text, strlen(source->text) + 1);
+  for (int i = 0; i < source->constant_count; i++) {
+    const wf_constant *constant = &source->constants[i];
+    hash = wf_fnv1a(hash, constant->name, strlen(constant->name) + 1);
+    hash = wf_fnv1a(hash, constant->value, strlen(constant->value) + 1);
+  }
+  return wf_fnv1a(hash, &(uint8_t){(uint8_t)inputs}, 1);
+}
+
+static wf_status check_source(const wf_fold_source *source) {
+  if (!source) return wf_fail(WF_INVALID, "source is NULL");
+  WF_TRY(WF_CHECK_SIZE("source", source));
+  if (!source->text) return wf_fail(WF_INVALID, "source.text is NULL");
+  if (strnlen(source->text, MAX_TEXT_BYTES + 1) > MAX_TEXT_BYTES)
+    return wf_fail(WF_INVALID, "source.text is past the limit of %d bytes", MAX_TEXT_BYTES);
+  if (source->inputs < 0 || source->inputs > 3)
+    return wf_fail(WF_INVALID, "source.inputs is %d; a fold has 1, 2 or 3", source->inputs);
+  if (source->constant_count < 0 || (source->constant_count > 0 && !source->constants))
+    return wf_fail(WF_INVALID, "source.constant_count is %d, but must count source.constants",
+                   source->constant_count);
+  return WF_OK;
+}
+
+// The name goes between the quotes of a #line mark.
+static char *copy_name(const char *given) {
+  char *name = strndup(given && given[0] ? given : "fold", 200);
+  for (char *c = name; c && *c; c++)
+    if (*c == '"' || *c == '\\' || *c == '?' || (unsigned char)*c < ' ') *c = '_';
+  return name;
+}
+
+static wf_status fill(wf_fold *fold, const wf_fold_source *source, wf_outline *outline) {
+  fold->name = copy_name(source->name);
+  if (!fold->name || !outline) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a fold");
+  WF_TRY(wf_outline_fold(source, fold->name, outline));
+  WF_TRY(wf_read_lists(outline, fold));
+  fold->inputs = source->inputs ? source->inputs : 1;
+  fold->indexed = outline->indexed;
+  fold->hash = hash_source(source, fold->inputs);
+  fold->precompiled = source->precompiled;
+  wf_text adapted = {0};
+  adapt(&adapted, fold, outline, source->text);
+  fold->adapted = adapted.chars;
+  return adapted.failed ? wf_fail(WF_OUT_OF_MEMORY, "no memory for a fold") : WF_OK;
+}
+
+wf_status wf_fold_create(const wf_fold_source *source, wf_fold **made) {
+  if (!made) return wf_fail(WF_INVALID, "fold is NULL");
+  *made = NULL;
+  WF_TRY(check_source(source));
+  wf_fold *fold = calloc(1, sizeof *fold);
+  if (!fold) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a fold");
+  atomic_init(&fold->references, 1);
+  wf_outline *outline = malloc(sizeof *outline);
+  wf_status status = fill(fold, source, outline);
+  free(outline);
+  if (status == WF_OK)
+    *made = fold;
+  else
+    wf_fold_destroy(fold);
+  return status;
+}
+
+void wf_fold_retain(const wf_fold *fold) {
+  atomic_fetch_add_explicit(&((wf_fold *)fold)->references, 1, memory_order_relaxed);
+}
+
 void wf_fold_destroy(wf_fold *fold) {
-  if (!fold || atomic_fetch_sub(&fold->references, 1) > 1) return;
+  if (!fold || atomic_fetch_sub_explicit(&fold->references, 1, memory_order_acq_rel) > 1) return;
+  free(fold->name);
+  free(fold->adapted);
   free(fold);
+}
+
+void wf_fold_print(const wf_fold *fold, wf_text *text) {
+  wf_text_append(text, fold->adapted, strlen(fold->adapted));
+}
+
+const char *wf_fold_result_name(const wf_fold *fold, int index) {
+  return fold && index >= 0 && index < fold->results.count ? fold->results.at[index].name : NULL;
+}
+
+const char *wf_fold_parameter(const wf_fold *fold, int index, wf_dtype *dtype, size_t *offset) {
+  if (!fold || index < 0 || index >= fold->params.count) return NULL;
+  if (dtype) *dtype = (wf_dtype)fold->params.at[index].type;
+  if (offset) *offset = wf_fold_parameter_offset(fold, index);
+  return fold->params.at[index].name;
 }

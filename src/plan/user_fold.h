@@ -14,6 +14,7 @@ enum { WF_FIELD_ELEMENT = WF_C128 + 1, WF_FIELD_SECOND, WF_FIELD_THIRD, WF_FIELD
 typedef struct wf_field {
   char name[64];
   int type; // a wf_dtype or one of the above
+  bool is_array;
   int count;
 } wf_field;
 

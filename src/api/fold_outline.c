@@ -1,0 +1,139 @@
+#include "api/fold_outline.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+static wf_token token_of(const char *text) { return (wf_token){text, (int)strlen(text), 0}; }
+
+const wf_declared *wf_find_declared(const wf_outline *outline, wf_token name) {
+  for (int i = 0; i < outline->count; i++)
+    if (wf_tokens_equal(outline->names[i].name, name)) return &outline->names[i];
+  return NULL;
+}
+
+wf_status wf_expected(const wf_outline *outline, const char *what, wf_token found) {
+  if (wf_token_ends_line(found)) {
+    found.at = "the end of the line";
+    found.length = (int)strlen(found.at);
+  }
+  return wf_fail(WF_COMPILE_ERROR, "%s:%d: error: expected %s, found %.*s", outline->file,
+                 found.line, what, found.length, found.at);
+}
+
+static bool has_prefix(wf_token name, const char *prefix) {
+  return strncmp(name.at, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_the_librarys(wf_token name) {
+  return has_prefix(name, "wf_") || has_prefix(name, "WF_") || wf_token_is(name, "state") ||
+         wf_token_is(name, "item") || wf_token_is(name, "params") || wf_token_is(name, "results");
+}
+
+static wf_status declare(wf_outline *outline, wf_declared declared) {
+  if (is_the_librarys(declared.name))
+    return wf_expected(outline, "a name that is not warpfold's", declared.name);
+  const wf_declared *earlier = wf_find_declared(outline, declared.name);
+  if (earlier) {
+    outline->names[earlier - outline->names].is_ambiguous |=
+        declared.is_macro && !earlier->is_constant;
+    return WF_OK;
+  }
+  if (outline->count == WF_MAX_FOLD_NAMES)
+    return wf_fail(WF_INVALID, "fold %s declares more than %d names", outline->file,
+                   WF_MAX_FOLD_NAMES);
+  outline->names[outline->count++] = declared;
+  return WF_OK;
+}
+
+static wf_status declare_constant(wf_outline *outline, const wf_constant *constant, int index) {
+  if (!constant->name || !constant->value)
+    return wf_fail(WF_INVALID, "constant %d has a NULL name or value", index);
+  wf_token name = wf_peek_token(&(wf_scanner){.at = constant->name});
+  if (!wf_token_is_word(name) || !wf_token_is(name, constant->name) || is_the_librarys(name) ||
+      wf_find_declared(outline, name))
+    return wf_fail(
+        WF_INVALID,
+        "constant %d is named \"%.64s\"; give a C identifier that is not warpfold's, once", index,
+        constant->name);
+  if (strpbrk(constant->value, "\r\n\\") || strstr(constant->value, "/*"))
+    return wf_fail(WF_INVALID,
+                   "the value of constant %s must be one line, with no comment or backslash",
+                   constant->name);
+  return declare(outline, (wf_declared){name, .is_macro = true, .is_constant = true,
+                                        .body.at = constant->value});
+}
+
+static bool is_one_of(wf_token token, const char *characters) {
+  return token.length == 1 && strchr(characters, *token.at);
+}
+
+// Where in the text's declarations the scanner stands.
+typedef struct {
+  int depth; // of brackets of any kind
+  bool in_enum;
+  wf_token before_last, last;
+} nesting;
+
+// Whether the token before `token` is a name that the text declares at file scope.
+static bool follows_name(const nesting *n, wf_token token) {
+  wf_token name = n->last;
+  if (!wf_token_is_word(name)) return false;
+  if (n->in_enum && n->depth == 1) return is_one_of(n->before_last, "{,");
+  return n->depth == 0 && is_one_of(token, "(;=[{,") && !has_prefix(name, "_") &&
+         !has_prefix(name, "WF_") && !is_one_of(n->before_last, "=+-*/") &&
+         !wf_token_is(name, "struct") && !wf_token_is(name, "union") && !wf_token_is(name, "enum");
+}
+
+static wf_status read_code(wf_outline *outline, nesting *n, wf_token token) {
+  if (follows_name(n, token)) WF_TRY(declare(outline, (wf_declared){.name = n->last}));
+  n->depth += is_one_of(token, "({[") - is_one_of(token, ")}]");
+  if (n->depth == 0)
+    n->in_enum = wf_token_is(token, "enum") || (n->in_enum && !is_one_of(token, "};()"));
+  n->before_last = n->last;
+  n->last = token;
+  return WF_OK;
+}
+
+static wf_status read_text(wf_outline *outline, const char *text) {
+  wf_scanner scanner = {.at = text, .line = 1};
+  nesting n = {0};
+  bool in_directive = false;
+  wf_token previous = token_of("\n"), token;
+  for (; (token = wf_next_token(&scanner)).length > 0; previous = token) {
+    outline->indexed |= wf_token_is(token, "index") && is_one_of(previous, ".");
+    if (wf_token_ends_line(token)) {
+      in_directive = false;
+    } else if (wf_token_ends_line(previous) && is_one_of(token, "#")) {
+      in_directive = true;
+      if (!wf_token_is(wf_next_token(&scanner), "define")) continue;
+      wf_token name = wf_next_token(&scanner);
+      if (!wf_token_is_word(name)) return wf_expected(outline, "a macro's name", name);
+      WF_TRY(declare(outline, (wf_declared){name, .is_macro = true, .body = scanner}));
+    } else if (!in_directive) {
+      WF_TRY(read_code(outline, &n, token));
+    }
+  }
+  return scanner.in_comment ? wf_expected(outline, "*/", token) : WF_OK;
+}
+
+wf_status wf_outline_fold(const wf_fold_source *source, const char *file, wf_outline *outline) {
+  outline->file = file;
+  outline->indexed = false;
+  outline->count = 0;
+  for (int i = 0; i < source->constant_count; i++) {
+    WF_TRY(declare_constant(outline, &source->constants[i], i));
+    outline->indexed |= strstr(source->constants[i].value, "index") != NULL;
+  }
+  WF_TRY(read_text(outline, source->text));
+  static const char *const functions[] = {"identity", "step", "merge", "finish"};
+  for (int i = 0; i < 4; i++) {
+    const wf_declared *function = wf_find_declared(outline, token_of(functions[i]));
+    if (!function || function->is_macro)
+      return wf_fail(WF_COMPILE_ERROR,
+                     "%s: error: no function %s stands outside all brackets; a fold has identity, "
+                     "step, merge and finish",
+                     file, functions[i]);
+  }
+  return WF_OK;
+}
