@@ -12,6 +12,10 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, WF_NAME(params) 
 }
 #endif
 
+#ifdef WF_HAS_WARP
+#define WF_SOME_FOLD_HAS_WARP
+#endif
+
 #ifndef WF_HAS_DOUBT
 WF_FN bool WF_NAME(doubtful)(WF_NAME(state) s, WF_NAME(params) p) { return false; }
 #endif

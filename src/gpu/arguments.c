@@ -1,0 +1,122 @@
+// Lays out a kernel's arguments as gpu/kernels/place.h declares them.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "gpu/pass.h"
+#include "plan/gpu_planner.h"
+
+wf_slots wf_slots_of(const wf_gpu_pass *pass) {
+  wf_slots slots = {0};
+  for (int operand = 0; operand < WF_GPU_OPERANDS; operand++)
+    if (pass->operand[operand].used && operand != WF_OPERAND_INDEX)
+      slots.operand[slots.count++] = operand;
+  slots.buffer_count = slots.count;
+  if (pass->operand[WF_OPERAND_INDEX].used) slots.operand[slots.count++] = WF_OPERAND_INDEX;
+  return slots;
+}
+
+static bool is_segmented(const wf_gpu_pass *pass) { return pass->operand[WF_OPERAND_OFFSETS].used; }
+
+size_t wf_axis_words(const wf_gpu_pass *pass, uint64_t *words) {
+  wf_slots slots = wf_slots_of(pass);
+  int rank = pass->kept_rank + pass->reduced_rank;
+  size_t count = 0;
+  for (int i = 0; i < rank + is_segmented(pass); i++, count += 2 + (size_t)slots.count) {
+    if (!words) continue;
+    const wf_gpu_axis *axis = i < pass->kept_rank ? &pass->kept[i]
+                              : i < rank          ? &pass->reduced[i - pass->kept_rank]
+                                                  : &pass->segments;
+    wf_divisor size = wf_divisor_of(axis->length);
+    memcpy(&words[count], &size, sizeof size);
+    for (int slot = 0; slot < slots.count; slot++)
+      words[count + 2 + (size_t)slot] = (uint64_t)axis->stride[slots.operand[slot]];
+  }
+  return count;
+}
+
+static size_t base_offset(const wf_gpu_pass *pass) {
+  return sizeof(wf_layout) + (pass->variant.skeleton == WF_SKELETON_TILES ? sizeof(wf_tiling)
+                              : is_segmented(pass)                        ? sizeof(wf_segmenting)
+                                                                          : 0);
+}
+
+static size_t axes_offset(const wf_gpu_pass *pass) {
+  size_t bytes = base_offset(pass) + 8 * (size_t)wf_slots_of(pass).count;
+  for (int i = 0; i < pass->fold_count; i++) bytes += (size_t)pass->folds[i].param_bytes;
+  return bytes;
+}
+
+bool wf_bakes_axes(const wf_gpu_pass *pass, const wf_gpu_traits *traits) {
+  return (int64_t)(axes_offset(pass) + 8 * wf_axis_words(pass, NULL)) >
+         wf_min(traits->max_argument_bytes, WF_MAX_ARGUMENT_BYTES);
+}
+
+wf_status wf_pack_pass(const wf_gpu_pass *pass, const wf_gpu_traits *traits,
+                       wf_packed_pass *packed) {
+  bool baked = wf_bakes_axes(pass, traits);
+  size_t bytes = axes_offset(pass) + (baked ? 0 : 8 * wf_axis_words(pass, NULL));
+  uint64_t *words = calloc(1, bytes);
+  if (!words) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a kernel's arguments");
+  *packed = (wf_packed_pass){.dispatch = {.blocks = (uint32_t)pass->layout.blocks,
+                                          .threads = (uint32_t)pass->variant.threads,
+                                          .cluster = pass->layout.cluster,
+                                          .arguments = words,
+                                          .argument_bytes = bytes},
+                             .slots = wf_slots_of(pass),
+                             .tiled = pass->variant.skeleton == WF_SKELETON_TILES,
+                             .base_at = base_offset(pass),
+                             .fold_count = pass->fold_count};
+  packed->params_at = packed->base_at + 8 * (size_t)packed->slots.count;
+
+  memcpy(words, &pass->layout, sizeof pass->layout);
+  memcpy(words + sizeof(wf_layout) / 8,
+         packed->tiled ? (const void *)&pass->tiling : &pass->segmenting,
+         packed->base_at - sizeof(wf_layout));
+  for (int slot = 0; slot < packed->slots.count; slot++) {
+    const wf_gpu_operand *operand = &pass->operand[packed->slots.operand[slot]];
+    words[packed->base_at / 8 + (size_t)slot] = (uint64_t)operand->base;
+    packed->workspace_slots |= (uint32_t)operand->in_workspace << slot;
+  }
+  for (int i = 0; i < pass->fold_count; i++) {
+    packed->params[i].offset = pass->folds[i].param_offset;
+    packed->params[i].bytes = pass->folds[i].param_bytes;
+  }
+  if (!baked) wf_axis_words(pass, words + axes_offset(pass) / 8);
+  return WF_OK;
+}
+
+void wf_bind_pass(const wf_packed_pass *packed, bool has_addresses, const wf_arguments *arguments,
+                  const wf_launch *launch, uint64_t mark, void *room, wf_gpu_dispatch *dispatch) {
+  *dispatch = packed->dispatch;
+  unsigned char *bytes = memcpy(room, dispatch->arguments, dispatch->argument_bytes);
+  dispatch->arguments = room;
+  dispatch->buffer_count = packed->slots.buffer_count;
+  ((wf_layout *)room)->mark = mark;
+
+  // Kernels take alignment from offsets alone, so a buffer must itself be aligned.
+  int64_t *base = (int64_t *)(bytes + packed->base_at);
+  for (int slot = 0; slot < packed->slots.buffer_count; slot++) {
+    int operand = packed->slots.operand[slot];
+    bool in_workspace = packed->workspace_slots >> slot & 1;
+    void *data = in_workspace ? launch->workspace : arguments->data[operand];
+    size_t excess = has_addresses ? (uintptr_t)data % 16 : 0;
+    int64_t offset =
+        (int64_t)((in_workspace ? launch->workspace_offset : arguments->byte_offset[operand]) +
+                  excess);
+    dispatch->buffers[slot] = excess ? (char *)data - excess : data;
+    base[slot] += offset;
+    if (operand == WF_OPERAND_X && packed->tiled) {
+      wf_tiling *tiling = (wf_tiling *)(bytes + sizeof(wf_layout));
+      tiling->first_byte += offset;
+      tiling->end_byte += offset;
+      tiling->in_place = has_addresses ? (uintptr_t)data + arguments->byte_offset[operand] ==
+                                             (uintptr_t)arguments->data[WF_OPERAND_OUTPUT] +
+                                                 arguments->byte_offset[WF_OPERAND_OUTPUT]
+                                       : data == arguments->data[WF_OPERAND_OUTPUT];
+    }
+  }
+  unsigned char *params = bytes + packed->params_at;
+  for (int i = 0; i < packed->fold_count; params += packed->params[i++].bytes)
+    memcpy(params, arguments->params + packed->params[i].offset, (size_t)packed->params[i].bytes);
+}

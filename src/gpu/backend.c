@@ -1,0 +1,212 @@
+// The back end that all GPUs share: plan, compile and launch the passes through a driver's table.
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "api/backend.h"
+#include "base/error.h"
+#include "gpu/kernels.h"
+#include "gpu/pass.h"
+
+typedef struct {
+  const wf_gpu_driver *driver;
+  void *device;
+  wf_device_info info;
+  wf_gpu_traits traits;
+  wf_gpu_tuning tuning;
+  wf_kernel_table kernels;
+  atomic_uint_fast64_t runs;
+} gpu;
+
+typedef struct {
+  wf_program program;
+  wf_text description;
+  int pass_count;
+  wf_packed_pass passes[];
+} gpu_program;
+
+wf_status wf_gpu_open(const wf_gpu_driver *driver, int ordinal, void *native, void *native_device,
+                      void **self) {
+  gpu *g = calloc(1, sizeof *g);
+  if (!g) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a device");
+  g->driver = driver;
+  wf_status status = driver->open(ordinal, native, native_device, &g->device);
+  if (status == WF_OK) {
+    g->info.size = sizeof g->info;
+    driver->describe(g->device, &g->info, &g->traits);
+    status = wf_gpu_tune(getenv("WARPFOLD_TUNING"), &g->traits, &g->tuning);
+    if (status != WF_OK) driver->close(g->device);
+  }
+  if (status != WF_OK) {
+    free(g);
+    return status;
+  }
+  g->info.has_f64 = g->traits.has_f64;
+  wf_kernel_table_init(&g->kernels);
+  *self = g;
+  return WF_OK;
+}
+
+static void describe(const void *self, wf_device_info *info) { *info = ((const gpu *)self)->info; }
+
+static void close_gpu(void *self) {
+  gpu *g = self;
+  g->driver->close(g->device);
+  wf_kernel_table_free(&g->kernels);
+  free(g);
+}
+
+static wf_status supports(const void *self, const wf_problem *problem) {
+  const gpu *g = self;
+  for (int i = 0; i < WF_OPERANDS + problem->fold_count && !g->traits.has_f64; i++) {
+    wf_dtype dtype =
+        i < WF_OPERANDS ? problem->dtype[i] : problem->folds[i - WF_OPERANDS].accumulator;
+    if (dtype == WF_F64 || dtype == WF_C128)
+      return wf_fail(WF_UNSUPPORTED, "%s has no f64 arithmetic, so it takes no %s; use %s",
+                     g->info.name, wf_dtype_name(dtype), dtype == WF_F64 ? "f32" : "c64");
+  }
+  return WF_OK;
+}
+
+static void destroy(wf_program *program) {
+  gpu_program *p = (gpu_program *)program;
+  for (int i = 0; i < p->pass_count; i++) free((void *)p->passes[i].dispatch.arguments);
+  wf_text_free(&p->description);
+  free(p);
+}
+
+static wf_status add_pass(gpu *g, const wf_gpu_pass *pass, gpu_program *p) {
+  wf_packed_pass *packed = &p->passes[p->pass_count];
+  WF_TRY(wf_pack_pass(pass, &g->traits, packed));
+  p->pass_count++;
+  packed->dispatch.overlaps = g->traits.has_dependent_launch && g->tuning.overlaps;
+  wf_describe_pass(pass, &p->description);
+  wf_text outline = {0};
+  wf_outline_kernel(pass, &g->traits, g->driver->prelude, &outline);
+  wf_status status = outline.failed || p->description.failed
+                         ? wf_fail(WF_OUT_OF_MEMORY, "no memory for a kernel's text")
+                         : wf_kernel_table_get(&g->kernels, g->driver, g->device, outline.chars,
+                                               &packed->dispatch.kernel);
+  wf_text_free(&outline);
+  return status;
+}
+
+// Only a compiled kernel shows whether its blocks and clusters fit. If not, lowers `limits`.
+static bool fits(const gpu *g, const wf_gpu_dispatch *dispatch, wf_gpu_traits *limits) {
+  if ((int)dispatch->threads > dispatch->kernel.max_threads) {
+    limits->max_threads = (int)dispatch->threads / 2;
+    return false;
+  }
+  if (dispatch->cluster == 1 ||
+      g->driver->fits_cluster(g->device, dispatch->kernel, dispatch->threads, dispatch->cluster))
+    return true;
+  limits->max_cluster = dispatch->cluster > 8 ? 8 : (int)dispatch->cluster / 2;
+  return false;
+}
+
+// Leaves `*program` NULL where the plan must be made again under the new `limits`.
+static wf_status realise(gpu *g, const wf_gpu_plan *plan, wf_gpu_traits *limits,
+                         wf_program **program) {
+  gpu_program *p = calloc(1, sizeof *p + (size_t)plan->pass_count * sizeof *p->passes);
+  if (!p) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a plan");
+  p->program.workspace_bytes = plan->workspace_bytes;
+  for (int i = 0; i < plan->pass_count; i++) {
+    wf_status status = add_pass(g, &plan->passes[i], p);
+    if (status == WF_OK && fits(g, &p->passes[i].dispatch, limits)) continue;
+    destroy(&p->program);
+    return status;
+  }
+  *program = &p->program;
+  return WF_OK;
+}
+
+static wf_status prepare(void *self, const wf_problem *problem, wf_alignment alignment,
+                         wf_program **program) {
+  gpu *g = self;
+  wf_gpu_plan *plan = malloc(sizeof *plan);
+  if (!plan) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a plan");
+  wf_gpu_traits limits = g->traits;
+  wf_status status = WF_OK;
+  for (*program = NULL; status == WF_OK && !*program;) {
+    wf_plan_for_gpu(problem, alignment == WF_ALIGNED_16, &limits, &g->tuning, plan);
+    status = realise(g, plan, &limits, program);
+    if (limits.max_threads < limits.warp_size)
+      status = wf_fail(WF_UNSUPPORTED, "%s cannot run this kernel even in its smallest block",
+                       g->info.name);
+  }
+  free(plan);
+  return status;
+}
+
+static void explain(const wf_program *program, wf_text *text) {
+  const gpu_program *p = (const gpu_program *)program;
+  wf_text_append(text, p->description.chars, p->description.length);
+}
+
+static wf_status run(void *self, const wf_program *program, const wf_arguments *arguments,
+                     const wf_launch *launch) {
+  gpu *g = self;
+  const gpu_program *p = (const gpu_program *)program;
+  uint64_t room[WF_GPU_MAX_PASSES][WF_MAX_ARGUMENT_BYTES / 8];
+  wf_gpu_dispatch dispatches[WF_GPU_MAX_PASSES];
+  // Scattered, so that leftover data in the workspace is unlikely to look like it.
+  uint64_t mark =
+      (atomic_fetch_add_explicit(&g->runs, 1, memory_order_relaxed) + 1) * 0x9e3779b97f4a7c15u;
+  for (int i = 0; i < p->pass_count; i++)
+    wf_bind_pass(&p->passes[i], g->driver->has_addresses, arguments, launch, mark, room[i],
+                 &dispatches[i]);
+  return g->driver->launch(g->device, dispatches, p->pass_count, launch);
+}
+
+static wf_status allocate(void *self, size_t bytes, void **data) {
+  const gpu *g = self;
+  return g->driver->allocate(g->device, bytes, data);
+}
+
+static void release(void *self, void *data) {
+  const gpu *g = self;
+  g->driver->free(g->device, data);
+}
+
+static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
+  const gpu *g = self;
+  return g->driver->borrow(g->device, bytes, launch, data);
+}
+
+static void give_back(void *self, void *data, const wf_launch *launch) {
+  const gpu *g = self;
+  g->driver->give_back(g->device, data, launch);
+}
+
+static wf_status copy_in(void *self, void *data, uint64_t byte_offset, const void *from,
+                         size_t bytes) {
+  const gpu *g = self;
+  return g->driver->write(g->device, data, byte_offset, from, bytes);
+}
+
+static wf_status copy_out(void *self, void *data, uint64_t byte_offset, void *to, size_t bytes) {
+  const gpu *g = self;
+  return g->driver->read(g->device, data, byte_offset, to, bytes);
+}
+
+static wf_status await(void *self, void *stream) {
+  const gpu *g = self;
+  return g->driver->wait(g->device, stream);
+}
+
+const wf_backend wf_gpu_backend = {
+    .minds_alignment = true,
+    .describe = describe,
+    .close = close_gpu,
+    .supports = supports,
+    .prepare = prepare,
+    .explain = explain,
+    .run = run,
+    .destroy = destroy,
+    .allocate = allocate,
+    .free = release,
+    .borrow = borrow,
+    .give_back = give_back,
+    .write = copy_in,
+    .read = copy_out,
+    .wait = await,
+};

@@ -1,0 +1,67 @@
+#include "gpu/kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "gpu/source.h"
+
+typedef struct wf_kernel_entry {
+  struct wf_kernel_entry *next;
+  pthread_mutex_t compiling;
+  bool ready;
+  wf_gpu_kernel kernel;
+  char outline[];
+} entry;
+
+#define BUCKETS (sizeof table->buckets / sizeof *table->buckets)
+
+void wf_kernel_table_init(wf_kernel_table *table) {
+  memset(table->buckets, 0, sizeof table->buckets);
+  pthread_mutex_init(&table->lock, NULL);
+}
+
+void wf_kernel_table_free(wf_kernel_table *table) {
+  for (size_t i = 0; i < BUCKETS; i++) {
+    for (entry *next, *e = table->buckets[i]; e; e = next) {
+      next = e->next;
+      pthread_mutex_destroy(&e->compiling);
+      free(e);
+    }
+  }
+  pthread_mutex_destroy(&table->lock);
+}
+
+static entry *find_or_add(wf_kernel_table *table, const char *outline) {
+  size_t length = strlen(outline), hash = 0;
+  for (size_t i = 0; i < length; i++) hash = hash * 131 + (unsigned char)outline[i];
+  pthread_mutex_lock(&table->lock);
+  entry **bucket = &table->buckets[hash % 65521 % BUCKETS], *e = *bucket;
+  while (e && strcmp(e->outline, outline) != 0) e = e->next;
+  if (!e && (e = calloc(1, sizeof *e + length + 1))) {
+    memcpy(e->outline, outline, length + 1);
+    pthread_mutex_init(&e->compiling, NULL);
+    e->next = *bucket;
+    *bucket = e;
+  }
+  pthread_mutex_unlock(&table->lock);
+  return e;
+}
+
+wf_status wf_kernel_table_get(wf_kernel_table *table, const wf_gpu_driver *driver, void *device,
+                              const char *outline, wf_gpu_kernel *kernel) {
+  entry *e = find_or_add(table, outline);
+  if (!e) return wf_fail(WF_OUT_OF_MEMORY, "no memory to keep a kernel");
+  wf_status status = WF_OK;
+  pthread_mutex_lock(&e->compiling);
+  if (!e->ready) {
+    wf_text source = {0};
+    status = wf_source_expand(outline, &source);
+    if (status == WF_OK) status = driver->compile(device, source.chars, &e->kernel);
+    e->ready = status == WF_OK;
+    wf_text_free(&source);
+  }
+  *kernel = e->kernel;
+  pthread_mutex_unlock(&e->compiling);
+  return status;
+}

@@ -1,0 +1,21 @@
+// A device's compiled kernels, by their outlines. They stay until the device is closed, since a
+// captured graph may still use them.
+#ifndef WF_GPU_KERNELS_H
+#define WF_GPU_KERNELS_H
+
+#include <pthread.h>
+
+#include "gpu/driver.h"
+
+typedef struct wf_kernel_table {
+  pthread_mutex_t lock;
+  struct wf_kernel_entry *buckets[256];
+} wf_kernel_table;
+
+void wf_kernel_table_init(wf_kernel_table *table);
+void wf_kernel_table_free(wf_kernel_table *table);
+// Compiles on first use. Threads that want different kernels compile side by side.
+wf_status wf_kernel_table_get(wf_kernel_table *table, const wf_gpu_driver *driver, void *device,
+                              const char *outline, wf_gpu_kernel *kernel);
+
+#endif

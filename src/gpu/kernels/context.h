@@ -1,0 +1,33 @@
+// A kernel's arguments, and the arithmetic that turns counts into addresses. Each operand in use
+// has a slot, named by WF_SLOT_*. Strides are in bytes, but for the index.
+#include "gpu/kernels/layout.h"
+#include "fold/number.h"
+#include "warpfold/warp_integer.h"
+
+#if WF_WIDE_COUNTS
+typedef wf_u64 wf_count;
+#else
+typedef wf_u32 wf_count;
+#endif
+
+// An offset, or a stride, for every operand. Those that a kernel never uses cost nothing.
+typedef struct {
+  wf_i64 at[WF_SLOTS];
+} wf_place;
+
+typedef struct {
+  wf_divisor size;
+  wf_place stride;
+} wf_walk_axis;
+
+// The kept axes, the reduced ones, and the segments if there are any; innermost first.
+#define WF_KEPT 0
+#define WF_REDUCED WF_KEPT_RANK
+#define WF_SEGMENTS (WF_KEPT_RANK + WF_REDUCED_RANK)
+typedef struct {
+  wf_walk_axis at[WF_SEGMENTS + WF_SEGMENTED];
+} wf_walk_axes;
+
+#define WF_ITEM wf_item
+#define WF_RUN wf_run
+#include "fold/inputs.h"

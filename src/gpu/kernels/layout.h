@@ -1,0 +1,71 @@
+// The launch arguments that say how a pass divides its work. Shared by the planner and the kernels.
+#ifndef WF_GPU_KERNELS_LAYOUT_H
+#define WF_GPU_KERNELS_LAYOUT_H
+
+#include "warpfold/dialect.h"
+
+// How an operand moves from one element of a vector to the next.
+#define WF_STEP_ANY 0     // by a stride that is known only at run time
+#define WF_STEP_NONE 1    // it is broadcast
+#define WF_STEP_DENSE 2   // by one element
+#define WF_STEP_ALIGNED 3 // by one element, from an address fit for one wide access
+
+// Below 2^31, n / length is (mul_high(n, magic) + n) >> shift.
+typedef struct {
+  wf_u64 length;
+  wf_u32 magic, shift;
+} wf_divisor;
+
+// Cuts each stretch of `whole` positions into `pieces` of at most `piece`.
+typedef struct {
+  wf_u64 whole, piece;
+  wf_divisor pieces;
+} wf_cut;
+
+// A work item is one block's task: one part of each of `width` neighbouring slices. `lanes`
+// threads share a slice.
+typedef struct {
+  wf_u32 lane_shift, width_shift; // the logarithms of `lanes` and `width`
+  wf_u32 batches;                 // that a thread loads
+  wf_u32 cluster;
+  wf_u64 slices;            // in vectors, where a thread takes several columns
+  wf_divisor inner_items;   // the parts, or the blocks of slices: whichever runs fastest
+  wf_u64 units, part_units; // of a slice and of a part: vectors, strips or tiles
+  wf_divisor line_units;    // of one line along the first reduced axis
+  wf_u64 edges, part_edges; // rows: slots for the elements beside the aligned vectors
+  wf_u32 strip_length;      // columns: of every strip, and 1 more for the first `long_strips`
+  wf_u32 unused;
+  wf_u64 long_strips;
+  wf_u64 stored; // states to read for a slice, and for one part of it
+  wf_u64 part_stored;
+  wf_i64 stored_stride, part_stride; // bytes between states read, and between states written
+  wf_u64 items, blocks;
+  wf_u64 mark; // differs from run to run; see doubt.h
+} wf_layout;
+
+// A tile is a box: a range of slices, of positions on the first reduced axis, and of the lines
+// that the other reduced axes count.
+typedef struct {
+  wf_cut slices, positions, lines;
+  wf_divisor piece_chunks;     // 16-byte chunks to copy for each piece
+  wf_i64 first_byte, end_byte; // the input's extent, which no copy may leave
+  wf_u32 pitch;                // bytes from one position to the next, in the tile
+  wf_u32 in_place;             // neighbouring bytes may be being written
+} wf_tiling;
+
+// Whether a tile's results can go back into it, to be copied out at full width.
+#define WF_MIRRORS_NEVER 0
+#define WF_MIRRORS_IF_ALIGNED 1 // the layouts agree, and the addresses may
+#define WF_MIRRORS_ALWAYS 2
+
+#define WF_JOIN_LANE_SHIFT 3 // lanes for one chunk in segment_join.h
+#define WF_LONG_SEGMENT_POSTS 64
+
+// Segment s fills the diagonal from offsets[s] + s to offsets[s + 1] + s: its elements, then a
+// mark for its end. Chunks of the diagonal therefore balance elements and segments alike.
+typedef struct {
+  wf_u64 segments, chunks;
+  wf_u32 chunk_shift, unused;
+} wf_segmenting;
+
+#endif

@@ -1,0 +1,140 @@
+// Loads the inputs at one place, and shows them to a fold. Loading and looking are separate, so
+// that a thread can have all its loads in flight before it waits for the first.
+
+#if defined(WF_SLOT_MASK) || (WF_SKIPS_NAN && !WF_T_IS_INTEGER(WF_X_T))
+#define WF_LEAVES_OUT 1
+#else
+#define WF_LEAVES_OUT 0
+#endif
+
+#define WF_X_BYTES WF_T_BYTES(WF_X_T)
+#define WF_FULL_RUN (0xffffffffu >> (32 - WF_RUN_LENGTH))
+
+// Vectors lie along the first reduced axis in rows, and along the first kept axis in columns.
+#define WF_VECTOR_STRIDE(slot) c->axes.at[WF_COLUMNS > 1 ? WF_KEPT : WF_REDUCED].stride.at[slot]
+
+typedef struct {
+  wf_pack x;
+#ifdef WF_SLOT_Y
+  wf_pack y;
+#endif
+#ifdef WF_SLOT_Z
+  wf_pack z;
+#endif
+#ifdef WF_SLOT_MASK
+  wf_pack mask;
+#endif
+} wf_loaded;
+
+WF_FN wf_loaded wf_nothing_loaded(void) {
+  wf_loaded loaded = WF_ZEROS;
+  return loaded;
+}
+
+// In a staged kernel, a place holds X's offset within the tile. Segments start anywhere, so their
+// tile has 16 spare bytes after every 128, which keeps equal lengths off one bank.
+WF_FN wf_u32 wf_tile_offset(wf_u32 at) { return WF_SEGMENTED ? at + (at >> 7 << 4) : at; }
+
+WF_FN wf_pack wf_load_operand(WF_CONTEXT, wf_place place, int slot, wf_u32 dtype, int step,
+                              bool vector) {
+  if (!vector)
+    return wf_read(c->buffer[slot] + place.at[slot], WF_T_BYTES(dtype), wf_alignment_of(dtype));
+  return wf_read_vector(c->buffer[slot], place.at[slot], WF_VECTOR_STRIDE(slot), dtype, step,
+                        WF_STREAMS_INPUT && slot == WF_SLOT_X);
+}
+
+// A vector, or a single element.
+WF_FN wf_loaded wf_load(WF_CONTEXT, wf_place place, bool vector) {
+  wf_loaded loaded;
+#if WF_STAGED
+  loaded.x = wf_shared_read(c->tile + wf_tile_offset((wf_u32)place.at[WF_SLOT_X]), WF_X_BYTES,
+                            wf_alignment_of(WF_X_T));
+#else
+  loaded.x = wf_load_operand(c, place, WF_SLOT_X, WF_X_T, WF_STEP_X, vector);
+#endif
+#ifdef WF_SLOT_Y
+  loaded.y = wf_load_operand(c, place, WF_SLOT_Y, WF_Y_T, WF_STEP_Y, vector);
+#endif
+#ifdef WF_SLOT_Z
+  loaded.z = wf_load_operand(c, place, WF_SLOT_Z, WF_Z_T, WF_STEP_Z, vector);
+#endif
+#ifdef WF_SLOT_MASK
+  loaded.mask = wf_load_operand(c, place, WF_SLOT_MASK, WF_T_BOOL, WF_STEP_MASK, vector);
+#endif
+  return loaded;
+}
+
+WF_FN wf_i64 wf_index_at(wf_place place) {
+#ifdef WF_SLOT_INDEX
+  return place.at[WF_SLOT_INDEX];
+#else
+  return 0;
+#endif
+}
+
+// Element i of what was loaded, without its index.
+WF_FN wf_item wf_item_of(wf_loaded loaded, wf_u32 i) {
+  wf_item item = WF_ZEROS;
+  item.x = WF_DECODE(WF_X_T)(wf_extract(loaded.x, i, WF_X_BYTES));
+#ifdef WF_SLOT_Y
+  item.y = WF_DECODE(WF_Y_T)(wf_extract(loaded.y, i, WF_T_BYTES(WF_Y_T)));
+#endif
+#ifdef WF_SLOT_Z
+  item.z = WF_DECODE(WF_Z_T)(wf_extract(loaded.z, i, WF_T_BYTES(WF_Z_T)));
+#endif
+  return item;
+}
+
+// Whether element i survives the mask and skip_nan.
+WF_FN bool wf_counts(wf_loaded loaded, wf_u32 i) {
+  bool counts = true;
+#ifdef WF_SLOT_MASK
+  counts = (loaded.mask.word[i / 4] & 0xffu << i % 4 * 8) != 0;
+#endif
+#if WF_SKIPS_NAN && WF_T_IS_COMPLEX(WF_X_T)
+  wf_item item = wf_item_of(loaded, i);
+  counts = counts && item.x.re == item.x.re && item.x.im == item.x.im;
+#elif WF_SKIPS_NAN && WF_T_IS_FLOAT(WF_X_T)
+  counts = counts && !WF_PASTE(wf_is_nan_, WF_VALUE_NAME(WF_X_T))(wf_item_of(loaded, i).x);
+#endif
+  return counts;
+}
+
+// A run with no position yet, whose indices go from `first` by `step`.
+WF_FN wf_run wf_start_run(wf_i64 first, wf_i64 step) {
+  wf_run run = WF_ZEROS;
+  run.index = (WF_VALUE_TYPE(WF_INDEX_T))first;
+  run.index_step = (WF_VALUE_TYPE(WF_INDEX_T))step;
+  run.descending = WF_INDEX_DESCENDS;
+  return run;
+}
+
+WF_FN void wf_put_in_run(WF_PRIVATE wf_run *run, wf_u32 position, wf_loaded loaded, wf_u32 i) {
+  wf_item item = wf_item_of(loaded, i);
+  run->x[position] = item.x;
+  run->y[position] = item.y;
+  run->z[position] = item.z;
+  run->valid |= wf_counts(loaded, i) ? 1u << position : 0;
+}
+
+#if WF_NORMALISES
+WF_FN wf_number wf_map(f0_scaler scaler, wf_loaded loaded, wf_u32 i, wf_joined_params p) {
+  wf_number mapped = f0_map(scaler, wf_item_of(loaded, i), p.p0);
+  if (!wf_counts(loaded, i)) mapped.real = f0_left_out(p.p0).real;
+  return mapped;
+}
+
+WF_FN void wf_write_mapped(WF_CONTEXT, wf_place place, wf_number mapped) {
+  wf_write_number(c->buffer[WF_SLOT_OUTPUT] + place.at[WF_SLOT_OUTPUT], mapped, WF_OUTPUT_T);
+}
+
+WF_FN void wf_map_vector(WF_CONTEXT, wf_place place, wf_scalers scalers, wf_loaded loaded,
+                         wf_slice_params p) {
+  wf_numbers mapped;
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_VECTOR; i++)
+    mapped.at[i] = wf_map(scalers.at[i % WF_COLUMNS], loaded, i, p.at[i % WF_COLUMNS]);
+  wf_write_vector(c->buffer[WF_SLOT_OUTPUT], place.at[WF_SLOT_OUTPUT],
+                  WF_VECTOR_STRIDE(WF_SLOT_OUTPUT), WF_OUTPUT_T, WF_STEP_OUTPUT, mapped);
+}
+#endif

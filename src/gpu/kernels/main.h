@@ -1,0 +1,52 @@
+// The kernel's entry. It follows a skeleton, which defines wf_do_item.
+
+#define WF_SCRATCH_WORDS                                                            \
+  (WF_LANES_FIRST ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_states)) \
+                  : WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(wf_states)))
+#define WF_BOARD_WORDS (WF_BOARD_POSTS * (WF_CLUSTERED ? WF_WORDS(sizeof(wf_states)) : 1))
+#define WF_BIND(name, slot) context.buffer[slot] = name;
+
+WF_KERNEL(WF_THREADS, WF_MIN_BLOCKS)
+void wf_main(WF_KERNEL_ARGUMENTS(wf_kernel_arguments, arguments) WF_BUFFERS(WF_KERNEL_BUFFER)
+                 WF_GROUP_PARAMETERS) {
+  WF_SHARED_ARRAY(wf_u32, scratch, WF_SCRATCH_WORDS);
+  wf_context context;
+  WF_CONTEXT = &context;
+#if WF_STAGED
+  WF_SHARED_ARRAY(wf_u8, tile, WF_SEGMENTED ? WF_TILE_BYTES + WF_TILE_BYTES / 8 : WF_TILE_BYTES);
+  context.tile = tile;
+#endif
+#if WF_BOARD_POSTS
+  WF_SHARED_ARRAY(wf_u32, board, WF_BOARD_WORDS);
+  context.board = board;
+#endif
+  context.g = WF_GROUP(scratch);
+  context.g.threads = WF_THREADS;
+  context.a = arguments;
+#ifdef WF_BAKED_AXES
+  wf_walk_axes axes = {{WF_BAKED_AXES}};
+  context.axes = axes;
+#else
+  context.axes = arguments.axes;
+#endif
+  WF_BUFFERS(WF_BIND)
+
+#if WF_CLUSTERED
+  wf_cluster_arrive_relaxed();
+#endif
+  wf_release_dependents();
+  wf_await_inputs();
+#if WF_REDOES
+  if (*wf_doubt_mark(c) != c->a.layout.mark) return;
+#endif
+#if WF_LOOPS
+  WF_NO_UNROLL
+  for (wf_count item = c->g.block; item < (wf_count)c->a.layout.items;
+       item += (wf_count)c->a.layout.blocks) {
+    wf_do_item(c, item);
+    wf_barrier(c->g);
+  }
+#else
+  wf_do_item(c, c->g.block);
+#endif
+}

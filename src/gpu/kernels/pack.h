@@ -1,0 +1,177 @@
+// Elements as they lie in memory, held in 32-bit words until a fold needs their values. Every
+// size, type and index given to these functions is a constant once they are inlined.
+
+typedef struct {
+  wf_u32 word[WF_PACK_WORDS];
+} wf_pack;
+
+WF_FN wf_pack wf_empty_pack(void) {
+  wf_pack pack = {{0}};
+  return pack;
+}
+
+WF_FN wf_u32 wf_alignment_of(wf_u32 dtype) {
+  return WF_T_BYTES(dtype) / (WF_T_IS_COMPLEX(dtype) ? 2 : 1);
+}
+
+// Element i of a pack, at the start of another. Bits above a narrow element are arbitrary.
+WF_FN wf_pack wf_extract(wf_pack pack, wf_u32 i, wf_u32 size) {
+  wf_pack element = wf_empty_pack();
+  WF_UNROLL
+  for (wf_u32 w = 0; w < 4; w++)
+    if (w * 4 < size) element.word[w] = pack.word[i * size / 4 + w] >> (i * size % 4 * 8);
+  return element;
+}
+
+// The pack must hold zeros there, and the element zeros above its size.
+WF_FN wf_pack wf_insert(wf_pack pack, wf_u32 i, wf_u32 size, wf_pack element) {
+  WF_UNROLL
+  for (wf_u32 w = 0; w < 4; w++)
+    if (w * 4 < size) pack.word[i * size / 4 + w] |= element.word[w] << (i * size % 4 * 8);
+  return pack;
+}
+
+WF_FN wf_pack wf_pack_of(wf_u64 low, wf_u64 high) {
+  wf_pack pack = {{(wf_u32)low, (wf_u32)(low >> 32), (wf_u32)high, (wf_u32)(high >> 32)}};
+  return pack;
+}
+
+WF_FN wf_u64 wf_pack_long(wf_pack pack, int i) {
+  return wf_join_words(pack.word[2 * i], pack.word[2 * i + 1]);
+}
+
+// WF_DECODE(dtype)(element) is the element's value.
+#define WF_DECODE(dtype) WF_PASTE(wf_decode_, dtype)
+WF_FN wf_u32 wf_decode_1(wf_pack e) { return (e.word[0] & 0xff) != 0 ? 1 : 0; }
+WF_FN wf_i32 wf_decode_2(wf_pack e) { return (wf_i8)e.word[0]; }
+WF_FN wf_i32 wf_decode_3(wf_pack e) { return (wf_i16)e.word[0]; }
+WF_FN wf_i32 wf_decode_4(wf_pack e) { return (wf_i32)e.word[0]; }
+WF_FN wf_i64 wf_decode_5(wf_pack e) { return (wf_i64)wf_pack_long(e, 0); }
+WF_FN wf_u32 wf_decode_6(wf_pack e) { return e.word[0] & 0xff; }
+WF_FN wf_u32 wf_decode_7(wf_pack e) { return e.word[0] & 0xffff; }
+WF_FN wf_u32 wf_decode_8(wf_pack e) { return e.word[0]; }
+WF_FN wf_u64 wf_decode_9(wf_pack e) { return wf_pack_long(e, 0); }
+WF_FN wf_f32 wf_decode_10(wf_pack e) { return wf_f32_from_f16((wf_u16)e.word[0]); }
+WF_FN wf_f32 wf_decode_11(wf_pack e) { return wf_f32_from_bf16((wf_u16)e.word[0]); }
+WF_FN wf_f32 wf_decode_12(wf_pack e) { return wf_f32_from_bits(e.word[0]); }
+WF_FN wf_c64 wf_decode_14(wf_pack e) {
+  wf_c64 x = {wf_f32_from_bits(e.word[0]), wf_f32_from_bits(e.word[1])};
+  return x;
+}
+#if WF_HAS_F64
+WF_FN wf_f64 wf_decode_13(wf_pack e) { return wf_f64_from_bits(wf_pack_long(e, 0)); }
+WF_FN wf_c128 wf_decode_15(wf_pack e) {
+  wf_c128 x = {wf_f64_from_bits(wf_pack_long(e, 0)), wf_f64_from_bits(wf_pack_long(e, 1))};
+  return x;
+}
+#endif
+
+WF_FN wf_pack wf_encode(wf_number n, wf_u32 dtype) {
+  wf_u64 real = wf_number_bits(n, dtype);
+  wf_u64 imaginary = WF_T_IS_COMPLEX(dtype) ? wf_number_bits(wf_number_imaginary(n), dtype) : 0;
+  if (dtype == WF_T_C64) return wf_pack_of(real | imaginary << 32, 0);
+  if (WF_T_BYTES(dtype) < 8) real &= ((wf_u64)1 << (8 * WF_T_BYTES(dtype) % 64)) - 1;
+  return wf_pack_of(real, imaginary);
+}
+
+// ---- One element, in global or in block memory ----
+
+#define WF_SPACE WF_GLOBAL
+#define WF_SPACE_NAME(name) wf_##name
+#include "gpu/kernels/element.h"
+#if WF_STAGED
+#define WF_SPACE WF_SHARED
+#define WF_SPACE_NAME(name) wf_shared_##name
+#include "gpu/kernels/element.h"
+#endif
+
+// ---- WF_VECTOR elements ----
+
+WF_FN wf_u32 wf_access_bytes(wf_u32 dtype) {
+  return WF_VECTOR * WF_T_BYTES(dtype) < 16 ? WF_VECTOR * WF_T_BYTES(dtype) : 16;
+}
+
+WF_FN bool wf_is_wide(wf_i64 at, wf_u32 dtype, int step) {
+  return step == WF_STEP_ALIGNED || (step == WF_STEP_DENSE && WF_VECTOR > 1 &&
+                                     ((wf_u32)at & (wf_access_bytes(dtype) - 1)) == 0);
+}
+
+WF_FN wf_i64 wf_step_bytes(wf_i64 stride, wf_u32 dtype, int step) {
+  return step == WF_STEP_ANY ? stride : step == WF_STEP_NONE ? 0 : WF_T_BYTES(dtype);
+}
+
+// `once` says that nothing will read these bytes again.
+WF_FN wf_pack wf_read_vector(const WF_GLOBAL wf_u8 *buffer, wf_i64 at, wf_i64 stride, wf_u32 dtype,
+                             int step, bool once) {
+  wf_pack pack = wf_empty_pack();
+  wf_u32 size = WF_T_BYTES(dtype), access = wf_access_bytes(dtype);
+  if (!wf_is_wide(at, dtype, step)) {
+    WF_UNROLL
+    for (wf_u32 i = 0; i < WF_VECTOR; i++) {
+      const WF_GLOBAL wf_u8 *from = buffer + at + i * wf_step_bytes(stride, dtype, step);
+      pack = wf_insert(pack, i, size, wf_read(from, size, wf_alignment_of(dtype)));
+    }
+    return pack;
+  }
+  if (access < 16) return wf_read(buffer + at, access, access);
+  WF_UNROLL
+  for (wf_u32 chunk = 0; chunk < WF_PACK_WORDS / 4; chunk++) {
+    if (chunk * 16 >= WF_VECTOR * size) continue;
+    const WF_GLOBAL wf_u8 *from = buffer + at + chunk * 16;
+    wf_bytes16 bytes = once ? wf_load16_once(from) : wf_load16(from);
+    WF_UNROLL
+    for (wf_u32 w = 0; w < 4; w++) pack.word[chunk * 4 + w] = bytes.word[w];
+  }
+  return pack;
+}
+
+typedef struct {
+  wf_number at[WF_VECTOR];
+} wf_numbers;
+
+// The results from `first` on that fill one access.
+WF_FN wf_pack wf_encode_access(wf_numbers numbers, wf_u32 first, wf_u32 dtype) {
+  wf_pack pack = wf_empty_pack();
+  wf_u32 size = WF_T_BYTES(dtype);
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_VECTOR; i++) {
+    if (i * size >= wf_access_bytes(dtype)) continue;
+    wf_number n = numbers.at[(first + i) % WF_VECTOR];
+    if (WF_VECTOR == 1 || (dtype != WF_T_F16 && dtype != WF_T_BF16)) {
+      pack = wf_insert(pack, i, size, wf_encode(n, dtype));
+    } else if (i % 2 == 0) {
+      wf_f32 low = wf_number_to_odd_f32(n);
+      wf_f32 high = wf_number_to_odd_f32(numbers.at[(first + i + 1) % WF_VECTOR]);
+      pack.word[i / 2 % 4] =
+          dtype == WF_T_F16 ? wf_f16x2_from_f32(low, high) : wf_bf16x2_from_f32(low, high);
+    }
+  }
+  return pack;
+}
+
+WF_FN void wf_write_number(WF_GLOBAL wf_u8 *to, wf_number n, wf_u32 dtype) {
+  wf_write(to, WF_T_BYTES(dtype), wf_alignment_of(dtype), wf_encode(n, dtype));
+}
+
+WF_FN void wf_write_vector(WF_GLOBAL wf_u8 *buffer, wf_i64 at, wf_i64 stride, wf_u32 dtype,
+                           int step, wf_numbers numbers) {
+  wf_u32 size = WF_T_BYTES(dtype), access = wf_access_bytes(dtype);
+  if (!wf_is_wide(at, dtype, step)) {
+    WF_UNROLL
+    for (wf_u32 i = 0; i < WF_VECTOR; i++)
+      wf_write_number(buffer + at + i * wf_step_bytes(stride, dtype, step), numbers.at[i], dtype);
+    return;
+  }
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_VECTOR; i++) {
+    if (i * size % access != 0) continue;
+    wf_pack pack = wf_encode_access(numbers, i, dtype);
+    wf_bytes16 bytes = {{pack.word[0], pack.word[1], pack.word[2], pack.word[3]}};
+    if (access < 16)
+      wf_write(buffer + at, access, access, pack);
+    else if (WF_STREAMS_OUTPUT)
+      wf_store16_once(buffer + at + i * size, bytes);
+    else
+      wf_store16(buffer + at + i * size, bytes);
+  }
+}
