@@ -80,6 +80,16 @@ WF_FN wf_f64 wf_log_f64(wf_f64 x) { return log(x); }
 WF_FN wf_f64 wf_reciprocal_f64(wf_f64 x) { return __drcp_rn(x); }
 WF_FN bool wf_is_nan_f64(wf_f64 x) { return x != x; }
 
+// Rounded towards plus infinity if `up`, else towards minus infinity.
+#define WF_NATIVE_DIRECTED_ROUNDING 1
+WF_FN wf_f64 wf_add_directed_f64(wf_f64 a, wf_f64 b, bool up) {
+  return up ? __dadd_ru(a, b) : __dadd_rd(a, b);
+}
+
+WF_FN wf_f64 wf_fma_directed_f64(wf_f64 a, wf_f64 b, wf_f64 c, bool up) {
+  return up ? __fma_ru(a, b, c) : __fma_rd(a, b, c);
+}
+
 WF_FN wf_f64 wf_min_f64(wf_f64 a, wf_f64 b) {
   return (a != a) | (b != b) ? wf_f64_from_bits(0x7fffffffffffffffull) : fmin(a, b);
 }

@@ -1,0 +1,92 @@
+// How exact_logsumexp turns a value into weight * 2^power.
+
+// Scales that come in a tensor are not checked beforehand. A bad one gives NaN.
+WF_FN bool WF_NAME(scale_is_valid)(wf_params p) {
+  return (WF_WORD)((WF_WORD)p.real - 1) < WF_MATH(bits)(WF_INFINITY) - 1;
+}
+
+// The nearest positive, normal, finite number.
+WF_FN WF_REAL WF_NAME(normal)(WF_WORD bits) {
+  WF_WORD least = (WF_WORD)1 << WF_FRACTION_BITS, greatest = WF_MATH(bits)(WF_INFINITY) - 1;
+  return WF_FROM_BITS(bits < least ? least : bits > greatest ? greatest : bits);
+}
+
+WF_FN WF_REAL WF_NAME(rate)(wf_params p) {
+  return (WF_VARIANT & WF_SOFTMAX_BIASED) ? 1 : WF_NAME(normal)((WF_WORD)p.real);
+}
+
+// The rate in base 2.
+WF_FN WF_REAL WF_NAME(slope)(wf_params p) {
+  return WF_NAME(normal)(WF_MATH(bits)(WF_NAME(rate)(p) * WF_CONSTANT(1.4426950408889634)));
+}
+
+WF_FN WF_REAL WF_NAME(value)(WF_X x, WF_VALUE_TYPE(WF_Y_T) bias, wf_params p) {
+#if WF_REAL_T == WF_T_F64 && WF_X_T != WF_T_F64
+  WF_REAL value = wf_widen(x);
+#else
+  WF_REAL value = x;
+#endif
+#if WF_VARIANT & WF_SOFTMAX_BIASED
+#if WF_REAL_T == WF_T_F64 && WF_Y_T != WF_T_F64
+  WF_REAL addend = wf_widen(bias);
+#else
+  WF_REAL addend = WF_NAME(flushed)((WF_REAL)bias); // a subnormal could still break a tie
+#endif
+  value = WF_NAME(scale_add)(value, WF_NAME(normal)((WF_WORD)p.real), addend);
+#endif
+  return value;
+}
+
+// A biased value was computed, so whether a tiny one survived depends on the device.
+WF_FN WF_REAL WF_NAME(as_peak)(WF_REAL value) {
+  return (WF_VARIANT & WF_SOFTMAX_BIASED) ? WF_NAME(flushed)(value) : value;
+}
+
+// slope * value as a whole number, modulo 2^32, and the rest.
+typedef struct {
+  wf_u32 power;
+  WF_REAL fraction;
+} WF_NAME(place);
+
+WF_FN WF_NAME(place) WF_NAME(place_of)(WF_REAL value, wf_params p) {
+  WF_REAL slope = WF_NAME(slope)(p), product = WF_NAME(scale_add)(value, slope, 0);
+  WF_REAL rounded = WF_NAME(scale_add)(value, slope, WF_ROUNDER);
+  WF_NAME(place) place = {0, WF_NAME(scale_add)(value, slope, WF_ROUNDER - rounded)};
+  if (!(WF_MATH(abs)(product) < WF_NEAR)) {
+    // Further out still, neighbouring values are too far apart to meet in any sum.
+    bool alone = !(WF_MATH(abs)(product) < WF_POWER_OF_TWO(WF_FRACTION_BITS + 10));
+    wf_i64 whole = (wf_i64)(alone ? 0 : product);
+    WF_REAL rest = alone ? 0 : (product - (WF_REAL)whole) + WF_MATH(fma)(value, slope, -product);
+    rounded = rest + WF_ROUNDER;
+    place.power = (wf_u32)whole;
+    place.fraction = rest + (WF_ROUNDER - rounded);
+  }
+  place.power += (wf_u32)(WF_MATH(bits)(rounded) - WF_MATH(bits)(WF_ROUNDER));
+  return place;
+}
+
+// 2^(fraction + WF_WEIGHT_BITS) to the nearest integer, in the low bits of a float.
+WF_FN WF_REAL WF_NAME(raised_weight)(WF_REAL fraction) {
+  return WF_NAME(exp2_near_zero)(fraction, WF_POWER_OF_TWO(WF_WEIGHT_BITS),
+                                 WF_POWER_OF_TWO(WF_FRACTION_BITS));
+}
+
+WF_FN WF_WORD WF_NAME(weight)(WF_REAL fraction) {
+  return WF_MATH(bits)(WF_NAME(raised_weight)(fraction)) & (((WF_WORD)1 << WF_FRACTION_BITS) - 1);
+}
+
+WF_FN WF_REAL WF_NAME(real_weight)(WF_REAL fraction) {
+  return WF_NAME(raised_weight)(fraction) - WF_POWER_OF_TWO(WF_FRACTION_BITS);
+}
+
+// The first power of a power's bin, both with WF_ROUNDER added.
+WF_FN WF_REAL WF_NAME(edge_under)(WF_REAL rounded) {
+  return WF_FROM_BITS(WF_MATH(bits)(rounded) & ~(WF_WORD)31);
+}
+
+// How many bins a value lies below the peak. At least WF_BINS if either is not finite.
+WF_FN wf_u32 WF_NAME(bins_below)(WF_REAL peak, WF_REAL value, wf_params p) {
+  WF_REAL half_gap = WF_CONSTANT(0.5) * peak - WF_CONSTANT(0.5) * value; // cannot overflow
+  if (!(half_gap * WF_NAME(slope)(p) < 100)) return WF_BINS;
+  return ((WF_NAME(place_of)(peak, p).power | 31) - WF_NAME(place_of)(value, p).power) >> 5;
+}
