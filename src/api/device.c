@@ -12,10 +12,6 @@
 #define QUOTED(x) #x
 #define VERSION(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
 
-// PENDING: until the GPU back end and the list of drivers are in.
-#pragma weak wf_gpu_backend
-#pragma weak wf_gpu_open
-
 const char *wf_version(void) {
   return VERSION(WF_VERSION_MAJOR, WF_VERSION_MINOR, WF_VERSION_PATCH);
 }
