@@ -14,7 +14,7 @@ typedef struct wf_slots {
 
 wf_slots wf_slots_of(const wf_gpu_pass *pass);
 
-// A pass's wf_kernel_arguments, and where a run must fill in what it brings.
+// A pass's kernel arguments, and where a run must fill in what it brings.
 typedef struct wf_packed_pass {
   wf_gpu_dispatch dispatch; // without buffers; `arguments` is owned
   wf_slots slots;

@@ -7,7 +7,7 @@
 #define WF_BIND(name, slot) context.buffer[slot] = name;
 
 WF_KERNEL(WF_THREADS, WF_MIN_BLOCKS)
-void wf_main(WF_KERNEL_ARGUMENTS(wf_kernel_arguments, arguments) WF_BUFFERS(WF_KERNEL_BUFFER)
+void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, arguments) WF_BUFFERS(WF_KERNEL_BUFFER)
                  WF_GROUP_PARAMETERS) {
   WF_SHARED_ARRAY(wf_u32, scratch, WF_SCRATCH_WORDS);
   wf_context context;

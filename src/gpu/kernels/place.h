@@ -13,10 +13,10 @@ typedef struct {
 #ifndef WF_BAKED_AXES
   wf_walk_axes axes;
 #endif
-} wf_kernel_arguments;
+} wf_arguments;
 
 typedef struct {
-  wf_kernel_arguments a;
+  wf_arguments a;
   wf_walk_axes axes;
   WF_GLOBAL wf_u8 *buffer[WF_SLOTS];
   wf_group g;
