@@ -103,6 +103,12 @@ WF_FN wf_u32 wf_mul_high_u32(wf_u32 a, wf_u32 b) { return __umulhi(a, b); }
 WF_FN wf_u32 wf_leading_zeros_u32(wf_u32 x) { return (wf_u32)__clz((wf_i32)x); }
 WF_FN wf_u32 wf_popcount_u32(wf_u32 x) { return (wf_u32)__popc(x); }
 
+#define WF_NATIVE_ONE_HOT 1
+WF_FN wf_u32 wf_one_hot_u32(wf_u32 place) {
+  asm("shl.b32 %0, 1, %0;" : "+r"(place));
+  return place;
+}
+
 #define WF_NATIVE_WIDE_INTEGERS 1
 WF_FN wf_u64 wf_mul_high_u64(wf_u64 a, wf_u64 b) { return __umul64hi(a, b); }
 WF_FN wf_u32 wf_leading_zeros_u64(wf_u64 x) { return (wf_u32)__clzll((wf_i64)x); }

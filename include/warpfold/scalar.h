@@ -80,6 +80,11 @@ WF_FN wf_u32 wf_leading_zeros_u64(wf_u64 x) {
 }
 #endif
 
+#ifndef WF_NATIVE_ONE_HOT
+// 2^place, or 0 for a place above 31.
+WF_FN wf_u32 wf_one_hot_u32(wf_u32 place) { return place < 32 ? 1u << place : 0; }
+#endif
+
 // x / 2^shift to the nearest even, for shift from 1 to 31.
 WF_FN wf_u32 wf_shift_to_even(wf_u32 x, wf_u32 shift) {
   return (x + (0x7fffffffu >> (32 - shift)) + (x >> shift & 1)) >> shift;

@@ -36,14 +36,13 @@ WF_FN WF_NAME(state) WF_NAME(drop_bins)(WF_NAME(state) s, wf_u32 count) {
 
 // Adds high:low to a bin.
 WF_FN WF_NAME(state) WF_NAME(add_to_bin)(WF_NAME(state) s, int bin, wf_u64 low, wf_u64 high) {
-  int first = bin * WF_BINS;
-  wf_u64 sum = ((wf_u64)s.word[first + 1] << 32 | s.word[first]) + low;
-  high += (WF_BINS == 4 ? (wf_u64)s.word[first + WF_BINS - 1] << 32 : 0) + s.word[first + 2];
-  high += sum < low ? 1 : 0;
-  s.word[first] = (wf_u32)sum;
-  s.word[first + 1] = (wf_u32)(sum >> 32);
-  s.word[first + WF_BINS - 1] = (wf_u32)(high >> 32);
-  s.word[first + 2] = (wf_u32)high;
+  wf_u64 carry = 0;
+  WF_UNROLL
+  for (int i = 0; i < WF_BINS; i++) {
+    carry =
+        (carry >> 32) + s.word[bin * WF_BINS + i] + (wf_u32)((i < 2 ? low : high) >> 32 * (i % 2));
+    s.word[bin * WF_BINS + i] = (wf_u32)carry;
+  }
   return s;
 }
 
@@ -122,27 +121,27 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   }
   s.peak = peak;
 
-  // Sums of each bin and those above it. A weight of f64 goes in two halves.
+  // A weight of f64 goes in two halves.
   wf_u64 low[WF_BINS] = WF_ZEROS, high[WF_BINS] = WF_ZEROS;
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     WF_REAL rounded = WF_NAME(scale_add)(values.at[i], slope, WF_ROUNDER);
     WF_WORD weight = WF_NAME(weight)(WF_NAME(scale_add)(values.at[i], slope, WF_ROUNDER - rounded));
-    wf_u32 factor = 1u << ((wf_u32)WF_MATH(bits)(rounded) & 31);
     wf_u32 low_half = (wf_u32)(WF_REAL_T == WF_T_F32 ? weight : weight & 0x3ffffffu);
     wf_u32 high_half = (wf_u32)(WF_REAL_T == WF_T_F32 ? 0 : weight >> 26);
+    wf_u32 above_edge = (wf_u32)(WF_MATH(bits)(rounded) - WF_MATH(bits)(edge));
+    if (WF_REAL_T == WF_T_F64 && rounded < edge - 32 * WF_BINS) above_edge = 32; // lest it wrap
     WF_UNROLL
-    for (int k = 0; k < WF_BINS; k++) {
-      wf_u32 counted = rounded >= edge - (WF_REAL)(32 * k) ? factor : 0;
-      low[k] += (wf_u64)low_half * counted;
-      high[k] += (wf_u64)high_half * counted;
+    for (wf_u32 k = 0; k < WF_BINS; k++) {
+      wf_u32 factor = wf_one_hot_u32(above_edge + 32 * k);
+      low[k] += (wf_u64)low_half * factor;
+      high[k] += (wf_u64)high_half * factor;
     }
   }
   WF_UNROLL
   for (int k = 0; k < WF_BINS; k++) {
-    wf_u64 lows = low[k] - (k > 0 ? low[k > 0 ? k - 1 : 0] : 0);
-    wf_u64 highs = high[k] - (k > 0 ? high[k > 0 ? k - 1 : 0] : 0), sum = lows + (highs << 26);
-    s = WF_NAME(add_to_bin)(s, k, sum, (highs >> 38) + (sum < lows ? 1 : 0));
+    wf_u64 sum = low[k] + (high[k] << 26);
+    s = WF_NAME(add_to_bin)(s, k, sum, (high[k] >> 38) + (sum < low[k] ? 1 : 0));
   }
   return s;
 }
