@@ -41,6 +41,24 @@
 #define WF_HAS_FLOAT_REDUX 0
 #endif
 
+// The matrix unit adds f64 at full rate, and two of its products sum a warp.
+#ifndef WF_HAS_F64_MATRIX
+#if defined(WF_DIALECT_CUDA) && (WF_SM == 800 || WF_SM == 900) && WF_WARP_SIZE > 1
+#define WF_HAS_F64_MATRIX 1
+#else
+#define WF_HAS_F64_MATRIX 0
+#endif
+#endif
+
+// A barrier can carry a vote of the whole block.
+#ifndef WF_HAS_BLOCK_VOTE
+#ifdef WF_DIALECT_CUDA
+#define WF_HAS_BLOCK_VOTE 1
+#else
+#define WF_HAS_BLOCK_VOTE 0
+#endif
+#endif
+
 // One operation gathers a predicate from each lane of a 32-lane warp.
 #ifndef WF_HAS_BALLOT
 #if defined(WF_DIALECT_OPENCL) && !WF_OPENCL_PTX

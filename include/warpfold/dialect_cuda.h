@@ -42,6 +42,18 @@ WF_FN wf_f32 wf_reciprocal_f32(wf_f32 x) {
 }
 
 #define WF_NATIVE_MIN_MAX 1
+// Unlike the operators, these keep subnormals under -ftz and are not folded away, so a sum with
+// zero makes any NaN the canonical one.
+WF_FN wf_f32 wf_native_add_f32(wf_f32 a, wf_f32 b) {
+  asm("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+WF_FN wf_f32 wf_native_negate_f32(wf_f32 x) {
+  asm("neg.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 #if WF_SM >= 800
 WF_FN wf_f32 wf_min_f32(wf_f32 a, wf_f32 b) {
   asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
@@ -121,9 +133,15 @@ WF_FN wf_f32 wf_f32_from_f16(wf_u16 bits) {
 }
 
 WF_FN wf_u16 wf_f16_from_f32(wf_f32 x) {
+#if WF_SM >= 800
+  // The packed conversion runs on a faster unit than the single one.
+  wf_u32 bits;
+  asm("cvt.rn.f16x2.f32 %0, 0f00000000, %1;" : "=r"(bits) : "f"(x));
+#else
   wf_u16 bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
-  return bits;
+#endif
+  return (wf_u16)bits;
 }
 
 #define WF_NATIVE_PERMUTE 1
@@ -132,6 +150,11 @@ WF_FN wf_u32 wf_byte_permute(wf_u32 a, wf_u32 b, wf_u32 selector) {
 }
 WF_FN wf_u32 wf_funnel_right(wf_u32 low, wf_u32 high, wf_u32 bits) {
   return __funnelshift_r(low, high, bits);
+}
+
+WF_FN wf_u32 wf_signs_i16x2(wf_u32 pair) {
+  asm("prmt.b32 %0, %0, 0, 0xbb99;" : "+r"(pair));
+  return pair;
 }
 
 #define WF_NATIVE_DOT 1
@@ -155,9 +178,9 @@ WF_FN wf_i32 wf_dot_i8x4(wf_u32 a, wf_u32 b, wf_i32 sum) {
 #if WF_SM >= 800
 #define WF_NATIVE_FLOAT_PAIRS 1
 WF_FN wf_u16 wf_bf16_from_f32(wf_f32 x) {
-  wf_u16 bits;
-  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
-  return bits;
+  wf_u32 bits;
+  asm("cvt.rn.bf16x2.f32 %0, 0f00000000, %1;" : "=r"(bits) : "f"(x));
+  return (wf_u16)bits;
 }
 
 WF_FN wf_u32 wf_f16x2_from_f32(wf_f32 low, wf_f32 high) {

@@ -3,6 +3,8 @@
 #ifndef WARPFOLD_GROUP_H
 #define WARPFOLD_GROUP_H
 
+#define WF_WORDS(bytes) ((wf_u32)(((bytes) + 3) / 4))
+
 // Made once by WF_GROUP at a kernel's entry and passed to every collective.
 typedef struct {
   wf_u32 thread_id; // within the block; `thread` is a keyword in Metal

@@ -8,6 +8,8 @@
 
 WF_FN void wf_barrier(wf_group) { __syncthreads(); }
 
+WF_FN bool wf_barrier_any(wf_group, bool vote) { return __syncthreads_or(vote); }
+
 WF_FN wf_bytes16 wf_bytes16_from_vector(uint4 v) {
   wf_bytes16 bytes = {{v.x, v.y, v.z, v.w}};
   return bytes;

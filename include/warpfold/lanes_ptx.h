@@ -59,6 +59,23 @@ WF_FN wf_u32 wf_redux(wf_redux_op op, wf_u32 x) {
 }
 #endif
 
+#if WF_HAS_F64_MATRIX && WF_HAS_F64
+// Ones times the 4 x 8 matrix of the lanes' values: lane i gets the sums of the quads 2 (i % 4)
+// and 2 (i % 4) + 1. Starting from -0 keeps the sign of a zero.
+WF_FN wf_f64 wf_matrix_quad_sums(wf_f64 x, wf_f64 *odd) {
+  wf_f64 even;
+  WF_PTX("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
+                   : "=d"(even), "=d"(*odd)
+                   : "d"(1.0), "d"(x), "d"(-0.0));
+  return even;
+}
+
+WF_FN wf_f64 wf_matrix_sum_f64(wf_f64 x) {
+  wf_f64 odd, even = wf_matrix_quad_sums(x, &odd);
+  return wf_matrix_quad_sums(even + odd, &odd);
+}
+#endif
+
 #if WF_HAS_FLOAT_REDUX
 WF_FN wf_f32 wf_redux_f32(bool most, bool magnitude, wf_f32 x) {
   if (most && magnitude)

@@ -28,8 +28,6 @@
 // A longer state passes through scratch in rounds of this many words.
 #define WF_MERGE_ROUND_WORDS 8u
 
-#define WF_WORDS(bytes) ((wf_u32)(((bytes) + 3) / 4))
-
 // The words of scratch that a block needs, for any count and stride.
 #define WF_MERGE_SCRATCH_WORDS(threads, bytes) \
   ((threads) * (WF_WORDS(bytes) < WF_MERGE_ROUND_WORDS ? WF_WORDS(bytes) : WF_MERGE_ROUND_WORDS))

@@ -17,6 +17,9 @@ WF_FN wf_u32 wf_byte_permute(wf_u32 a, wf_u32 b, wf_u32 selector) {
   return result;
 }
 
+// All ones in each half that is negative.
+WF_FN wf_u32 wf_signs_i16x2(wf_u32 pair) { return (pair >> 15 & 0x10001u) * 0xffffu; }
+
 // The low word of high:low shifted right by 0 to 31 bits.
 WF_FN wf_u32 wf_funnel_right(wf_u32 low, wf_u32 high, wf_u32 bits) {
   return low >> bits | high << 1 << (31 - bits);
@@ -58,6 +61,11 @@ WF_FN wf_u32 wf_max_i16x2(wf_u32 a, wf_u32 b) {
 }
 #endif
 
+// Maps a pair of floats to signed integers of the same order, and back.
+WF_FN wf_u32 wf_order_float_pair(wf_u32 pair) {
+  return pair ^ (wf_signs_i16x2(pair) & 0x7fff7fffu);
+}
+
 #ifndef WF_NATIVE_FLOAT_PAIRS
 WF_FN wf_u32 wf_f16x2_from_f32(wf_f32 low, wf_f32 high) {
   return wf_pack_u16x2(wf_f16_from_f32(low), wf_f16_from_f32(high));
@@ -77,9 +85,6 @@ WF_FN wf_u32 wf_add_bf16x2(wf_u32 a, wf_u32 b) {
   return wf_bf16x2_from_f32(wf_f32_from_bits(a << 16) + wf_f32_from_bits(b << 16),
                             wf_f32_from_bits(a & 0xffff0000u) + wf_f32_from_bits(b & 0xffff0000u));
 }
-
-// Maps a pair of floats to signed integers of the same order, and back.
-WF_FN wf_u32 wf_order_float_pair(wf_u32 pair) { return pair ^ (pair >> 15 & 0x10001u) * 0x7fffu; }
 
 // `chosen`, but 0x7fff in each half where a or b holds a magnitude above `infinity`.
 WF_FN wf_u32 wf_keep_nan_pair(wf_u32 chosen, wf_u32 a, wf_u32 b, wf_u32 infinity) {

@@ -13,7 +13,7 @@ WF_FN wf_u32 wf_key_from_bits_u32(wf_u32 bits) {
 }
 
 WF_FN wf_u32 wf_bits_from_key_u32(wf_u32 key) {
-  return key ^ ((wf_u32)((wf_i32)~key >> 31) | 0x80000000u);
+  return key ^ (~(wf_u32)((wf_i32)key >> 31) | 0x80000000u);
 }
 
 WF_FN wf_u32 wf_key_f32(wf_f32 x) { return wf_key_from_bits_u32(wf_bits_f32(x)); }

@@ -6,6 +6,11 @@
 
 WF_FN wf_u64 wf_join_words(wf_u32 low, wf_u32 high) { return (wf_u64)high << 32 | low; }
 
+WF_FN wf_u64 wf_shuffle_two_words_xor(wf_u64 x, wf_u32 mask) {
+  wf_u32 low = wf_shuffle_word_xor((wf_u32)x, mask);
+  return wf_join_words(low, wf_shuffle_word_xor((wf_u32)(x >> 32), mask));
+}
+
 WF_FN wf_u64 wf_combine_u64(wf_redux_op op, wf_u64 a, wf_u64 b) {
   switch (op) {
   case WF_REDUX_SUM: return a + b;
@@ -54,11 +59,8 @@ WF_FN wf_u64 wf_warp_reduce_u64(wf_group g, wf_redux_op op, wf_u64 x) {
   return wf_join_words(wf_redux_lower_word(op, high == top, low), top);
 #else
   WF_UNROLL
-  for (wf_u32 mask = 1; mask < WF_WARP_SIZE; mask *= 2) {
-    wf_u32 low = wf_shuffle_word_xor((wf_u32)x, mask);
-    wf_u32 high = wf_shuffle_word_xor((wf_u32)(x >> 32), mask);
-    x = wf_combine_u64(op, x, wf_join_words(low, high));
-  }
+  for (wf_u32 mask = 1; mask < WF_WARP_SIZE; mask *= 2)
+    x = wf_combine_u64(op, x, wf_shuffle_two_words_xor(x, mask));
   return x;
 #endif
 }
@@ -70,6 +72,20 @@ WF_FN wf_f32 wf_warp_sum_f32(wf_group g, wf_f32 x) {
     x += wf_f32_from_bits(wf_shuffle_word_xor(wf_bits_f32(x), mask));
   return x;
 }
+
+#if WF_HAS_F64
+WF_FN wf_f64 wf_warp_sum_f64(wf_group g, wf_f64 x) {
+  (void)g;
+#if WF_HAS_F64_MATRIX
+  return wf_matrix_sum_f64(x);
+#else
+  WF_UNROLL
+  for (wf_u32 mask = 1; mask < WF_WARP_SIZE; mask *= 2)
+    x += wf_f64_from_bits(wf_shuffle_two_words_xor(wf_bits_f64(x), mask));
+  return x;
+#endif
+}
+#endif
 
 WF_FN wf_u32 wf_warp_sum_u32(wf_group g, wf_u32 x) {
   return wf_warp_reduce_u32(g, WF_REDUX_SUM, x);

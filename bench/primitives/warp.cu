@@ -1,0 +1,23 @@
+// Full warps, with the result in every lane, beside CUB (first lane only) and a shuffle tree.
+#include "cases.cuh"
+
+template <class Case> struct Ours : Method<Case> {
+  __device__ static auto run(wf_group g, typename Case::type x, wf_u32) { return Case::warp(g, x); }
+};
+
+template <class... Cases> void rows(Bench &b) {
+  (b.row(Cases::name, b.time<Ours<Cases>>("ours"), b.time<CubWarp<Cases>>("CUB"),
+         {b.time<Tree<Cases>>("tree")}),
+   ...);
+}
+
+int main() {
+  Bench b;
+  rows<vote, sum_u32, prod_u32, min_i32, max_u32, or_u32, argmax_i32>(b);
+  rows<sum_u64, prod_u64, min_i64, max_u64, or_u64>(b);
+  rows<sum_u128, prod_u128, min_i128, max_u128, xor_u128>(b);
+  rows<sum_f16, max_f16, max_bf16, sum_f32, prod_f32, min_f32, max_f32, absmax_f32, argmax_f32>(b);
+  rows<sum_f64, min_f64, max_f64, argmax_f64, max_f128>(b);
+  rows<sum_u16x2, min_i16x2, max_u16x2, sum_f16x2, min_f16x2, max_f16x2, sum_bf16x2, max_bf16x2>(b);
+  rows<max_f32x2, sum_c64, sum_c128>(b);
+}

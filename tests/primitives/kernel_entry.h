@@ -1,0 +1,19 @@
+// The test kernel as the library's drivers launch it, but with any block size.
+#include "kernel.h"
+
+#define WF_BUFFERS(X) X(jobs, 0) X(in, 1) X(out, 2)
+typedef struct {
+  wf_u64 which;
+} wf_arguments;
+
+#ifdef WF_DIALECT_OPENCL
+__kernel
+#else
+WF_KERNEL(TEST_THREADS, 1)
+#endif
+    void
+    wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, a) WF_BUFFERS(WF_KERNEL_BUFFER) WF_GROUP_PARAMETERS) {
+  WF_SHARED_ARRAY(wf_u32, scratch, WF_MERGE_SCRATCH_WORDS(TEST_THREADS, sizeof(slot)));
+  run_case(WF_GROUP(scratch), (wf_u32)a.which, (const WF_GLOBAL job *)jobs,
+           (const WF_GLOBAL slot *)in, (WF_GLOBAL slot *)out);
+}
