@@ -68,7 +68,7 @@ bool lay_out(const view *input, wf_axes axes, bool keepdims, const wf_result_inf
     steps[rank] = lengths[rank] <= 1 ? 0 : input->strides[i] < 0 ? -stride : stride;
     empty |= lengths[rank++] == 0;
   }
-  if (!(*shape = integers_tuple(lengths, rank))) return false;
+  if (!(*shape = integers_tuple(rank ? lengths : NULL, rank))) return false;
   if (empty || !sort_by_step(steps, rank, order)) {
     *strides = Py_NewRef(Py_None);
     return true;
@@ -80,6 +80,12 @@ bool lay_out(const view *input, wf_axes axes, bool keepdims, const wf_result_inf
   }
   if (!(*strides = integers_tuple(dense, rank))) Py_CLEAR(*shape);
   return *strides;
+}
+
+PyObject *result_dtypes(const wf_result_info *info) {
+  int64_t codes[WF_MAX_FOLD_OUTPUTS] = {0};
+  for (int32_t i = 0; i < info->output_count; i++) codes[i] = info->output_dtypes[i];
+  return integers_tuple(codes, info->output_count);
 }
 
 static PyObject *reduced_axes(PyObject *Py_UNUSED(module), PyObject *args) {

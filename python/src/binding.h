@@ -70,6 +70,8 @@ bool lay_out(const view *input, wf_axes axes, bool keepdims, const wf_result_inf
              PyObject **shape, PyObject **strides);
 extern PyMethodDef axes_methods[];
 
+PyObject *result_dtypes(const wf_result_info *info);
+
 // ---- devices.c ----
 
 wf_device *device_named(PyObject *name);
@@ -90,7 +92,8 @@ bool open_launch(PyObject *pair, launch *out);
 // Lets go of the scratch, and returns None or raises.
 PyObject *close_launch(launch *self, wf_status status);
 
-extern PyMethodDef call_methods[], quick_methods[], state_methods[], export_methods[];
+extern PyMethodDef call_methods[], quick_methods[], state_methods[], export_methods[],
+    fold_methods[];
 
 #define FAST_METHOD(name, function) \
   { name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL }

@@ -100,15 +100,12 @@ static PyObject *query(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
       !read_op(args[3], &op) || !read_options(args[4], &view_reader, &given) ||
       !read_dtype(args[5], &dtype))
     return NULL;
-  // A user's fold is compiled to learn what it gives.
-  PyThreadState *thread = PyEval_SaveThread();
   wf_status status =
       wf_query(job.device, op, &job.input.tensor, job.axes, dtype, &given.values, &info);
-  PyEval_RestoreThread(thread);
   if (!succeeded(status) ||
       !lay_out(&job.input, job.axes, args[6] == Py_True, &info, &shape, &strides))
     return NULL;
-  return Py_BuildValue("iNNn", (int)info.dtype, shape, strides, (Py_ssize_t)info.state_bytes);
+  return Py_BuildValue("NNNn", result_dtypes(&info), shape, strides, (Py_ssize_t)info.state_bytes);
 }
 
 PyMethodDef call_methods[] = {

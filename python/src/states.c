@@ -104,7 +104,7 @@ static PyObject *query_state(PyObject *Py_UNUSED(module), PyObject *pair) {
   wf_result_info info = {.size = sizeof info};
   if (!read_state(pair, &state, &payload) || !succeeded(wf_state_query(&state, &op, &info)))
     return NULL;
-  return Py_BuildValue("siN", wf_op_name(op), (int)info.dtype,
+  return Py_BuildValue("sNN", wf_op_name(op), result_dtypes(&info),
                        integers_tuple(info.shape, info.rank));
 }
 

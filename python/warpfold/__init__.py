@@ -9,9 +9,74 @@ in place, on its own device, and the result is an array of the same library.
 """
 
 from . import _core, _docstrings, _numpy, _operations  # noqa: F401
+from ._compound import explain, reduce, segment
 from ._core import CompileError, DeviceError, UnavailableError, UnsupportedError
-from ._operations import sum, prod, min, max, absmin, absmax, argmin, argmax, any, all, count_nonzero, bitwise_and, bitwise_or, bitwise_xor, mean, var, std, sum_squares, norm, logsumexp, softmax, log_softmax
+from ._devices import Device, devices
+from ._folds import Fold
+from ._operations import (
+    absmax,
+    absmin,
+    all,
+    any,
+    argmax,
+    argmin,
+    bitwise_and,
+    bitwise_or,
+    bitwise_xor,
+    count_nonzero,
+    log_softmax,
+    logsumexp,
+    max,
+    mean,
+    min,
+    norm,
+    prod,
+    softmax,
+    std,
+    sum,
+    sum_squares,
+    var,
+)
+from ._states import State, finish, merge, partial
 
+__all__ = [
+    "CompileError",
+    "Device",
+    "DeviceError",
+    "Fold",
+    "State",
+    "UnavailableError",
+    "UnsupportedError",
+    "absmax",
+    "absmin",
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "count_nonzero",
+    "devices",
+    "explain",
+    "finish",
+    "log_softmax",
+    "logsumexp",
+    "max",
+    "mean",
+    "merge",
+    "min",
+    "norm",
+    "partial",
+    "prod",
+    "reduce",
+    "segment",
+    "softmax",
+    "std",
+    "sum",
+    "sum_squares",
+    "var",
+]
 __version__ = _core.VERSION
 _close_devices = _core.close_devices
 

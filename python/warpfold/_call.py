@@ -4,7 +4,7 @@ import sys
 from typing import Any, NamedTuple
 
 from . import _core, _operands
-from ._dtypes import DEFAULT, NAMES, code_of
+from ._dtypes import DEFAULT, NAMES, NUMPY, code_of
 from ._library import Array, Shape, View, is_instance, library_of
 from ._operands import Axis, Options
 
@@ -15,7 +15,12 @@ class Result(NamedTuple):
     op: str
     options: Options
     dtype: Any = None
-    out: Array = None
+    out: Array = None  # a tuple, for a fold with several results
+
+    def outs(self) -> list[Array]:
+        if self.out is None:
+            return []
+        return list(self.out) if isinstance(self.out, tuple) and self.out else [self.out]
 
 
 class Call(NamedTuple):
@@ -27,10 +32,14 @@ class Call(NamedTuple):
 
 
 class Layout(NamedTuple):
-    dtype: int
+    dtypes: tuple[int, ...]
     shape: Shape
     strides: Shape | None
     state_bytes: int
+
+    def first_dtype(self) -> Any:
+        """What to ask for to get these types again."""
+        return NUMPY[self.dtypes[0]]
 
 
 def compute(
@@ -61,17 +70,17 @@ def perform(call: Call) -> list[Array]:
         if _torch_ops.is_needed(call):
             return _torch_ops.apply(call)
     elif is_instance(call.x, "dask.array", "Array"):
-        from . import dask
+        from . import _dask
 
-        return dask._apply(call)
+        return _dask.apply(call)
     return execute(call)
 
 
-def adopt(call: Call, what: str) -> Call:
-    """The same call on arrays and a tuple of axes. It is refused if a gradient would be lost."""
+def adopt(call: Call, what: str | None) -> Call:
+    """The same call on arrays and a tuple of axes, refused if `what` would lose a gradient."""
     x, axes, adopted = _operands.adopt(call.x, call.axis, [r.options for r in call.results])
-    for options in adopted:
-        for array in _operands.arrays_of(x, options):
+    if what is not None:
+        for array in (a for options in adopted for a in _operands.arrays_of(x, options)):
             library_of(array).refuse_gradient(array, what)
     results = [r._replace(options=o) for r, o in zip(call.results, adopted, strict=True)]
     return Call(x, axes, bool(call.keepdims), call.device, results)
@@ -80,43 +89,58 @@ def adopt(call: Call, what: str) -> Call:
 def execute(call: Call) -> list[Array]:
     call = adopt(call, "this call")
     for result in call.results:
-        if result.out is not None:
-            library_of(result.out).will_write(result.out)
-    if not all(map(_is_direct, call.results)) or not library_of(call.x).is_direct(call.x):
+        for out in result.outs():
+            library_of(out).will_write(out)
+    if all(is_direct(call.x, result) for result in call.results):
+        outputs = execute_direct(call)
+    else:
         from . import _tiles
 
-        return [_tiles.execute(call, result) for result in call.results]
-    return execute_direct(call)
+        outputs = [_tiles.execute(call, result) for result in call.results]
+    for result, arrays in zip(call.results, outputs, strict=True):
+        if result.out is None:
+            arrays[:] = [library_of(call.x).deliver(array, call.x) for array in arrays]
+    return [package(r.options, arrays) for r, arrays in zip(call.results, outputs, strict=True)]
 
 
-def _is_direct(result: Result) -> bool:
-    arrays = [result.options.get(name) for name in _operands.BROADCAST] + [result.out]
+def package(options: Options, arrays: list[Array]) -> Array:
+    """The one array of a result, or the named tuple of a fold that has several."""
+    return arrays[0] if len(arrays) == 1 else options["fold"].Results(*arrays)
+
+
+def is_direct(x: Array, result: Result) -> bool:
+    arrays = [x, *map(result.options.get, _operands.BROADCAST), *result.outs()]
     return all(array is None or library_of(array).is_direct(array) for array in arrays)
 
 
-def execute_direct(call: Call) -> list[Array]:
-    """Runs an adopted call whose input and outputs can be viewed as they are."""
+def execute_direct(call: Call) -> list[list[Array]]:
+    """Runs an adopted call whose arrays can be viewed as they are. Gives each result's outputs."""
     if (device := other_device(call)) is not None:
         from . import _staging
 
         return _staging.execute(call, device)
     library, x = library_of(call.x), call.x
     source = library.view(x)
-    requests, arrays, views = [], [], []
+    requests, outputs = [], []
+    views: list[View] = []
     for result in call.results:
         options = _operands.for_extension(result.options, x, source.device)
         requests.append((result.op, options, len(views)))
         if result.out is None:
-            dtype, shape, strides, _ = lay_out(call, result, source, options, code_of(result.dtype))
-            arrays.append(library.empty(x, shape, strides, dtype))
-            views.append(library_of(arrays[-1]).view(arrays[-1]))
+            outputs.append(allocate(x, lay_out(call, result, source, options)))
+            views += [library_of(array).view(array) for array in outputs[-1]]
         else:
-            arrays.append(result.out)
-            views.append(_operands.view_beside("out", result.out, x, source.device))
-            check_out(result, views[-1], lay_out(call, result, source, options, views[-1].dtype))
+            outputs.append(result.outs())
+            outs = [_operands.view_beside("out", out, x, source.device) for out in outputs[-1]]
+            check_out(result, outs, lay_out(call, result, source, options))
+            views += outs
     _core.run(source.device, source, call.axis, tuple(requests), tuple(views), library.launch(x))
-    pairs = zip(call.results, arrays, strict=True)
-    return [library.deliver(array, x) if r.out is None else array for r, array in pairs]
+    return outputs
+
+
+def allocate(like: Array, layout: Layout) -> list[Array]:
+    empty = library_of(like).empty
+    return [empty(like, layout.shape, layout.strides, dtype) for dtype in layout.dtypes]
 
 
 def other_device(call: Call) -> str | None:
@@ -125,7 +149,7 @@ def other_device(call: Call) -> str | None:
         return None
     if not isinstance(call.device, str):
         raise TypeError(f"device must be a name from warpfold.devices(), not {call.device!r}")
-    here = library_of(call.x).view(call.x).device
+    here = library_of(call.x).device(call.x)
     if call.device.lower() in ("auto", here.partition(":")[0]) and here != "cpu":
         return None
     device = _core.describe_device(call.device)[0]
@@ -134,19 +158,25 @@ def other_device(call: Call) -> str | None:
     return None if device == here else device
 
 
-def lay_out(call: Call, result: Result, source: View, options: Options, dtype: int) -> Layout:
+def lay_out(call: Call, result: Result, source: View, options: Options) -> Layout:
     """What a result looks like, in the type asked for or else its library's default."""
     arguments = source.device, source, call.axis, result.op, options
+    dtype = code_of(result.dtype)
+    if dtype == DEFAULT and (outs := result.outs()):
+        dtype = library_of(outs[0]).dtype(outs[0])
     layout = Layout(*_core.query(*arguments, dtype, call.keepdims))
-    if dtype == DEFAULT:
-        dtype = library_of(call.x).result_dtype(result.op, layout.dtype)
-        if dtype != layout.dtype:
+    if dtype == DEFAULT and result.op != "fold":
+        dtype = library_of(call.x).result_dtype(result.op, layout.dtypes[0])
+        if dtype != layout.dtypes[0]:
             return Layout(*_core.query(*arguments, dtype, call.keepdims))
     return layout
 
 
-def check_out(result: Result, out: View, layout: Layout) -> None:
-    if code_of(result.dtype) not in (DEFAULT, out.dtype):
-        raise TypeError(f"out holds {NAMES[out.dtype]}, but dtype is {result.dtype}")
-    if out.shape != layout.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {layout.shape}")
+def check_out(result: Result, outs: list[View], layout: Layout) -> None:
+    if len(outs) != len(layout.dtypes):
+        raise ValueError(f"out has {len(outs)} arrays, but {result.op} gives {len(layout.dtypes)}")
+    if outs[0].dtype != layout.dtypes[0]:
+        raise TypeError(f"out holds {NAMES[outs[0].dtype]}, not {NAMES[layout.dtypes[0]]}")
+    for out in outs:
+        if out.shape != layout.shape:
+            raise ValueError(f"out has shape {out.shape}, but the result has {layout.shape}")

@@ -7,7 +7,7 @@ import cupy
 import numpy as np
 
 from ._dtypes import NUMPY, code_of
-from ._library import Array, Launch, Library, Shape, View
+from ._library import Array, Footprint, Launch, Library, Shape, View
 
 
 class CuPy(Library):
@@ -41,8 +41,8 @@ class CuPy(Library):
         with array.device:
             return array.copy(order="K")
 
-    def broadcast(self, array: Array, shape: Shape) -> Array:
-        return cupy.broadcast_to(array, shape)
+    def footprint(self, array: Array) -> Footprint:
+        return Footprint(array.data.ptr, array.itemsize, array.shape, array.strides)
 
     def launch(self, like: Array) -> Launch:
         def allocate(size: int) -> tuple[int, Any]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _core
 from ._dtypes import NUMPY, code_of
-from ._library import Array, Library, Shape, View, dense_strides
+from ._library import Array, Footprint, Library, Shape, View, dense_strides
 
 _CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13
 _LEGACY_DEFAULT_STREAM = 1
@@ -41,12 +41,8 @@ def allocate(device: str, shape: Shape, strides: Shape | None, dtype: int) -> Bu
 
 def _extent(view: View) -> tuple[int, int]:
     """The offset of a view's lowest byte from its first element, and the bytes that it spans."""
-    if 0 in view.shape:
-        return 0, 0
-    size = NUMPY[view.dtype].itemsize
-    steps = zip(view.shape, view.strides, strict=True)
-    reaches = [(length - 1) * stride * size for length, stride in steps]
-    return sum(min(reach, 0) for reach in reaches), sum(map(abs, reaches)) + size
+    footprint = Footprint.of(view)
+    return footprint.span().start - footprint.address, len(footprint.span())
 
 
 def upload(values: np.ndarray[Any, Any], device: str) -> Buffer:
@@ -90,6 +86,9 @@ class DLPack(Library):
 
     def shape(self, array: Array) -> Shape:
         return self.view(array).shape
+
+    def dtype(self, array: Array) -> int:
+        return self.view(array).dtype
 
     def empty(self, like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
         # Not every consumer takes other strides than C order.

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ._dtypes import NUMPY, code_of
+
 Array: TypeAlias = Any
 """A NumPy array or array-like, a PyTorch, CuPy, JAX or Dask array, or any DLPack producer."""
 Shape: TypeAlias = tuple[int, ...]
@@ -28,6 +30,33 @@ class View(NamedTuple):
     strides: Shape  # in elements
     device: str
     owner: Any  # keeps the memory alive
+
+
+class Footprint(NamedTuple):
+    """The bytes that an array covers."""
+
+    address: int
+    itemsize: int
+    shape: Shape
+    strides: Shape  # in bytes
+
+    @classmethod
+    def of(cls, view: View) -> "Footprint":
+        size = NUMPY[view.dtype].itemsize
+        strides = tuple(stride * size for stride in view.strides)
+        return cls(view.address + view.byte_offset, size, view.shape, strides)
+
+    def span(self) -> range:
+        """From its lowest address to past its highest."""
+        if 0 in self.shape:
+            return range(self.address, self.address)
+        reaches = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
+        lowest = self.address + sum(reach for reach in reaches if reach < 0)
+        return range(lowest, lowest + sum(map(abs, reaches)) + self.itemsize)
+
+    def meets(self, other: "Footprint") -> bool:
+        one, two = self.span(), other.span()
+        return max(one.start, two.start) < min(one.stop, two.stop)
 
 
 def dense_strides(shape: Shape) -> Shape:
@@ -59,6 +88,12 @@ class Library(ABC):
     def shape(self, array: Array) -> Shape:
         return tuple(array.shape)
 
+    def dtype(self, array: Array) -> int:
+        return code_of(array.dtype)
+
+    def device(self, array: Array) -> str:
+        return self.view(array).device
+
     def is_direct(self, array: Array) -> bool:
         """Whether `view` can read the array as it is. If not, `convert` makes a copy that is."""
         return True
@@ -66,8 +101,11 @@ class Library(ABC):
     def convert(self, array: Array) -> Array:
         return array
 
-    def broadcast(self, array: Array, shape: Shape) -> Array:
-        return np.broadcast_to(array, shape)
+    def convert_if_needed(self, array: Array) -> Array:
+        return array if self.is_direct(array) else self.convert(array)
+
+    def footprint(self, array: Array) -> Footprint:
+        return Footprint.of(self.view(array))
 
     def refuse_gradient(self, array: Array, what: str) -> None:  # noqa: B027
         """Raises if the array awaits a gradient, which `what` would lose."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._dtypes import NUMPY, NUMPY_CODES, code_of
-from ._library import Array, Library, Shape, View, is_instance
+from ._library import Array, Footprint, Library, Shape, View, is_instance
 
 
 def is_masked(value: Any) -> bool:
@@ -39,6 +39,9 @@ class NumPy(Library):
     def to_numpy(self, array: Array) -> np.ndarray[Any, Any]:
         return array
 
+    def device(self, array: Array) -> str:
+        return "cpu"
+
     def is_direct(self, array: Array) -> bool:
         try:
             return bool(self.view(array) and array.dtype.isnative)
@@ -47,6 +50,9 @@ class NumPy(Library):
 
     def convert(self, array: Array) -> Array:
         return array.astype(NUMPY[code_of(array.dtype)], order="K", copy=True)
+
+    def footprint(self, array: Array) -> Footprint:
+        return Footprint(array.ctypes.data, array.itemsize, array.shape, array.strides)
 
     def will_write(self, out: Array) -> None:
         if not isinstance(out, np.ndarray) or is_masked(out):

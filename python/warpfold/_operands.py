@@ -17,7 +17,7 @@ Options: TypeAlias = dict[str, Any]
 BROADCAST = ("where", "bias", "scales", "second", "third")
 ARRAYS = (*BROADCAST, "offsets")
 _NUMBERS = ("initial", "correction", "ord", "scale")
-_LITERALS = (list, tuple, range, bool, int, float, complex, np.generic)
+LITERALS = (list, tuple, range, bool, int, float, complex, np.generic)
 
 SOFTMAXES = ("softmax", "log_softmax")
 
@@ -48,13 +48,12 @@ def _from_literal(name: str, value: Any, x: Array) -> Array:
     values = np.asarray(value)
     library = library_of(x)
     if name in ("bias", "scales") and values.dtype.kind in "biuf":
-        wide = library.view(library.convert(x[:0]) if not library.is_direct(x) else x).dtype
-        values = values.astype(np.float64 if wide == CODES["float64"] else np.float32)
+        values = values.astype(np.float64 if library.dtype(x) == CODES["float64"] else np.float32)
     return library.from_numpy(values, x)
 
 
-def _adopt_array(name: str, value: Any, x: Array) -> Array:
-    if isinstance(value, _LITERALS):
+def adopt_array(name: str, value: Any, x: Array) -> Array:
+    if isinstance(value, LITERALS):
         return _from_literal(name, value, x)
     value = library_of(value).adopt(value)
     if not is_masked(value):
@@ -87,7 +86,7 @@ def adopt(x: Any, axis: Axis, all_options: list[Options]) -> tuple[Array, Shape,
     adopted: dict[tuple[str, int], Array] = {}
 
     def adopt_option(name: str, value: Any) -> Array:
-        array = _adopt_array(name, value, x)
+        array = adopt_array(name, value, x)
         if name == "scales":
             return one_a_slice(array, shape, axes)
         if name == "where" and unmasked is not None and value is not unmasked:
@@ -113,7 +112,7 @@ def arrays_of(x: Array, options: Options) -> list[Array]:
 def view_beside(name: str, array: Array, x: Array, device: str) -> View:
     """The view of a call's further array, which must be usable wherever the input `x` is."""
     library = library_of(array)
-    view = library.view(array if library.is_direct(array) else library.convert(array))
+    view = library.view(library.convert_if_needed(array))
     name = "scale" if name == "scales" else name
     if view.device != device:
         raise ValueError(f"{name} is on {view.device}, but the input is on {device}")
@@ -128,6 +127,8 @@ def for_extension(options: Options, x: Array, device: str) -> Options:
     result = dict(options)
     for name in options.keys() & ARRAYS:
         result[name] = view_beside(name, options[name], x, device)
+    if (fold := options.get("fold")) is not None:
+        result["fold"], result["params"] = fold._handle, fold._pack(options.get("params", {}))
     if (state := options.get("state")) is not None:
         if not hasattr(state, "header"):
             raise TypeError(f"state must be a State, not {type(state).__name__}")

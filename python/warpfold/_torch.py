@@ -10,7 +10,7 @@ from torch.utils.dlpack import to_dlpack
 
 from . import _core
 from ._dtypes import CODES, NUMPY, code_of
-from ._library import DEVICE_DEFAULTS, Array, Launch, Library, Shape, View
+from ._library import DEVICE_DEFAULTS, Array, Footprint, Launch, Library, Shape, View
 
 DTYPES = {code: getattr(torch, name) for name, code in CODES.items()}
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
@@ -79,8 +79,13 @@ class Torch(Library):
 
     def to_numpy(self, array: Array) -> np.ndarray[Any, Any]:
         if array.dtype == torch.bfloat16:
-            return self.to_numpy(self.convert(array).view(torch.int16)).view(NUMPY[CODES["bfloat16"]])
+            return self.to_numpy(self.convert(array).view(torch.int16)).view(
+                NUMPY[CODES["bfloat16"]]
+            )
         return array.numpy(force=True)
+
+    def device(self, array: Array) -> str:
+        return str(array.device)
 
     def is_direct(self, array: Array) -> bool:
         return not (array.is_conj() or array.is_neg())
@@ -88,11 +93,14 @@ class Torch(Library):
     def convert(self, array: Array) -> Array:
         return array.resolve_conj().resolve_neg()
 
-    def broadcast(self, array: Array, shape: Shape) -> Array:
-        return array.expand(shape)
+    def footprint(self, array: Array) -> Footprint:
+        strides = tuple(stride * array.itemsize for stride in array.stride())
+        return Footprint(array.data_ptr(), array.itemsize, tuple(array.shape), strides)
 
     def refuse_gradient(self, array: Array, what: str) -> None:
         refuse_tangent(array)
+        if _is_tracing() or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY):
+            raise RuntimeError(f"{what} cannot be traced")
         if awaits_gradient(array):
             raise RuntimeError(
                 f"{what} has no gradient, but a tensor given to it requires one; "

@@ -1,0 +1,78 @@
+"""warpfold's benchmark. Times are in microseconds; the floor is the time that the same machine
+needs just to read a problem's input and write its output.
+
+  cases     54 reductions as users meet them
+  sweep     seeded random problems of 64 MB or more
+  cliffs    a sum over every power-of-two shape of 2^24 floats
+  features  several results, masks, segments and users' folds
+  costs     the host's time a call; on a GPU compiling and caching, on the CPU scaling
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import problems
+import shapes
+import table
+from machine import Machine, open_machine
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("suites", nargs="+", choices=["cases", "sweep", "cliffs", "features", "costs"])
+    add("--device", choices=["cpu", "cuda"], default="cpu")
+    add("--only", default="", metavar="REGEX", help="problems whose name or group matches")
+    add(
+        "--peers", default="", help="for `cases`: all, or some of torch,numpy,compiled,cupy,cub,jax"
+    )
+    add("--count", type=int, help="problems in the sweep (default: 300 on a GPU, 100 on the CPU)")
+    add("--seed", type=int, default=0)
+    add("--worst", type=int, default=0, metavar="N", help="explain the N slowest problems")
+    add("--out", type=Path, metavar="FOLDER", help="write DEVICE-SUITE.tsv there")
+    return parser.parse_args()
+
+
+def run_suite(suite: str, machine: Machine, args: argparse.Namespace) -> tuple[list, int]:
+    if suite == "features":
+        import features
+
+        return features.measure(machine, args.only)
+    if suite == "costs":
+        import costs
+
+        return costs.measure(machine, args.only), 0
+    peers = []
+    if suite == "cases":
+        chosen = problems.listed()
+        peers = [n for n in machine.peer_names if args.peers == "all" or n in args.peers.split(",")]
+    elif suite == "cliffs":
+        chosen = problems.cliffs()
+    else:
+        count, most_bytes = (100, 128e6) if args.device == "cpu" else (300, 256e6)
+        chosen = problems.drawn(args.count or count, args.seed, most_bytes)
+    chosen = [p for p in chosen if re.search(args.only, p.name) or re.search(args.only, p.group)]
+    return shapes.measure(machine, chosen, peers, suite != "sweep", args.worst)
+
+
+def main() -> int:
+    args = parse_arguments()
+    machine = open_machine(args.device)
+    failures = 0
+    for suite in args.suites:
+        print(f"== {suite} on {args.device}", flush=True)
+        rows, failed = run_suite(suite, machine, args)
+        failures += failed
+        if args.out and rows:
+            table.write(args.out / f"{args.device}-{suite}.tsv", args.device, rows)
+    if failures:
+        print(f"{failures} problems failed")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

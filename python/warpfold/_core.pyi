@@ -1,0 +1,97 @@
+# The C extension, python/src/. Devices go by name, dtypes by code.
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from ._library import Array, Launch, Shape, View
+from ._operands import Axis, Options
+
+_Fields: TypeAlias = tuple[int, int, int, Shape, Shape, str, Any]  # of a View
+_Device: TypeAlias = tuple[str, str, str, int, int, bool, bool]
+_State: TypeAlias = tuple[bytes, View]
+_Requests: TypeAlias = tuple[tuple[str, Options, int], ...]  # op, options, its first output
+_Views: TypeAlias = tuple[View, ...]
+
+VERSION: str
+OPS: dict[str, int]
+DTYPES: dict[str, int]
+
+class UnsupportedError(ValueError): ...
+class CompileError(ValueError): ...
+class UnavailableError(RuntimeError): ...
+class DeviceError(RuntimeError): ...
+
+# A whole call on a registered type of array, or None if it is not an ordinary one.
+def quick(
+    op: str, x: Array, axis: Axis, keepdims: bool, dtype: Any, options: Options, /
+) -> Array: ...
+def register_type(
+    array_type: type,
+    dtypes: dict[Any, int],
+    empty: Callable[[Array, Shape, Shape | None, int], Array],
+    is_plain: Callable[[Array], bool] | None,
+    exchange: Any,
+    signed_sums: bool,
+    /,
+) -> bool: ...
+def view_buffer(array: Array, dtype: int, /) -> _Fields: ...
+def view_capsule(capsule: Any, /) -> _Fields: ...
+def export(view: View, dlpack_device: tuple[int, int], /) -> Any: ...
+def reduced_axes(axis: Axis, rank: int, /) -> Shape: ...
+
+# Gives the dtypes, shape, strides and bytes of a slice's state.
+def query(
+    device: str, x: View, axis: Axis, op: str, options: Options, dtype: int, keepdims: bool, /
+) -> tuple[Shape, Shape, Shape | None, int]: ...
+def run(
+    device: str, x: View, axis: Axis, requests: _Requests, outputs: _Views, launch: Launch, /
+) -> None: ...
+
+# Gives the plan's description and the bytes of its workspace.
+def plan(
+    device: str, x: View, axis: Axis, requests: _Requests, outputs: _Views, /
+) -> tuple[str, int]: ...
+
+# These two write a payload and give its header.
+def partial(
+    device: str,
+    x: View,
+    axis: Axis,
+    op: str,
+    options: Options,
+    dtype: int,
+    start: Shape | None,
+    whole: Shape | None,
+    payload: View,
+    launch: Launch,
+    /,
+) -> bytes: ...
+def merge(
+    device: str, states: tuple[_State, ...], options: Options, payload: View, launch: Launch, /
+) -> bytes: ...
+def finish(
+    device: str, state: _State, options: Options, outputs: _Views, launch: Launch, /
+) -> None: ...
+
+# Gives the op, dtypes and shape.
+def query_state(state: _State, /) -> tuple[str, Shape, Shape]: ...
+def save_state(state: _State, /) -> bytes: ...
+
+# Gives the header, and the payload's offset in the bytes and its shape.
+def load_state(saved: bytes, /) -> tuple[bytes, int, Shape]: ...
+
+# Gives a handle, the results' names, and each parameter's name, dtype and offset.
+def create_fold(
+    name: str, text: str, constants: tuple[tuple[str, str], ...], inputs: int, /
+) -> tuple[Any, list[str], list[tuple[str, int, int]]]: ...
+def list_devices() -> list[_Device]: ...
+def describe_device(device: str, /) -> _Device: ...
+
+# No call may be running, and no memory from `allocate` or captured graph may be left.
+def close_devices() -> None: ...
+
+# Gives an address, and an owner that frees the memory when it goes.
+def allocate(device: str, size: int, /) -> tuple[int, Any]: ...
+def transfer(
+    device: str, address: int, offset: int, host: int, size: int, to_device: bool, /
+) -> None: ...
+def wait(device: str, /) -> None: ...

@@ -1,0 +1,113 @@
+"""Users' own folds."""
+
+from collections import namedtuple
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call, Result, perform
+from ._dtypes import NUMPY
+from ._library import Array
+from ._operands import Axis, number
+
+
+def _source_text(value: Any) -> str:
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+@lru_cache(maxsize=256)
+def _results_type(names: tuple[str, ...]) -> Any:
+    results: Any = namedtuple("Results", names, rename=True)  # type: ignore[misc]
+    results.__reduce__ = lambda self: (_restore_results, (names, *self))
+    return results
+
+
+def _restore_results(names: tuple[str, ...], *arrays: Array) -> Any:
+    return _results_type(names)(*arrays)
+
+
+# Unpickling a fold for each task must not make the library compile and plan it afresh.
+_create = lru_cache(maxsize=256)(_core.create_fold)
+
+
+class Fold:
+    """A reduction of your own, from source text in the form that docs/folds.md describes.
+
+    It is compiled on first use, for each device and element type. Call it, or give it to `reduce`,
+    `segment`, `partial` or `explain` in place of an operation's name.
+
+    Args:
+        source: The fold's state, results and four functions.
+        name: Stands for the file in compile errors.
+        constants: Macros to define for the source.
+        inputs: How many arrays it reads, 1 to 3.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        *,
+        name: str = "fold",
+        constants: Mapping[str, int | float | str] | None = None,
+        inputs: int = 1,
+    ) -> None:
+        if inputs not in (1, 2, 3):
+            raise ValueError(f"inputs must be 1, 2 or 3, not {inputs!r}")
+        macros = tuple((key, _source_text(value)) for key, value in (constants or {}).items())
+        self.__setstate__((name, source, macros, inputs))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._definition
+
+    def __setstate__(self, definition: tuple[Any, ...]) -> None:
+        self._definition = definition
+        self._handle, results, self._parameters = _create(*definition)
+        self.name: str = definition[0]
+        self.Results = _results_type(tuple(results))
+
+    def __repr__(self) -> str:
+        return f"<warpfold.Fold {self.name}>"
+
+    def __call__(
+        self,
+        x: Array,
+        second: Array = None,
+        third: Array = None,
+        *,
+        axis: Axis = None,
+        params: Mapping[str, float] | None = None,
+        keepdims: bool = False,
+        dtype: Any = None,
+        out: Array = None,
+        where: Array = None,
+        skip_nan: bool = False,
+        device: str | None = None,
+    ) -> Array:
+        """The fold's result, or a named tuple if it has several.
+
+        `second` and `third` are broadcast to `x`, and `params` gives each run-time parameter by
+        name. The other arguments are those of `sum`.
+        """
+        options = {"fold": self, "params": params, "second": second, "third": third}
+        options |= {"where": where, "skip_nan": skip_nan}
+        return perform(Call(x, axis, keepdims, device, [Result("fold", options, dtype, out)]))[0]
+
+    def _pack(self, params: Mapping[str, Any]) -> bytes | None:
+        """The parameters as the C struct that the fold declares."""
+        names = [name for name, _, _ in self._parameters]
+        if not isinstance(params, Mapping) or params.keys() != set(names):
+            raise TypeError(f"{self.name} takes params with the keys {names}, not {params!r}")
+        packed = b""
+        for name, dtype, offset in self._parameters:
+            value = number(name, params[name])
+            if NUMPY[dtype].kind in "iu" and not _fits(value, NUMPY[dtype]):
+                raise ValueError(f"{name} must be an integer of type {NUMPY[dtype]}, not {value}")
+            packed = packed.ljust(offset, b"\0") + np.array(value, NUMPY[dtype]).tobytes()
+        return packed + bytes(-len(packed) % 8) or None
+
+
+def _fits(value: Any, dtype: np.dtype[Any]) -> bool:
+    return isinstance(value, int) and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max
