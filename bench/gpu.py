@@ -53,7 +53,7 @@ class Gpu(Machine):
 
     def warm(self, jobs):
         def attempt(job):
-            job()  # a failure shows again when the job is measured
+            job()  # drops the result; a failure shows again when the job is measured
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
             threads.submit(lambda: self.floors)
@@ -82,6 +82,16 @@ class Gpu(Machine):
         marks[-1].synchronize()
         del outputs
         return statistics.median(map(torch.cuda.Event.elapsed_time, marks, marks[1:])) * 1e3 / calls
+
+    def time_slow(self, function, inputs):
+        function(inputs[0])
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        start.record()
+        function(inputs[1])
+        end.record()
+        end.synchronize()
+        once = start.elapsed_time(end) * 1e3
+        return once if once > 2000 else self.time(function, inputs)
 
     def _pass_time(self, size, copies):
         def passing(loads):

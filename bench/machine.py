@@ -46,6 +46,10 @@ class Machine(ABC):
     @abstractmethod
     def _pass_time(self, size: int, copies: bool) -> float: ...
 
+    def time_slow(self, function: Timed, inputs: Sequence[Any]) -> float:
+        """As `time`, for a peer that may be a thousand times off the floor."""
+        return self.time(function, inputs)
+
     def native(self, tensor: torch.Tensor) -> Any:
         """The kind of array that warpfold is timed on."""
         return tensor

@@ -54,16 +54,16 @@ static bool sort_by_step(const uint64_t *steps, int32_t rank, int32_t *order) {
   return moved;
 }
 
-bool lay_out(const view *input, wf_axes axes, bool keepdims, const wf_result_info *info,
-             PyObject **shape, PyObject **strides) {
+bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whole, PyObject **shape,
+             PyObject **strides) {
   int64_t lengths[WF_MAX_RANK], dense[WF_MAX_RANK];
   uint64_t steps[WF_MAX_RANK];
   int32_t rank = 0, order[WF_MAX_RANK];
-  bool keeps_axes = info->rank == input->tensor.rank, empty = false;
+  bool empty = false;
   for (int32_t i = 0; i < input->tensor.rank; i++) {
     bool reduced = axes >> i & 1;
-    if (reduced && !keeps_axes && !keepdims) continue;
-    lengths[rank] = keeps_axes ? info->shape[i] : reduced ? 1 : input->shape[i];
+    if (reduced && !whole && !keepdims) continue;
+    lengths[rank] = whole ? whole[i] : reduced ? 1 : input->shape[i];
     uint64_t stride = (uint64_t)input->strides[i];
     steps[rank] = lengths[rank] <= 1 ? 0 : input->strides[i] < 0 ? -stride : stride;
     empty |= lengths[rank++] == 0;

@@ -66,8 +66,9 @@ bool read_dtype(PyObject *code, wf_dtype *dtype);
 
 bool read_axes(PyObject *axis, int32_t rank, wf_axes *axes);
 // The shape of a result, and dense strides that keep the input's memory order (None for C order).
-bool lay_out(const view *input, wf_axes axes, bool keepdims, const wf_result_info *info,
-             PyObject **shape, PyObject **strides);
+// `whole` is the shape of a result that has all of the input's axes, or else NULL.
+bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whole, PyObject **shape,
+             PyObject **strides);
 extern PyMethodDef axes_methods[];
 
 PyObject *result_dtypes(const wf_result_info *info);

@@ -100,11 +100,11 @@ static PyObject *query(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
       !read_op(args[3], &op) || !read_options(args[4], &view_reader, &given) ||
       !read_dtype(args[5], &dtype))
     return NULL;
-  wf_status status =
-      wf_query(job.device, op, &job.input.tensor, job.axes, dtype, &given.values, &info);
-  if (!succeeded(status) ||
-      !lay_out(&job.input, job.axes, args[6] == Py_True, &info, &shape, &strides))
+  if (!succeeded(
+          wf_query(job.device, op, &job.input.tensor, job.axes, dtype, &given.values, &info)))
     return NULL;
+  const int64_t *whole = info.rank == job.input.tensor.rank ? info.shape : NULL;
+  if (!lay_out(&job.input, job.axes, args[6] == Py_True, whole, &shape, &strides)) return NULL;
   return Py_BuildValue("NNNn", result_dtypes(&info), shape, strides, (Py_ssize_t)info.state_bytes);
 }
 

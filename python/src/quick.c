@@ -81,27 +81,42 @@ static void return_scratch(void *context, void *Py_UNUSED(data), void *Py_UNUSED
   self->block = NULL;
 }
 
-static bool reduce(wf_device *device, origin from, wf_op op, const view *input, wf_axes axes,
-                   const view *output, const wf_options *given) {
+static wf_status reduce(wf_device *device, origin from, wf_op op, const view *input, wf_axes axes,
+                        const view *output, const wf_options *given) {
   scratch memory = {from, NULL};
   wf_allocator allocator = {&memory, take_scratch, return_scratch};
   wf_launch where = {.size = sizeof where};
   if (from.place.type != DL_CPU) {
     where.allocator = &allocator;
     if (from.type->exchange->current_stream(from.place.type, from.place.id, &where.stream))
-      return false;
+      return WF_DEVICE_FAULT;
   }
   PyThreadState *thread = PyEval_SaveThread();
   wf_status status = wf_reduce(device, op, &input->tensor, axes, &output->tensor, given, &where);
   PyEval_RestoreThread(thread);
-  return succeeded(status);
+  return status;
+}
+
+// Asked of the library once for each pair, since a query takes as long as a small call.
+static wf_dtype default_dtype(const array_type *type, wf_op op, wf_dtype input) {
+  static wf_dtype known[WF_LOG_SOFTMAX + 1][WF_C128 + 1];
+  if (op > WF_LOG_SOFTMAX) return WF_NO_DTYPE;
+  if (!known[op][input]) {
+    wf_device *host = device_at((dl_device){DL_CPU, 0});
+    wf_result_info info = {.size = sizeof info};
+    if (host && !wf_query(host, op, &(wf_tensor){.dtype = input}, 0, WF_NO_DTYPE, NULL, &info))
+      known[op][input] = info.dtype;
+  }
+  bool to_signed =
+      type->signed_sums && known[op][input] == WF_U64 && (op == WF_SUM || op == WF_PROD);
+  return to_signed ? WF_I64 : known[op][input];
 }
 
 static PyObject *make_result(const array_type *type, PyObject *like, const view *input,
-                             wf_axes axes, bool keepdims, const wf_result_info *info) {
+                             wf_axes axes, bool keepdims, const int64_t *whole, wf_dtype dtype) {
   PyObject *shape, *strides;
-  if (!lay_out(input, axes, keepdims, info, &shape, &strides)) return NULL;
-  PyObject *code = PyLong_FromLong(info->dtype);
+  if (!lay_out(input, axes, keepdims, whole, &shape, &strides)) return NULL;
+  PyObject *code = PyLong_FromLong(dtype);
   PyObject *result =
       code ? PyObject_CallFunctionObjArgs(type->empty, like, shape, strides, code, NULL) : NULL;
   Py_DECREF(shape);
@@ -139,20 +154,23 @@ static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
   wf_axes axes;
   wf_dtype dtype = WF_NO_DTYPE;
   options given;
-  wf_result_info info;
-  info.size = sizeof info;
   if (!device || !read_op(name, &op) || !read_axes(axis, input.tensor.rank, &axes) ||
       (wanted != Py_None && !find_dtype(type, wanted, &dtype)) ||
-      !read_options(args[5], &(reader){read_sibling, &from}, &given) ||
-      wf_query(device, op, &input.tensor, axes, dtype, &given.values, &info))
+      !read_options(args[5], &(reader){read_sibling, &from}, &given))
     return decline();
-  if (type->signed_sums && !dtype && info.dtype == WF_U64 && (op == WF_SUM || op == WF_PROD))
-    info.dtype = WF_I64;
+  if (!dtype && !(dtype = default_dtype(type, op, input.tensor.dtype))) return decline();
 
-  PyObject *result = make_result(type, x, &input, axes, keepdims == Py_True, &info);
-  if (!result || !borrow(type, result, info.dtype, &output) ||
-      !reduce(device, from, op, &input, axes, &output, &given.values)) {
+  const int64_t *whole = op == WF_SOFTMAX || op == WF_LOG_SOFTMAX ? input.shape : NULL;
+  PyObject *result = make_result(type, x, &input, axes, keepdims == Py_True, whole, dtype);
+  if (!result || !borrow(type, result, dtype, &output)) {
     Py_XDECREF(result);
+    return decline();
+  }
+  wf_status status = reduce(device, from, op, &input, axes, &output, &given.values);
+  if (status != WF_OK) {
+    Py_DECREF(result);
+    if (status == WF_INVALID) return decline();
+    succeeded(status);
     return NULL;
   }
   return type->exchange || output.tensor.rank ? result : to_scalar(result);

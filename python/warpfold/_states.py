@@ -1,6 +1,7 @@
 """Partial states: reduce shards apart, merge them, finish."""
 
 import copy
+import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -215,6 +216,8 @@ def finish(
     library, pair = library_of(like), state._pair()
     device = pair[1].device
     op, dtypes, shape = _core.query_state(pair)
+    # To the library 0 means "as in partial", and the least float takes nothing off a count either.
+    correction = math.ulp(0) if correction == 0 else correction
     replaced = _operands.given({"initial": initial, "correction": correction})
     result = Result(op, state._carried | replaced, None, out)
     for array in result.outs():

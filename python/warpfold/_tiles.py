@@ -84,8 +84,8 @@ def partial(call: Call, start: Shape | None, whole: Shape | None) -> _states.Sta
     _check(call)
     shape = tuple(call.x.shape)
     start = start or (0,) * len(shape)
-    if whole is None and (len(_axes(call)) > 1 and not any(start)):
-        whole = shape
+    if whole is None and not any(start[axis] for axis in _axes(call)[1:]):
+        whole = tuple(at + length for at, length in zip(start, shape, strict=True))
     # Like a binary counter: few states are held, and no chain of merges grows long.
     stack: list[_states.State] = []
     for count, box in enumerate(_reduced_boxes(call), 1):
