@@ -54,7 +54,7 @@ def _segment_sums_are_right(offsets: torch.Tensor, x: torch.Tensor, got: list) -
 
 
 def _features(machine: Machine) -> Iterator[Feature]:
-    fold = wf.Fold(Path(__file__).with_name("sum_fold.h").read_text(), name="sum_fold.h")
+    fold = wf.Fold(Path(__file__).with_name("sum.fold").read_text(), name="sum.fold")
     for layout, (shape, axis) in LAYOUTS.items():
         mask = torch.rand(shape, device=machine.device) < 0.5
 

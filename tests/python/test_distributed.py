@@ -1,0 +1,97 @@
+"""warpfold.distributed, with each rank in a process of its own, on loopback."""
+
+import datetime
+import multiprocessing
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+import torch
+import torch.distributed as dist
+from torch.testing import assert_close
+
+import warpfold as wf
+import warpfold.distributed as wfd
+
+RANKS = 3
+CUTS = [0, 7, 7, 20]  # rank 1 has nothing
+
+
+def start(rank, store):
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+    timeout = datetime.timedelta(seconds=60)
+    dist.init_process_group("gloo", f"file://{store}", timeout, RANKS, rank)
+
+
+@pytest.fixture(scope="module")
+def on_all_ranks(tmp_path_factory, torch_device):
+    store = tmp_path_factory.mktemp("ranks") / "store"
+    context = multiprocessing.get_context("spawn")
+    pools = [ProcessPoolExecutor(1, context, start, (rank, store)) for rank in range(RANKS)]
+
+    def run(check):
+        for future in [pool.submit(check, torch_device) for pool in pools]:
+            future.result()
+
+    yield run
+    for pool in pools:
+        pool.shutdown()
+
+
+def whole_and_columns(device):
+    whole = torch.randn(4, 20, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    return whole.to(device), slice(*CUTS[dist.get_rank() :][:2])
+
+
+def check_results(device):
+    whole, mine = whole_and_columns(device)
+    for op in ("sum", "mean", "var", "max", "argmin", "norm", "logsumexp", "any"):
+        for axis in (1, None):
+            got = wfd.reduce(whole[:, mine], op, axis, split=1, keepdims=True, exact=True)
+            assert torch.equal(got, wf.reduce(whole, op, axis, keepdims=True, exact=True)), op
+    assert_close(wfd.softmax(whole[:, mine], scale=2), (2 * whole).softmax(1)[:, mine])
+
+
+def check_gradients(device):
+    whole, mine = whole_and_columns(device)
+    weights, mask, scale = whole.cos(), whole > -1, whole[:, 0].exp()
+    for op in ("sum", "logsumexp", "softmax", "log_softmax"):
+        options = {} if op == "sum" else {"scale": scale}
+        shard, x = whole[:, mine].clone().requires_grad_(), whole.clone().requires_grad_()
+        got = wfd.reduce(shard, op, 1, where=mask[:, mine], **options)
+        want = wf.reduce(x, op, 1, where=mask, **options)
+        got.backward(weights[:, mine] if got.ndim == 2 else weights[:, 0])
+        want.backward(weights if got.ndim == 2 else weights[:, 0])
+        assert_close(shard.grad, x.grad[:, mine])
+    with pytest.raises(RuntimeError, match="has no gradient"):
+        wfd.reduce(shard, "var", 1)
+    with pytest.raises(RuntimeError, match="has no gradient"):
+        wfd.logsumexp(shard, 1, bias=shard)
+
+
+def check_mismatches(device):
+    x, is_odd = torch.ones(2, 3, device=device), dist.get_rank() == 1
+    with pytest.raises(ValueError, match="do not match"):
+        wfd.reduce(x, "min" if is_odd else "max", 0)
+    with pytest.raises(ValueError, match="do not match"):
+        wfd.reduce(x, "sum", int(is_odd))
+    assert wfd.reduce(x, "sum") == 6 * RANKS
+
+
+@pytest.mark.parametrize("check", [check_results, check_gradients, check_mismatches])
+def test_ranks(on_all_ranks, check):
+    on_all_ranks(check)
+
+
+def test_nccl(tmp_path, torch_device, monkeypatch):
+    if torch_device == "cpu":
+        pytest.skip("needs a GPU: run with --device cuda")
+    monkeypatch.setenv("NCCL_SOCKET_IFNAME", "lo")
+    dist.init_process_group("nccl", f"file://{tmp_path}/store", world_size=1, rank=0)
+    try:
+        x = torch.randn(4, 20, device=torch_device)
+        assert_close(wfd.log_softmax(x), x.log_softmax(1))
+        assert_close(wfd.reduce(x, "argmax", 1), x.argmax(1))
+    finally:
+        dist.destroy_process_group()

@@ -1,0 +1,201 @@
+"""Autograd, torch.compile and PyTorch's other transforms."""
+
+import math
+from functools import partial
+
+import pytest
+import torch
+from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from torch.testing import assert_close
+
+import warpfold as wf
+
+EXPONENTIALS = ["logsumexp", "softmax", "log_softmax"]
+CALLS = [
+    (op, {}) for op in ("sum", "mean", "prod", "min", "max", "absmin", "absmax", "sum_squares")
+]
+CALLS += [
+    ("var", {"correction": 1}),
+    ("std", {}),
+    ("prod", {"initial": 2}),
+    ("max", {"initial": 1}),
+]
+CALLS += [("norm", {"ord": order}) for order in (1, 2, math.inf)]
+CALLS += [(op, options) for op in EXPONENTIALS for options in ({}, {"scale": 0.7})]
+each_call = pytest.mark.parametrize(("op", "options"), CALLS, ids=str)
+
+
+@pytest.fixture
+def leaf(torch_device):
+    generator = torch.Generator().manual_seed(0)
+
+    def make(*shape, dtype=torch.float64):
+        return (
+            torch.randn(shape, dtype=dtype, generator=generator).to(torch_device).requires_grad_()
+        )
+
+    return make
+
+
+def finite(y):
+    return torch.where(y.isfinite(), y, 0)
+
+
+def gradient_of(function, x):
+    return torch.autograd.grad(function(x).sum(), x)[0]
+
+
+@each_call
+def test_gradcheck(leaf, op, options):
+    x = leaf(3, 2, 4)
+    mask = torch.tensor([True, False, True, True], device=x.device)
+    function = partial(getattr(wf, op), **options)
+    assert gradcheck(lambda x: function(x, 1), x)
+    assert gradcheck(lambda x: finite(function(x.mT, (0, 1), where=mask[:, None])), x)
+    assert gradgradcheck(lambda x: finite(function(x, (0, -1), where=mask)), x, fast_mode=True)
+
+
+@each_call
+def test_gradcheck_of_segments(leaf, op, options):
+    x = leaf(2, 9)
+    offsets = torch.tensor([1, 4, 4, 8], device=x.device)
+    assert gradcheck(lambda x: finite(wf.segment(op, x, offsets, 1, **options)), x)
+
+
+@pytest.mark.parametrize("op", ["sum", "mean", "prod", "var", "std", "norm", "sum_squares", "max"])
+def test_gradcheck_of_complex(leaf, op):
+    assert gradcheck(lambda x: getattr(wf, op)(x, 0), leaf(3, 2, dtype=torch.complex128))
+
+
+@pytest.mark.parametrize("op", EXPONENTIALS)
+def test_bias_and_scale_get_gradients(leaf, op):
+    def whole(x, bias, scale):
+        return getattr(wf, op)(x, -1, bias=bias, scale=scale.exp())
+
+    def segments(x, bias, scale):
+        return finite(wf.segment(op, x, [0, 1, 3], 1, bias=bias, scale=scale.exp()))
+
+    assert gradcheck(whole, (leaf(3, 4), leaf(4), leaf(3)))
+    assert gradcheck(whole, (leaf(3, 4).detach(), leaf(3, 1), leaf()))
+    assert gradgradcheck(whole, (leaf(3, 4), leaf(4), leaf(3, 1)), fast_mode=True)
+    assert gradcheck(segments, (leaf(3, 4), leaf(4), leaf(2)))
+
+
+@each_call
+def test_left_out_positions_get_zero(leaf, op, options):
+    x = leaf(6)
+    with torch.no_grad():
+        x[1], x[2] = math.nan, math.inf
+    function = partial(getattr(wf, op), **options)
+    mask, kept = x != math.inf, [0, 3, 4, 5]
+    got = gradient_of(lambda x: finite(function(x, where=mask, skip_nan=True)) ** 2, x)
+    assert got[1] == got[2] == 0
+    assert_close(got[kept], gradient_of(lambda x: function(x) ** 2, x[kept]))
+
+
+def test_ties_share_equally(torch_device):
+    x = torch.tensor([1.0, 3, 3, -3, 3], device=torch_device, requires_grad=True)
+    assert_close(gradient_of(wf.max, x), x.new_tensor([0, 1, 1, 0, 1]) / 3)
+    assert_close(gradient_of(wf.absmax, x), x.new_tensor([0, 1, 1, -1, 1]) / 4)
+
+
+@pytest.mark.parametrize("values", [[2.0, 0, 3], [2.0, 0, 0], [0.0, 0, 0]])
+def test_zeros(torch_device, values):
+    x = torch.tensor(values, dtype=torch.float64, device=torch_device, requires_grad=True)
+    assert gradcheck(wf.prod, x) and gradgradcheck(wf.prod, x)
+    assert gradient_of(wf.norm, x * 0).eq(0).all() and gradient_of(wf.std, x * 0).eq(0).all()
+
+
+@pytest.mark.parametrize("op", ["mean", "max", "var", *EXPONENTIALS])
+@pytest.mark.parametrize("dtype", [None, torch.float32])
+def test_half_precision(leaf, op, dtype):
+    x = leaf(2, 70_000, dtype=torch.float16)  # more than float16 can count
+
+    def loss(x, dtype=None):
+        return getattr(wf, op)(x, 1, dtype=dtype).double()[..., :2] * 1000
+
+    want = gradient_of(loss, x.detach().double().requires_grad_())
+    assert_close(gradient_of(partial(loss, dtype=dtype), x).double(), want, rtol=2e-2, atol=1e-4)
+
+
+def test_results_without_a_gradient(leaf):
+    x = leaf(3, 4)
+    at, top = wf.reduce(x, ["argmax", "max"], 1)
+    assert not at.requires_grad and top.requires_grad
+    assert not wf.any(x).requires_grad
+
+
+def test_a_gradient_is_never_lost_silently(leaf, top_two):
+    x = leaf(3, 4)
+    state = wf.partial("logsumexp", x.detach(), 1)
+    for call in (
+        lambda: top_two(x),
+        lambda: wf.partial("sum", x),
+        lambda: wf.softmax(x, state=state),
+        lambda: wf.sum(x, initial=x[0, 0]),
+        lambda: wf.softmax(x.detach().cpu().numpy(), bias=x.cpu()),
+    ):
+        with pytest.raises(RuntimeError, match="has no gradient"):
+            call()
+    with torch.no_grad():
+        assert top_two(x).first == x.max()
+    assert wf.sum(x, 0, out=torch.empty_like(x[0])).grad_fn is not None
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_forward_mode_raises(leaf):
+    x = leaf(3).detach()
+    with forward_ad.dual_level():
+        assert_close(wf.sum(x), x.sum())
+        with pytest.raises(NotImplementedError, match="forward-mode"):
+            wf.sum(forward_ad.make_dual(x, x))
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(wf.sum, (x,), (x,))
+
+
+def test_function_transforms(leaf):
+    x = leaf(3, 4).detach()
+    assert_close(torch.vmap(wf.logsumexp)(x), x.logsumexp(1))
+    assert_close(torch.func.grad(wf.norm)(x), x / x.norm())
+    assert_close(torch.func.functionalize(wf.sum)(x), x.sum())
+    traced = torch.fx.experimental.proxy_tensor.make_fx(lambda x: wf.sum(x, 0))(x)
+    assert_close(traced(x + 1), (x + 1).sum(0))
+
+
+@pytest.mark.parametrize("op", ["sum", "prod", "max", "std", "norm", "argmax", *EXPONENTIALS])
+def test_opcheck(leaf, op):
+    wf.sum(leaf(1))  # registers the operators
+    x = leaf(4, 3, 2, dtype=torch.float32).detach().permute(2, 0, 1).requires_grad_()
+    mask = torch.tensor([True, False, True], device=x.device)
+    options = mask, *[None] * 7, False, False, False
+    torch.library.opcheck(torch.ops.warpfold.reduce, (x, op, [2], False, None, None, *options))
+    if "softmax" in op:
+        arguments = op, x.detach(), x.detach() + 1, [2], x.dtype, mask, None, None, 0.5
+        torch.library.opcheck(torch.ops.warpfold.softmax_backward, arguments)
+
+
+def everything(x, bias, offsets):
+    low, spread = wf.reduce(x, ["min", "std"], 0, correction=1)
+    parts = [low, spread, wf.argmax(x, -1), wf.softmax(x, bias=bias, scale=0.5) * x]
+    parts += [wf.log_softmax(x.T, where=(x > -9).T), wf.segment("logsumexp", x, offsets, 1)]
+    parts += [wf.sum(x, dtype=torch.float64), wf.mean(x, (0, 1)), wf.prod(x, 0, keepdims=True)]
+    parts += [wf.max(x, initial=0), wf.var(x), wf.norm(x, ord=1)]
+    return sum(part.sum() for part in parts)
+
+
+def test_compile_whole_graph_with_any_batch_size(leaf):
+    compiled = torch.compile(everything, fullgraph=True, dynamic=True, backend="aot_eager")
+    for batch in (3, 6):
+        x, bias = leaf(batch, 5, dtype=torch.float32), leaf(5, dtype=torch.float32)
+        arguments = x, bias, torch.tensor([0, 2, 5], device=x.device)
+        got, want = compiled(*arguments), everything(*arguments)
+        assert_close(got, want)
+        assert_close(*(torch.autograd.grad(y, (x, bias)) for y in (got, want)))
+
+
+def test_inductor_gets_the_strides_it_was_promised(leaf):
+    def function(x):
+        return wf.sum(wf.softmax(x.permute(2, 0, 1), 0), 1)
+
+    x = leaf(3, 4, 5).detach()
+    assert_close(torch.compile(function, fullgraph=True)(x), function(x))

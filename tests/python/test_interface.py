@@ -1,0 +1,55 @@
+"""The public interface is recorded in signatures.txt, and may only grow.
+
+After adding to it: python tests/python/test_interface.py > tests/python/signatures.txt
+"""
+
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import warpfold
+import warpfold.distributed
+
+
+def signature(function):
+    found = inspect.signature(function)
+    parameters = [p.replace(annotation=p.empty) for p in found.parameters.values()]
+    return found.replace(parameters=parameters, return_annotation=found.empty)
+
+
+def public():
+    for module in (warpfold, warpfold.distributed):
+        for name in module.__all__:
+            yield f"{module.__name__}.{name}", getattr(module, name)
+
+
+def interface():
+    for name, value in public():
+        if not inspect.isclass(value):
+            yield f"{name}{signature(value)}"
+            continue
+        yield f"class {name}({', '.join(base.__name__ for base in value.__bases__)})"
+        for member in sorted({*vars(value), *inspect.get_annotations(value)}):
+            if member in ("__init__", "__call__") or not member.startswith("_"):
+                found = getattr(value, member, None)
+                yield f"{name}.{member}{signature(found) if callable(found) else ''}"
+
+
+def test_signatures_are_as_recorded():
+    assert list(interface()) == Path(__file__).with_name("signatures.txt").read_text().splitlines()
+
+
+def test_everything_has_a_docstring():
+    assert [name for name, value in public() if not value.__doc__] == []
+    assert "correction: " in warpfold.var.__doc__
+
+
+def test_importing_loads_no_framework():
+    script = "import sys, warpfold; warpfold.sum([1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"torch", "jax", "cupy", "dask"} & set(loaded)
+
+
+if __name__ == "__main__":
+    print(*interface(), sep="\n")

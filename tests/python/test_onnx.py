@@ -1,0 +1,79 @@
+"""The ONNX package's own node tests, through a thin adapter."""
+
+import importlib
+import warnings
+
+import numpy as np
+import pytest
+from onnx import helper
+from onnx.backend.test.case import node
+
+import warpfold as wf
+
+MODULES = """argmax argmin logsoftmax softmax reduce_log_sum reduce_log_sum_exp reducel1 reducel2
+reducemax reducemean reducemin reduceprod reducesum reducesumsquare"""
+REDUCTIONS = {
+    "ReduceL1": ("norm", {"ord": 1}),
+    "ReduceL2": ("norm", {}),
+    "ReduceLogSum": ("sum", {}),
+    "ReduceLogSumExp": ("logsumexp", {}),
+    "ReduceMax": ("max", {}),
+    "ReduceMean": ("mean", {}),
+    "ReduceMin": ("min", {}),
+    "ReduceProd": ("prod", {}),
+    "ReduceSum": ("sum", {}),
+    "ReduceSumSquare": ("sum_squares", {}),
+}
+
+
+def collect():
+    # Importing a module registers its cases. collect_testcases() would import every operator's.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name in MODULES.split():
+            importlib.import_module(f"{node.__name__}.{name}")
+    return [case for case in node._NodeTestCases if "expanded" not in case.name]
+
+
+CASES = collect()
+
+
+def far_end(dtype, lowest):
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min if lowest else np.iinfo(dtype).max
+    return not lowest if dtype.kind == "b" else -np.inf if lowest else np.inf
+
+
+def run(operator, x, axes=None, *, device):
+    kind = operator.op_type
+    attributes = {given.name: helper.get_attribute_value(given) for given in operator.attribute}
+    common = {"keepdims": bool(attributes.get("keepdims", 1)), "device": device}
+    if kind in ("Softmax", "LogSoftmax"):
+        function = wf.softmax if kind == "Softmax" else wf.log_softmax
+        return function(x, attributes.get("axis", -1), device=device)
+    if kind in ("ArgMax", "ArgMin"):
+        last = bool(attributes.get("select_last_index"))
+        return getattr(wf, kind.lower())(x, attributes.get("axis", 0), last=last, **common)
+    axes = tuple(attributes.get("axes", ()) if axes is None else axes.tolist())
+    if not axes and not attributes.get("noop_with_empty_axes"):
+        axes = None
+    op, options = REDUCTIONS[kind]
+    if op in ("min", "max"):
+        options = {"initial": far_end(x.dtype, lowest=op == "max")}
+    result = getattr(wf, op)(x, axes, dtype=x.dtype, **common, **options)
+    with np.errstate(divide="ignore"):
+        return np.log(result) if kind == "ReduceLogSum" else result
+
+
+def test_the_cases_were_found():
+    kinds = {case.model.graph.node[0].op_type for case in CASES}
+    assert kinds == {*REDUCTIONS, "ArgMax", "ArgMin", "Softmax", "LogSoftmax"}
+    assert len(CASES) >= 130
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_node(case, device):
+    (operator,), ((inputs, (want,)),) = case.model.graph.node, case.data_sets
+    got = run(operator, *map(np.asarray, inputs), device=device)
+    assert (got.shape, got.dtype) == (np.shape(want), want.dtype)
+    np.testing.assert_allclose(got, want, rtol=case.rtol, atol=case.atol)

@@ -1,0 +1,134 @@
+"""Partial states and users' folds."""
+
+import pickle
+
+import numpy as np
+import pytest
+import scipy.special
+import scipy.stats
+from numpy.testing import assert_allclose, assert_array_equal
+
+import warpfold as wf
+
+CUTS = [(0, 0), (0, 13), (13, 14), (14, 14), (14, 50)]
+REDUCTIONS = [op for op in wf._core.OPS if op in wf.__all__ and "softmax" not in op]
+
+
+def merged(op, x, **options):
+    return wf.merge(wf.partial(op, x[a:b], 0, start=a, **options) for a, b in CUTS)
+
+
+@pytest.mark.parametrize("op", REDUCTIONS)
+def test_shards_give_the_whole(op, rng, device):
+    x = rng.integers(0, 9, (50, 4)) if "bitwise" in op else rng.standard_normal((50, 4))
+    assert_allclose(
+        wf.finish(merged(op, x, device=device)), getattr(wf, op)(x, 0), 1e-12, strict=True
+    )
+    if op != "prod":
+        got = wf.finish(merged(op, x, exact=True, device=device))
+        assert_array_equal(got, getattr(wf, op)(x, 0, exact=True))
+
+
+def test_indices_are_global_in_a_grid(rng):
+    x = rng.standard_normal((6, 3, 8))
+    corners = [(row, column) for row in (3, 0) for column in (0, 4)]
+    states = [
+        wf.partial("argmax", x[r : r + 3, :, c : c + 4], (-1, 0), start=(c, r), whole=(8, 6))
+        for r, c in corners
+    ]
+    assert_array_equal(wf.finish(wf.merge(states)), wf.argmax(x, (0, 2)))
+
+
+def test_options_of_the_finish(rng):
+    x = rng.standard_normal((50, 4))
+    state = merged("var", x, correction=1)
+    assert_allclose(wf.finish(state), x.var(0, ddof=1))
+    assert_allclose(wf.finish(state, correction=0), x.var(0))
+    assert_allclose(wf.finish(merged("sum", x, initial=10)), x.sum(0) + 10)
+    out = np.zeros(4)
+    assert wf.finish(merged("max", x), initial=100, out=out) is out
+    assert (out == 100).all()
+
+
+@pytest.mark.parametrize("scale", [None, 0.5, np.array([1.0, 2, 3, 4])])
+def test_softmax_by_a_merged_state(rng, device, scale):
+    x = rng.standard_normal((50, 4))
+    state = merged("logsumexp", x, scale=scale)
+    parts = [wf.softmax(x[a:b], 0, state=state, scale=scale, device=device) for a, b in CUTS]
+    assert_allclose(
+        np.concatenate(parts), scipy.special.softmax(x * (1 if scale is None else scale), 0)
+    )
+
+
+def test_states_pickle_and_save(rng):
+    x = rng.standard_normal((50, 4))
+    state = merged("std", x, correction=1)
+    assert (state.op, state.shape) == ("std", (4,))
+    assert len(state.to_bytes()) == len(wf.partial("std", x[:1], 0).to_bytes())
+    for loaded in (pickle.loads(pickle.dumps(state)), wf.State.from_bytes(state.to_bytes())):
+        assert_array_equal(wf.finish(loaded), wf.finish(state))
+
+
+def test_damaged_bytes_are_refused():
+    saved = wf.partial("sum", np.ones((2, 3)), 0).to_bytes()
+    flipped = [saved[:at] + bytes([saved[at] ^ 1]) + saved[at + 1 :] for at in range(len(saved))]
+    for damaged in (b"", saved[:-1], saved + b"0", *flipped):
+        with pytest.raises(ValueError, match="state|bytes"):
+            wf.State.from_bytes(damaged)
+
+
+def test_states_that_differ_are_refused():
+    x = np.ones((2, 3))
+    state = wf.partial("sum", x, 0)
+    others = [wf.partial("max", x, 0), wf.partial("sum", x, 1), wf.partial("sum", x, 0, exact=True)]
+    for other in others:
+        with pytest.raises(ValueError, match="do not match"):
+            wf.merge([state, other])
+
+
+def test_a_fold_with_several_results(top_two, rng, device):
+    x = rng.standard_normal((50, 4)).astype(np.float32)
+    order = np.argsort(-x, 0)
+    state = pickle.loads(pickle.dumps(merged(top_two, x, device=device)))
+    swapped = top_two(x.astype(">f4"), axis=0)
+    for got in (top_two(x, axis=0, device=device), wf.finish(state), swapped):
+        got = pickle.loads(pickle.dumps(got))
+        assert_array_equal([got.first_index, got.second_index], order[:2])
+        assert_array_equal(got.first, x.max(0), strict=True)
+    total, top = wf.reduce(x, ["sum", top_two], device=device)
+    assert (total, top.first) == (pytest.approx(x.sum(), abs=1e-4), x.max())
+
+
+def test_a_fold_with_two_inputs(weighted_mean, rng, device):
+    x, weights = rng.standard_normal((6, 50)), rng.random(50)
+    assert_allclose(weighted_mean(x, weights, axis=1, device=device), np.average(x, 1, weights))
+    got = wf.segment(weighted_mean, x[0], [0, 20, 50], second=weights, device=device)
+    assert_allclose(got[1], np.average(x[0, 20:], weights=weights[20:]))
+    with pytest.raises(ValueError, match="2 inputs"):
+        weighted_mean(x)
+
+
+def test_a_fold_with_parameters(entropy, rng, device):
+    x, params = rng.standard_normal((50, 4)), {"scale": 0.5}
+    want = scipy.stats.entropy(scipy.special.softmax(x / 2, 0))
+    assert_allclose(entropy(x, axis=0, params=params, device=device), want)
+    saved = merged(entropy, x, params=params).to_bytes()
+    assert_allclose(wf.finish(wf.State.from_bytes(saved, fold=entropy, params=params)), want)
+    with pytest.raises(TypeError, match="scale"):
+        entropy(x, params={"temperature": 2})
+
+
+COUNT_ABOVE = """#define STATE(FIELD, ARRAY) FIELD(wf_i64, count)
+#define RESULTS(FIELD) FIELD(wf_i64, count)
+WF_FN state identity(params p) { state s = {0}; return s; }
+WF_FN state step(state s, item e, params p) { s.count += e.x > LIMIT; return s; }
+WF_FN state merge(state a, state b, params p) { a.count += b.count; return a; }
+WF_FN results finish(state s, params p) { results r = {s.count}; return r; }
+"""
+
+
+def test_constants_and_compile_errors(device):
+    x = np.arange(10, dtype=np.int32)
+    assert wf.Fold(COUNT_ABOVE, constants={"LIMIT": 6})(x, device=device) == 3
+    with pytest.raises(wf.CompileError, match=r"above\.fold\W+4\b"):
+        wf.Fold(COUNT_ABOVE, name="above.fold")(x, device=device)
