@@ -22,17 +22,18 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_param
   bool b_wins = b.rank > a.rank;
   WF_UNROLL
   for (int part = WF_PARTS - 1; part >= 0; part--)
-    b_wins = b.key[part] == a.key[part] ? b_wins : b.key[part] > a.key[part];
+    b_wins = (b.key[part] > a.key[part]) | ((b.key[part] == a.key[part]) & b_wins);
   WF_UNROLL
-  for (int part = 0; part < WF_PARTS; part++) a.key[part] = b_wins ? b.key[part] : a.key[part];
-  a.rank = b_wins ? b.rank : a.rank;
+  for (int part = 0; part < WF_PARTS; part++)
+    a.key[part] = WF_EITHER(WF_WORD, b_wins, b.key[part], a.key[part]);
+  a.rank = WF_EITHER(WF_INDEX, b_wins, b.rank, a.rank);
   return a;
 }
 
 // The key under which -0 ties with +0.
 WF_FN WF_WORD WF_NAME(tying_key)(WF_REAL x) {
 #if !WF_T_IS_INTEGER(WF_ACC_T)
-  x = WF_MATH(bits)(x) == WF_TOP_BIT ? 0 : x;
+  x = WF_FROM_BITS(WF_EITHER(WF_WORD, WF_MATH(bits)(x) == WF_TOP_BIT, 0, WF_MATH(bits)(x)));
 #endif
   return WF_NAME(key)(x);
 }
@@ -47,7 +48,9 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) 
   one.key[0] = WF_NAME(tying_key)(WF_NAME(part)(item.x, 0));
 #if WF_PARTS == 2
   one.key[1] = WF_NAME(tying_key)(WF_NAME(part)(item.x, 1));
-  if (one.key[0] == WF_NAN_KEY || one.key[1] == WF_NAN_KEY) one.key[0] = one.key[1] = WF_NAN_KEY;
+  bool nan = (one.key[0] == WF_NAN_KEY) | (one.key[1] == WF_NAN_KEY);
+  one.key[0] = WF_EITHER(WF_WORD, nan, WF_NAN_KEY, one.key[0]);
+  one.key[1] = WF_EITHER(WF_WORD, nan, WF_NAN_KEY, one.key[1]);
 #endif
   return WF_NAME(merge)(s, one, p);
 }

@@ -12,9 +12,12 @@ WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
 
 WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
   bool b_wins = b.key[0] > a.key[0];
-  if (WF_PARTS == 2 && b.key[0] == a.key[0]) b_wins = b.key[WF_PARTS - 1] > a.key[WF_PARTS - 1];
+#if WF_PARTS == 2
+  b_wins |= (b.key[0] == a.key[0]) & (b.key[1] > a.key[1]);
+#endif
   WF_UNROLL
-  for (int part = 0; part < WF_PARTS; part++) a.key[part] = b_wins ? b.key[part] : a.key[part];
+  for (int part = 0; part < WF_PARTS; part++)
+    a.key[part] = WF_EITHER(WF_WORD, b_wins, b.key[part], a.key[part]);
   return a;
 }
 
@@ -23,7 +26,9 @@ WF_FN WF_NAME(state) WF_NAME(single)(WF_NAME(measure) real, WF_NAME(measure) ima
   s.key[0] = WF_NAME(key)(real);
 #if WF_PARTS == 2
   s.key[1] = WF_NAME(key)(imaginary);
-  if (s.key[0] == WF_NAN_KEY || s.key[1] == WF_NAN_KEY) s.key[0] = s.key[1] = WF_NAN_KEY;
+  bool nan = (s.key[0] == WF_NAN_KEY) | (s.key[1] == WF_NAN_KEY);
+  s.key[0] = WF_EITHER(WF_WORD, nan, WF_NAN_KEY, s.key[0]);
+  s.key[1] = WF_EITHER(WF_WORD, nan, WF_NAN_KEY, s.key[1]);
 #endif
   return s;
 }
@@ -39,7 +44,10 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
   WF_NAME(state)
   initial = WF_NAME(single)((WF_NAME(measure))WF_NAME(parameter)(p, 0),
                             (WF_NAME(measure))WF_NAME(parameter)(p, 1));
-  if (p.given) s = WF_NAME(merge)(s, initial, p);
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++)
+    initial.key[part] = WF_EITHER(WF_WORD, p.given != 0, initial.key[part], 0);
+  s = WF_NAME(merge)(s, initial, p);
 #if (WF_VARIANT & WF_PICK_ABS) && WF_T_IS_INTEGER(WF_ACC_T)
   return wf_number_u64(WF_NAME(from_key)(s.key[0]));
 #else

@@ -5,6 +5,13 @@
 #define WF_TOP_BIT ((WF_WORD)1 << (8 * WF_T_BYTES(WF_REAL_T) - 1))
 #define WF_NAN_KEY (~(WF_WORD)0)
 
+// `yes` or `no`. On the host a ?: would stay a branch, and keep its loop from being vectorised.
+#if WF_ON_GPU
+#define WF_EITHER(type, condition, yes, no) ((condition) ? (yes) : (no))
+#else
+#define WF_EITHER(type, condition, yes, no) ((no) ^ (((yes) ^ (no)) & (0 - (type)(condition))))
+#endif
+
 // What is compared: the value, or its magnitude, which for integers is unsigned.
 #if (WF_VARIANT & WF_PICK_ABS) && WF_T_IS_INTEGER(WF_ACC_T)
 typedef WF_WORD WF_NAME(measure);
@@ -36,7 +43,7 @@ WF_FN WF_NAME(measure) WF_NAME(worst)(void) { return WF_NAME(from_key)(0); }
 
 WF_FN WF_WORD WF_NAME(key)(WF_REAL x) {
   WF_WORD key = WF_PICKS_MIN ? ~WF_MATH(key)(x) : WF_MATH(key)(x);
-  return WF_MATH(is_nan)(x) ? WF_NAN_KEY : key;
+  return WF_EITHER(WF_WORD, WF_MATH(is_nan)(x), WF_NAN_KEY, key);
 }
 WF_FN WF_REAL WF_NAME(from_key)(WF_WORD key) {
   WF_WORD ordered = WF_PICKS_MIN ? ~key : key;

@@ -1,0 +1,134 @@
+// The CPU behind the API.
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cpu/device.h"
+#include "cpu/pool.h"
+#include "cpu/processors.h"
+#include "cpu/worker.h"
+
+static wf_status count_threads(int *threads) {
+  const char *setting = getenv("WARPFOLD_THREADS");
+  if (!setting || !*setting) {
+    *threads = (int)wf_cpu_min(wf_cpu_usable_processors(), WF_CPU_MAX_THREADS);
+    return WF_OK;
+  }
+  char *end;
+  long count = strtol(setting, &end, 10);
+  if (*end || count < 1 || count > WF_CPU_MAX_THREADS)
+    return wf_fail(WF_INVALID, "WARPFOLD_THREADS is \"%s\"; expected a number from 1 to %d",
+                   setting, WF_CPU_MAX_THREADS);
+  *threads = (int)count;
+  return WF_OK;
+}
+
+wf_status wf_cpu_open(void **self) {
+  wf_cpu_device chosen = {0};
+  WF_TRY(wf_cpu_choose_isa(getenv("WARPFOLD_ISA"), &chosen.isa));
+  WF_TRY(count_threads(&chosen.threads));
+  wf_cpu_device *device = malloc(sizeof *device);
+  if (!device) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a device");
+  *device = chosen;
+  wf_cpu_pool_hold();
+  *self = device;
+  return WF_OK;
+}
+
+static void close_device(void *self) {
+  wf_cpu_pool_release();
+  free(self);
+}
+
+static void read_model(char *model, size_t size) {
+  snprintf(model, size, "CPU");
+  FILE *file = fopen("/proc/cpuinfo", "re");
+  if (!file) return;
+  char line[256];
+  for (int i = 0; i < 16 && fgets(line, sizeof line, file); i++) {
+    const char *value = strstr(line, ": ");
+    if (value && strncmp(line, "model name", strlen("model name")) == 0)
+      snprintf(model, size, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
+  }
+  fclose(file);
+}
+
+static void describe(const void *self, wf_device_info *info) {
+  const wf_cpu_device *device = self;
+  char model[128];
+  read_model(model, sizeof model);
+  snprintf(info->name, sizeof info->name, "cpu");
+  snprintf(info->description, sizeof info->description, "%s, %s", model, device->isa->name);
+  info->caveat[0] = '\0';
+  info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+  info->processors = device->threads;
+  info->has_f64 = info->uses_host_memory = true;
+}
+
+static wf_status supports(const void *self, const wf_problem *problem) { return WF_OK; }
+
+static wf_status run_program(void *self, const wf_program *base, const wf_arguments *arguments,
+                             const wf_launch *launch) {
+  const wf_cpu_program *program = (const wf_cpu_program *)base;
+  wf_cpu_run run = {.program = program, .params = arguments->params, .executor = launch->executor};
+  for (int i = 0; i < program->operand_count; i++) {
+    int operand = program->operands[i];
+    if (arguments->data[operand])
+      run.data[operand] = (char *)arguments->data[operand] + arguments->byte_offset[operand];
+  }
+  if (launch->workspace) run.workspace = (char *)launch->workspace + launch->workspace_offset;
+  run.threads = run.executor ? run.executor->threads : ((const wf_cpu_device *)self)->threads;
+  if (launch->threads > 0 && launch->threads < run.threads) run.threads = launch->threads;
+  if (wf_cpu_has(program, WF_OPERAND_OFFSETS))
+    wf_cpu_run_segments(&run);
+  else
+    wf_cpu_run_whole(&run);
+  return WF_OK;
+}
+
+static wf_status allocate(void *self, size_t bytes, void **data) {
+  if (posix_memalign(data, 64, bytes ? bytes : 1))
+    return wf_fail(WF_OUT_OF_MEMORY, "cannot allocate %zu bytes of host memory", bytes);
+  return WF_OK;
+}
+
+static void release(void *self, void *data) { free(data); }
+
+static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
+  return allocate(self, bytes, data);
+}
+
+static void give_back(void *self, void *data, const wf_launch *launch) { free(data); }
+
+static wf_status copy_in(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
+  if (bytes) memcpy((char *)data + offset, from, bytes);
+  return WF_OK;
+}
+
+static wf_status copy_out(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
+  if (bytes) memcpy(to, (char *)data + offset, bytes);
+  return WF_OK;
+}
+
+static wf_status wait_for(void *self, void *stream) { return WF_OK; }
+
+const wf_backend wf_cpu_backend = {
+    .has_addresses = true,
+    .describe = describe,
+    .close = close_device,
+    .supports = supports,
+    .prepare = wf_cpu_prepare,
+    .explain = wf_cpu_explain,
+    .run = run_program,
+    .destroy = wf_cpu_destroy,
+    .allocate = allocate,
+    .free = release,
+    .borrow = borrow,
+    .give_back = give_back,
+    .write = copy_in,
+    .read = copy_out,
+    .wait = wait_for,
+};

@@ -1,0 +1,17 @@
+// An open CPU.
+#ifndef WF_CPU_DEVICE_H
+#define WF_CPU_DEVICE_H
+
+#include "cpu/program.h"
+
+typedef struct wf_cpu_device {
+  const wf_cpu_isa *isa;
+  int threads;
+} wf_cpu_device;
+
+// program.c
+wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment alignment,
+                         wf_program **program);
+void wf_cpu_destroy(wf_program *program);
+
+#endif

@@ -1,0 +1,5 @@
+#define FOLD bitwise
+#define FOLD_FILE "fold/bitwise.h"
+#define TYPES INTEGERS
+#define VARIANTS(t) (BIT(WF_BITS_AND) | BIT(WF_BITS_OR) | BIT(WF_BITS_XOR))
+#include "instances.h"

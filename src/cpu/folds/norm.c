@@ -1,0 +1,5 @@
+#define FOLD norm
+#define FOLD_FILE "fold/norm.h"
+#define TYPES (FLOATS | COMPLEX)
+#define VARIANTS(t) (BIT(WF_NORM_2) | BIT(WF_NORM_LARGEST))
+#include "instances.h"

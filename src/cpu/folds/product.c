@@ -1,0 +1,5 @@
+#define FOLD product
+#define FOLD_FILE "fold/product.h"
+#define TYPES (UNSIGNED | FLOATS | COMPLEX)
+#define VARIANTS(t) BIT(0)
+#include "instances.h"

@@ -1,0 +1,6 @@
+#define FOLD signed_mean
+#define FOLD_FILE "fold/integer_mean.h"
+#define TYPES FLOATS
+#define VARIANTS(t) BIT(0)
+#define INPUT_T WF_T_I64
+#include "instances.h"

@@ -1,0 +1,7 @@
+#define FOLD softmax_gradient
+#define FOLD_FILE "fold/softmax_gradient.h"
+#define TYPES FLOATS
+#define VARIANTS(t) (BIT(0) | BIT(WF_SOFTMAX_LOG))
+#define WF_CPU_SCALED
+#define WF_CPU_NORMALISES
+#include "instances.h"

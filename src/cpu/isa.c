@@ -1,0 +1,107 @@
+#include "cpu/isa.h"
+
+#include <strings.h>
+
+#include "base/error.h"
+#include "fold/types.h"
+#include "fold/variants.h"
+
+// Unsigned inputs of integer_mean have a list of their own.
+enum { UNSIGNED_MEAN = WF_FOLD_KIND_COUNT, LISTS };
+
+#define BUILT_IN_FOLDS(X, isa)              \
+  X(WF_FOLD_SUM, sum, isa)                  \
+  X(WF_FOLD_PRODUCT, product, isa)          \
+  X(WF_FOLD_EXTREMUM, extremum, isa)        \
+  X(WF_FOLD_ARG, arg, isa)                  \
+  X(WF_FOLD_NONZERO, nonzero, isa)          \
+  X(WF_FOLD_BITWISE, bitwise, isa)          \
+  X(WF_FOLD_MEAN, mean, isa)                \
+  X(WF_FOLD_INTEGER_MEAN, signed_mean, isa) \
+  X(UNSIGNED_MEAN, unsigned_mean, isa)      \
+  X(WF_FOLD_MOMENTS, moments, isa)          \
+  X(WF_FOLD_POWER_SUM, power_sum, isa)      \
+  X(WF_FOLD_NORM, norm, isa)                \
+  X(WF_FOLD_LOGSUMEXP, logsumexp, isa)      \
+  X(WF_FOLD_SOFTMAX_GRADIENT, softmax_gradient, isa)
+#define DECLARE_LIST(kind, name, isa) extern const wf_cpu_kernel *const wf_cpu_##name##_##isa[];
+#define NAME_LIST(kind, name, isa) [kind] = wf_cpu_##name##_##isa,
+
+BUILT_IN_FOLDS(DECLARE_LIST, baseline)
+static const wf_cpu_kernel *const *const baseline_kernels[LISTS] = {
+    BUILT_IN_FOLDS(NAME_LIST, baseline)};
+extern const wf_cpu_routines wf_cpu_routines_baseline, wf_cpu_routines_avx2, wf_cpu_routines_avx512;
+
+#ifdef WF_CPU_HAS_AVX2
+#include <cpuid.h>
+
+BUILT_IN_FOLDS(DECLARE_LIST, avx2)
+static const wf_cpu_kernel *const *const avx2_kernels[LISTS] = {BUILT_IN_FOLDS(NAME_LIST, avx2)};
+
+// The compiler's test includes whether the operating system saves the registers.
+static bool has_avx2(void) {
+  unsigned eax, ebx, ecx, edx;
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+}
+#endif
+
+#ifdef WF_CPU_HAS_AVX512
+static bool has_avx512(void) {
+  return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+#endif
+
+#if defined(__x86_64__)
+#define BASELINE "sse2"
+#define NAMES "baseline, sse2, avx2 or avx512"
+static const char *const ladder[] = {BASELINE, "avx2", "avx512"};
+#elif defined(__aarch64__)
+#define BASELINE "neon"
+#define NAMES "baseline or neon"
+static const char *const ladder[] = {BASELINE};
+#else
+#define BASELINE "baseline"
+#define NAMES "baseline"
+static const char *const ladder[] = {BASELINE};
+#endif
+
+// In the order of `ladder`. The folds' own loops gain too little from AVX-512 to be built again.
+static const wf_cpu_isa built[] = {
+    {BASELINE, {NULL}, NULL, baseline_kernels, &wf_cpu_routines_baseline},
+#ifdef WF_CPU_HAS_AVX2
+    {"avx2", {"-mavx2", "-mfma", "-mf16c"}, has_avx2, avx2_kernels, &wf_cpu_routines_avx2},
+#endif
+#ifdef WF_CPU_HAS_AVX512
+    {"avx512", {"-mavx2", "-mfma", "-mf16c"}, has_avx512, avx2_kernels, &wf_cpu_routines_avx512},
+#endif
+};
+
+wf_status wf_cpu_choose_isa(const char *cap, const wf_cpu_isa **isa) {
+  size_t level = sizeof built / sizeof *built - 1;
+  if (cap && *cap) {
+    size_t rung = 0, rungs = sizeof ladder / sizeof *ladder;
+    if (strcasecmp(cap, "baseline") != 0)
+      while (rung < rungs && strcasecmp(cap, ladder[rung]) != 0) rung++;
+    if (rung == rungs) return wf_fail(WF_INVALID, "WARPFOLD_ISA is \"%s\"; expected " NAMES, cap);
+    if (rung < level) level = rung;
+  }
+  while (built[level].present && !built[level].present()) level--;
+  *isa = &built[level];
+  return WF_OK;
+}
+
+const wf_cpu_kernel *wf_cpu_find_kernel(const wf_cpu_isa *isa, const wf_fold_use *use,
+                                        wf_dtype input) {
+  int list = use->kind, variant = use->variant, accumulator = use->accumulator;
+  if (list == WF_FOLD_INTEGER_MEAN && !WF_T_IS_SIGNED(input)) list = UNSIGNED_MEAN;
+  // Uses that would be the same code share it.
+  if (list == WF_FOLD_NONZERO && WF_T_IS_SIGNED(accumulator)) accumulator += WF_U8 - WF_I8;
+  if (list == WF_FOLD_EXTREMUM && (accumulator == WF_U32 || accumulator == WF_U64))
+    variant &= ~WF_PICK_ABS;
+  for (const wf_cpu_kernel *const *kernel = isa->kernels[list]; kernel && *kernel; kernel++)
+    if ((*kernel)->accumulator == accumulator && (*kernel)->variant == variant) return *kernel;
+  return NULL;
+}

@@ -1,0 +1,325 @@
+// Chooses a problem's layout and the shape of its panels.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "cpu/box.h"
+#include "fold/types.h"
+
+enum {
+  TILE_BYTES = 32768,
+  STAGED_BYTES = 16384, // a panel that is copied stays in L1 beside its source
+  SET_BYTES = 16384,    // the states of a panel's columns
+  WORTHWHILE = 4096,    // bytes of a panel that outweigh the cost of starting on it
+  LONG_ROW_BYTES = 160, // shorter rows are faster transposed
+  MIXED_BYTES = 512,    // of a row of interleaved slices
+  MIXED_ROWS = 24,      // with fewer, merging the interleaved lanes costs more than it saves
+  ENOUGH_GROUPS = 8,    // to share out a problem too small for states in the workspace
+};
+
+typedef struct {
+  wf_cpu_program *program;
+  const wf_problem *problem;
+  int64_t slices, slice_length; // with segments, the average length
+  int x_size, staged_size;      // of an element in memory, and in the tile that folds read
+  int most_lanes;
+  bool all_shortcuts, associative;
+} planner;
+
+static int64_t memory_order(const wf_axis *axis) {
+  return axis->stride[WF_OPERAND_X] ? axis->stride[WF_OPERAND_X] : INT64_MAX;
+}
+
+static bool reduced_is_next(const wf_problem *problem, int kept, int reduced) {
+  if (reduced == problem->reduced_rank) return false;
+  return kept == problem->kept_rank ||
+         memory_order(&problem->reduced[reduced]) <= memory_order(&problem->kept[kept]);
+}
+
+// Whether the folds read X where it lies, given that this axis runs along the panel's rows.
+static bool is_read_in_place(const planner *p, const wf_axis *axis) {
+  return p->all_shortcuts && p->staged_size == p->x_size && axis->stride[WF_OPERAND_X] == 1;
+}
+
+static const wf_cpu_shortcut *normaliser(const planner *p) {
+  const wf_cpu_program *program = p->program;
+  bool usable = program->job == WF_JOB_NORMALISE && !wf_cpu_has(program, WF_OPERAND_STATES) &&
+                program->folds[0].shortcut.normalise;
+  return usable ? &program->folds[0].shortcut : NULL;
+}
+
+// Whether a map writes its results where they belong, with no tile between.
+static bool is_written_in_place(const planner *p, const wf_axis *axis) {
+  const wf_cpu_shortcut *shortcut = &p->program->folds[0].shortcut;
+  return p->program->job != WF_JOB_NORMALISE ||
+         (shortcut->map && shortcut->input == p->program->dtype[WF_OPERAND_OUTPUT] &&
+          axis->stride[WF_OPERAND_OUTPUT] == 1);
+}
+
+static int64_t fused_elements(const planner *p) {
+  return WF_CPU_FUSED_BYTES / WF_T_BYTES(p->program->folds[0].kernel->accumulator);
+}
+
+static bool suits_rows(const planner *p) {
+  const wf_problem *problem = p->problem;
+  if (!reduced_is_next(problem, 0, 0)) return false;
+  bool ragged = wf_cpu_has(p->program, WF_OPERAND_OFFSETS);
+  if (ragged && p->slices < WF_CPU_LANES / 2) return true;
+  int64_t length = ragged ? p->slice_length : problem->reduced[0].length;
+  if (length * p->x_size < LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2) || length < 2 * WF_CPU_LANES)
+    return false;
+  return problem->reduced_rank == 1 || length * p->x_size * p->slices >= WORTHWHILE;
+}
+
+static bool plan_rows(const planner *p) {
+  wf_cpu_program *program = p->program;
+  const wf_problem *problem = p->problem;
+  const wf_axis *axis = &problem->reduced[0];
+  bool in_place = is_read_in_place(p, axis) && is_written_in_place(p, axis);
+  // The length bounds the chains of additions within a row.
+  int64_t most = wf_cpu_min(program->tile_elements, 256 * program->isa->routines->vector_bytes);
+  if (in_place && p->associative) most = 32768;
+  if (normaliser(p) && problem->reduced_rank == 1 && !wf_cpu_has(program, WF_OPERAND_OFFSETS)) {
+    program->fused = axis->length <= (in_place ? fused_elements(p) : program->tile_elements);
+    if (program->fused) most = axis->length;
+  }
+  wf_cpu_cut columns = wf_cpu_cut_axes(axis, 1, most, 64);
+  int64_t width = wf_cpu_min(columns.count, wf_cpu_max(p->slice_length, 1));
+  int64_t most_rows = wf_cpu_min(p->most_lanes, WF_CPU_MAX_ROWS);
+  most_rows = wf_cpu_min(most_rows, wf_cpu_max(65536 / (width * p->x_size), 1));
+  wf_cpu_cut rows = wf_cpu_cut_axes(problem->kept, problem->kept_rank, most_rows, WF_CPU_LANES);
+  program->layout = WF_CPU_ROWS;
+  return wf_cpu_make_box(program, &program->columns, axis, columns) &&
+         wf_cpu_make_box(program, &program->rows, problem->kept, rows) &&
+         wf_cpu_make_walk(program, &program->steps, problem->reduced, problem->reduced_rank,
+                          columns) &&
+         wf_cpu_make_walk(program, &program->groups, problem->kept, problem->kept_rank, rows);
+}
+
+// As many rows as a tile holds of `width` columns, if the panel must pass through one.
+static int64_t rows_for(const planner *p, int width, bool in_place) {
+  if (in_place || !p->all_shortcuts) return WF_CPU_MAX_ROWS;
+  return wf_cpu_min(WF_CPU_MAX_ROWS, p->program->tile_elements / wf_cpu_padded(width));
+}
+
+static int64_t lanes_for_columns(const planner *p, bool in_place) {
+  int64_t lanes = p->most_lanes,
+          height = wf_cpu_min(wf_cpu_max(p->slice_length, 1), WF_CPU_MAX_ROWS);
+  if (!in_place) {
+    // Rows that are gathered should still be a few cache lines long.
+    int64_t least = reduced_is_next(p->problem, 0, 0) ? 64 : 256 / p->x_size;
+    int64_t room = wf_cpu_min(STAGED_BYTES / p->staged_size, p->program->tile_elements);
+    return wf_cpu_min(lanes, wf_cpu_max(room / height, wf_cpu_min(least, room / 16)));
+  }
+  if (normaliser(p) && p->slice_length <= WF_CPU_MAX_ROWS)
+    lanes = wf_cpu_min(lanes, wf_cpu_max(fused_elements(p) / 4 / height, 128));
+  // A short slice cannot be split within the workspace's bounds, so narrow the groups instead.
+  int64_t lane_bytes = (int64_t)p->program->block_bytes / WF_CPU_LANES;
+  int64_t splits = wf_cpu_max(p->slice_length * p->x_size / (128 * lane_bytes), 1);
+  while (lanes * p->x_size > 512 && wf_cpu_ceil_div(p->slices, lanes) * splits < ENOUGH_GROUPS &&
+         lanes * p->slice_length * p->x_size > 262144)
+    lanes /= 2;
+  return lanes;
+}
+
+static bool plan_columns(const planner *p) {
+  wf_cpu_program *program = p->program;
+  const wf_problem *problem = p->problem;
+  const wf_axis *axis = &problem->kept[0];
+  int64_t height = wf_cpu_min(p->slice_length, WF_CPU_MAX_ROWS);
+  bool dense = problem->kept_rank > 0 && axis->stride[WF_OPERAND_X] == 1 &&
+               axis->length >= WF_CPU_LANES &&
+               (problem->kept_rank == 1 || axis->length * height * p->x_size >= WORTHWHILE);
+  bool in_place = dense && is_read_in_place(p, axis) && is_written_in_place(p, axis);
+  wf_cpu_cut columns = wf_cpu_cut_axes(problem->kept, dense ? 1 : problem->kept_rank,
+                                       lanes_for_columns(p, in_place), 64);
+  wf_cpu_cut rows = wf_cpu_cut_axes(problem->reduced, problem->reduced_rank,
+                                    rows_for(p, columns.count, in_place), 8);
+  program->layout = WF_CPU_COLUMNS;
+  if (!wf_cpu_make_box(program, &program->columns, problem->kept, columns) ||
+      !wf_cpu_make_box(program, &program->rows, problem->reduced, rows) ||
+      !wf_cpu_make_walk(program, &program->steps, problem->reduced, problem->reduced_rank, rows) ||
+      !wf_cpu_make_walk(program, &program->groups, problem->kept, problem->kept_rank, columns))
+    return false;
+  program->fused = normaliser(p) && program->steps.count == 1 &&
+                   !wf_cpu_has(program, WF_OPERAND_OFFSETS) &&
+                   (int64_t)wf_cpu_padded(columns.count) * rows.count <= fused_elements(p);
+  return true;
+}
+
+// The innermost axes, kept and reduced alike, as the columns of WF_CPU_MIXED.
+typedef struct {
+  wf_axis axes[12];
+  bool is_reduced[12];
+  int kept, reduced; // how many of each kind are whole
+  wf_cpu_cut cut;
+  int ways;
+} mixture;
+
+// How much of a reduced axis to put in a row: about `wanted`, and in whole vectors if possible.
+static int64_t spread_for(int64_t unit, int64_t wanted, int x_size) {
+  int64_t grain = wf_cpu_max(64 / x_size, WF_CPU_LANES), multiple = grain;
+  while (multiple > 1 && (unit * (multiple / 2) % grain == 0 || multiple > wanted)) multiple /= 2;
+  return wanted - wanted % multiple;
+}
+
+static bool mix(const planner *p, mixture *m) {
+  const wf_problem *problem = p->problem;
+  int64_t most = p->most_lanes, wanted = wf_cpu_min(most, MIXED_BYTES / p->x_size);
+  int64_t unit = 1, ways = 1, most_ways = p->slice_length / MIXED_ROWS;
+  if (p->slices < WF_CPU_LANES / 2) most_ways = p->slice_length / 4;
+  m->kept = m->reduced = 0;
+  for (int a = 0; m->reduced < problem->reduced_rank; a++) {
+    bool reduced = m->is_reduced[a] = reduced_is_next(problem, m->kept, m->reduced);
+    const wf_axis *axis = reduced ? &problem->reduced[m->reduced] : &problem->kept[m->kept];
+    m->axes[a] = *axis;
+    bool fits =
+        unit * axis->length <= most &&
+        (!reduced || (m->reduced + 1 < problem->reduced_rank && ways * axis->length <= most_ways));
+    if (fits && unit * axis->length < (reduced ? most : wanted)) {
+      unit *= axis->length;
+      ways *= reduced ? axis->length : 1;
+      *(reduced ? &m->reduced : &m->kept) += 1;
+      continue;
+    }
+    int64_t stretch = wf_cpu_cut_axes(axis, 1, most / unit, 16).stretch;
+    if (reduced) {
+      stretch = wf_cpu_min(wf_cpu_min(wanted / unit, most_ways / ways), axis->length / 4);
+      stretch = spread_for(unit, wf_cpu_max(stretch, 1), p->x_size);
+      ways *= stretch;
+    }
+    m->cut = (wf_cpu_cut){a, stretch, (int)(unit * stretch)};
+    m->ways = (int)ways;
+    return ways > 1 && (m->cut.count >= WF_CPU_LANES || m->cut.count > p->slices);
+  }
+  return false;
+}
+
+static bool number_lanes(wf_cpu_program *program, const mixture *m) {
+  int count = m->cut.count, slices = count / m->ways;
+  int *by_way = wf_cpu_allocate(program, 2 * (size_t)count * sizeof *by_way);
+  if (!by_way) return false;
+  int *slice_of = by_way + count;
+  for (int column = 0; column < count; column++) {
+    int place[2] = {0, 0}, scale[2] = {1, 1}; // among the slices, and among the ways
+    for (int a = 0, rest = column; a <= m->cut.whole; a++) {
+      int length = (int)(a < m->cut.whole ? m->axes[a].length : m->cut.stretch);
+      place[m->is_reduced[a]] += rest % length * scale[m->is_reduced[a]];
+      scale[m->is_reduced[a]] *= length;
+      rest /= length;
+    }
+    slice_of[column] = place[0];
+    by_way[place[1] * slices + place[0]] = column;
+  }
+  program->by_way = by_way;
+  program->slice_of = slice_of;
+  return true;
+}
+
+static bool plan_mixed(const planner *p, const mixture *m) {
+  wf_cpu_program *program = p->program;
+  const wf_problem *problem = p->problem;
+  program->layout = WF_CPU_MIXED;
+  program->ways = m->ways;
+  if (!wf_cpu_make_box(program, &program->columns, m->axes, m->cut)) return false;
+  bool in_place = wf_cpu_is_dense(&program->columns, WF_OPERAND_X) &&
+                  is_read_in_place(p, &m->axes[0]) && program->job != WF_JOB_NORMALISE;
+  int64_t most_rows = rows_for(p, m->cut.count, in_place);
+  const wf_axis *reduced = problem->reduced + m->reduced;
+  int rank = problem->reduced_rank - m->reduced;
+  wf_cpu_cut slices = {m->kept, m->cut.stretch, m->cut.count / m->ways}, groups = slices, steps;
+  if (m->is_reduced[m->cut.whole]) {
+    program->spread = (int)m->cut.stretch;
+    wf_axis strides = *reduced;
+    for (int i = 0; i < WF_OPERANDS; i++) strides.stride[i] *= program->spread;
+    strides.length = wf_cpu_ceil_div(strides.length, program->spread);
+    steps = wf_cpu_cut_axes(&strides, 1, most_rows, 8);
+    if (!wf_cpu_make_box(program, &program->rows, &strides, steps)) return false;
+    steps.stretch *= program->spread;
+    groups.stretch = 0;
+    slices = wf_cpu_cut_axes(problem->kept, m->kept, slices.count, 1);
+  } else {
+    steps = wf_cpu_cut_axes(reduced, rank, most_rows, 8);
+    if (!wf_cpu_make_box(program, &program->rows, reduced, steps)) return false;
+  }
+  return wf_cpu_make_box(program, &program->slices, problem->kept, slices) &&
+         wf_cpu_make_walk(program, &program->steps, reduced, rank, steps) &&
+         wf_cpu_make_walk(program, &program->groups, problem->kept, problem->kept_rank, groups) &&
+         number_lanes(program, m);
+}
+
+static bool order_rows(wf_cpu_program *program) {
+  const int64_t *index = program->rows.offsets[WF_OPERAND_INDEX].table;
+  if (!index || program->layout == WF_CPU_ROWS) return true;
+  const wf_cpu_walk *steps = &program->steps;
+  int counts[2] = {program->rows.count,
+                   (int)(steps->cut_length % steps->stretch) * program->rows.unit};
+  for (int which = 0; which < 2; which++) {
+    uint8_t *order = wf_cpu_allocate(program, WF_CPU_MAX_ROWS);
+    if (!order) return false;
+    for (int row = 0; row < counts[which]; row++) {
+      int at = row;
+      for (; at > 0 && index[order[at - 1]] > index[row]; at--) order[at] = order[at - 1];
+      order[at] = (uint8_t)row;
+    }
+    program->row_order[which] = order;
+  }
+  return true;
+}
+
+static bool plan_indices(wf_cpu_program *program) {
+  if (!wf_cpu_has(program, WF_OPERAND_INDEX)) return true;
+  int count = program->layout == WF_CPU_ROWS ? 1 : program->columns.count;
+  int64_t *index = wf_cpu_allocate(program, (size_t)wf_cpu_padded(count) * sizeof *index);
+  if (!index) return false;
+  for (int i = 0; i < wf_cpu_padded(count); i++)
+    index[i] = wf_cpu_offset(program->columns.offsets[WF_OPERAND_INDEX], i);
+  program->lane_index = index;
+  return order_rows(program);
+}
+
+static void survey_folds(planner *p) {
+  wf_cpu_program *program = p->program;
+  int widest = p->x_size, inputs = 1;
+  for (int i = WF_OPERAND_Y; i <= WF_OPERAND_Z; i++) {
+    widest = (int)wf_cpu_max(widest, program->size[i]);
+    inputs += wf_cpu_has(program, i);
+  }
+  if (program->job == WF_JOB_NORMALISE)
+    widest = (int)wf_cpu_max(widest, program->size[WF_OPERAND_OUTPUT]);
+  for (int f = 0; f < program->fold_count; f++) {
+    const wf_cpu_fold *fold = &program->folds[f];
+    for (int i = 0; i < 3; i++)
+      widest = (int)wf_cpu_max(widest, WF_T_BYTES(fold->kernel->input[i]));
+    wf_dtype input = fold->shortcut.input ? fold->shortcut.input : (wf_dtype)fold->kernel->input[0];
+    p->staged_size = (int)wf_cpu_max(p->staged_size, WF_T_BYTES(input));
+    p->all_shortcuts &= fold->shortcut.input != WF_NO_DTYPE;
+    p->associative &= p->problem->folds[f].associative;
+  }
+  program->tile_elements = TILE_BYTES / widest / (inputs > 1 ? 2 : 1);
+  int64_t blocks = wf_cpu_max(SET_BYTES / (int64_t)program->block_bytes, 1);
+  p->most_lanes = WF_CPU_MAX_COLUMNS;
+  while (p->most_lanes > blocks * WF_CPU_LANES) p->most_lanes /= 2;
+}
+
+wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem) {
+  int x_size = (int)wf_cpu_max(program->size[WF_OPERAND_X], 1);
+  planner p = {.program = program,
+               .problem = problem,
+               .slices = wf_axes_volume(problem->kept, problem->kept_rank),
+               .slice_length = wf_axes_volume(problem->reduced, problem->reduced_rank),
+               .x_size = x_size,
+               .staged_size = x_size,
+               .all_shortcuts = true,
+               .associative = true};
+  if (wf_cpu_has(program, WF_OPERAND_OFFSETS))
+    p.slice_length /= wf_cpu_max(problem->segments.length, 1);
+  survey_folds(&p);
+  mixture m;
+  bool made = suits_rows(&p) ? plan_rows(&p) : mix(&p, &m) ? plan_mixed(&p, &m) : plan_columns(&p);
+  if (program->layout != WF_CPU_MIXED)
+    program->slices = program->layout == WF_CPU_ROWS ? program->rows : program->columns;
+  if (!made || !plan_indices(program))
+    return wf_fail(WF_OUT_OF_MEMORY, "no host memory for the tables of a plan");
+  return WF_OK;
+}

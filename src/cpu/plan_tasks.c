@@ -1,0 +1,71 @@
+// Shares out a program's groups and steps as tasks, and sizes its scratch and workspace.
+#include "cpu/worker.h"
+
+enum {
+  TASK_BYTES = 65536,
+  MOST_SPLITS = 128,
+  MOST_WORKSPACE = 1 << 20,
+  WORKSPACE_SHARE = 128, // the input is at least this many times the workspace
+  CASCADE_BYTES = 98304, // of stack, beyond which the cascade gets fewer and longer levels
+};
+
+static void plan_cascade(wf_cpu_program *program, int64_t most_merged, bool associative) {
+  int lanes = program->layout == WF_CPU_ROWS ? program->rows.count : program->columns.count;
+  program->set_blocks = wf_cpu_blocks(lanes);
+  int64_t set_bytes = program->set_blocks * (int64_t)program->block_bytes;
+  int64_t most_levels = associative ? 1 : wf_cpu_max(CASCADE_BYTES / set_bytes, 3);
+  for (program->radix = 4;; program->radix *= 2) {
+    program->levels = 1;
+    for (int64_t held = program->radix; held < most_merged; held *= program->radix)
+      program->levels++;
+    if (program->levels <= most_levels || associative) break;
+  }
+  program->levels = (int)wf_cpu_min(program->levels, most_levels);
+}
+
+static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
+  const int64_t size = program->size[WF_OPERAND_X], lead = 2048, band = 8;
+  const wf_cpu_offsets rows = program->rows.offsets[WF_OPERAND_X];
+  int64_t row_bytes = program->columns.count * size;
+  int64_t pitch = program->rows.count > 1 ? wf_cpu_offset(rows, 1) * size : row_bytes;
+  if (program->layout == WF_CPU_ROWS)
+    return pitch <= row_bytes + 64 || row_bytes >= 4 * lead ? lead : pitch;
+  if (program->rows.count > band) return wf_cpu_max(wf_cpu_offset(rows, band) * size, lead);
+  // The next panel is the next step, or else the next group.
+  const wf_cpu_walk *walk = program->steps.count > 1 ? &program->steps : &program->groups;
+  for (int a = 0; a < walk->rank; a++)
+    if (walk->axes[a].length > 1) return walk->axes[a].stride[WF_OPERAND_X] * size;
+  return 0;
+}
+
+void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {
+  int64_t slices = wf_axes_volume(problem->kept, problem->kept_rank);
+  int64_t elements = slices * wf_axes_volume(problem->reduced, problem->reduced_rank);
+  bool ragged = wf_cpu_has(program, WF_OPERAND_OFFSETS), associative = true;
+  if (ragged) slices *= problem->segments.length;
+  int64_t input_bytes = elements * program->size[WF_OPERAND_X];
+  program->bytes = input_bytes + slices * program->size[WF_OPERAND_STATES];
+  for (int i = 0; i < problem->output_count; i++)
+    program->bytes += (program->job == WF_JOB_NORMALISE ? elements : slices) *
+                      program->size[WF_OPERAND_OUTPUT + i];
+  for (int f = 0; f < problem->fold_count; f++) associative &= problem->folds[f].associative;
+
+  int64_t groups = program->groups.count, tasks = wf_cpu_max(program->bytes / TASK_BYTES, 1);
+  program->partial_bytes = (size_t)wf_cpu_blocks(program->slices.count) * program->block_bytes;
+  // A stretch of ragged rows may hold the end of one long segment and the start of another.
+  int64_t split_bytes = groups * (int64_t)program->partial_bytes * (ragged ? 2 : 1);
+  int64_t splits = wf_cpu_min(tasks, MOST_SPLITS) / groups;
+  splits = wf_cpu_min(splits, ragged ? program->ragged.length : program->steps.count);
+  splits =
+      wf_cpu_min(splits, wf_cpu_min(input_bytes / WORKSPACE_SHARE, MOST_WORKSPACE) / split_bytes);
+  program->splits = wf_cpu_max(splits, 1);
+  program->groups_per_task = program->splits > 1 ? 1 : wf_cpu_max(groups / tasks, 1);
+  program->base.workspace_bytes = program->splits > 1 ? (size_t)(program->splits * split_bytes) : 0;
+
+  // A step of WF_CPU_MIXED may add a second panel, for a row that is not whole.
+  int64_t steps = wf_cpu_ceil_div(program->steps.count, ragged ? 1 : program->splits);
+  plan_cascade(program, wf_cpu_max(steps * (program->spread ? 2 : 1), program->splits),
+               associative);
+  program->ahead = plan_prefetch(program);
+  program->scratch_bytes = wf_cpu_carve_scratch(program, NULL, NULL);
+}

@@ -1,0 +1,61 @@
+// A fold as the CPU runs it: its kernel, which can do everything, and perhaps a shortcut, which
+// does the common cases faster and leaves the same kind of state.
+#ifndef WF_CPU_SHORTCUT_H
+#define WF_CPU_SHORTCUT_H
+
+#include <warpfold.h>
+
+#include "warpfold/cpu_kernel.h"
+
+#define WF_CPU_MAX_COLUMNS 1024   // of a panel whose columns are folded
+#define WF_CPU_MAX_ROWS 128       // of any panel
+#define WF_CPU_SLACK 256          // readable bytes after the last element of a panel
+#define WF_CPU_FUSED_BYTES 131072 // the most scratch that `normalise` is given
+
+// Rows of elements that lie side by side, none left out.
+typedef struct wf_cpu_panel {
+  const char *x;
+  wf_cpu_offsets rows;
+  int width, height;
+  bool along_rows; // each row goes to a lane, and is at least 64 bytes; else each column does
+  ptrdiff_t ahead; // bytes from an element to the memory that is worth prefetching
+  // An element's index is index + row_index[row] + column_index[column].
+  uint64_t index;
+  wf_cpu_offsets row_index, column_index;
+  const uint8_t *order; // if row_index has a table: the rows by rising index
+  const void *params;
+} wf_cpu_panel;
+
+// Where the results of a map go: rows like the panel's, and of its type.
+typedef struct wf_cpu_sink {
+  char *data;
+  wf_cpu_offsets rows;
+} wf_cpu_sink;
+
+typedef struct wf_cpu_fold wf_cpu_fold;
+
+typedef struct wf_cpu_shortcut {
+  wf_dtype input; // what X is converted to; WF_NO_DTYPE where there is no shortcut
+  // Sets the lanes to the folds of the panel, or returns false to leave it to the kernel. The
+  // rest of the last block may get any contents.
+  bool (*fold)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks);
+  // For folds that normalise, each optional. `normalise` takes whole slices, and needs of the
+  // blocks only their scales; its scratch holds an accumulator for each element of a row, or of
+  // the panel if not along rows, with rows padded to whole blocks.
+  void (*map)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
+              const wf_cpu_sink *sink);
+  void (*normalise)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
+                    const wf_cpu_sink *sink, void *scratch);
+  uint32_t field[4]; // for its own use: where it finds the fields in a block
+} wf_cpu_shortcut;
+
+struct wf_cpu_fold {
+  const wf_cpu_kernel *kernel;
+  wf_cpu_shortcut shortcut;
+  int kind; // wf_fold_kind
+  int first_output, outputs, param_offset;
+  bool indexed;
+  size_t offset; // the block sizes of the folds before it, added up
+};
+
+#endif

@@ -1,0 +1,100 @@
+// Between tensors of any type and strides, and rows of the type that a loop takes.
+#include "cpu/worker.h"
+#include "fold/types.h"
+
+static wf_cpu_span span_of(const wf_cpu_box *box, wf_operand operand, int first, int count) {
+  return (wf_cpu_span){box->offsets[operand], first, count, box->run[operand]};
+}
+
+static wf_cpu_move move_of(const wf_cpu_worker *worker, wf_operand operand,
+                           const wf_cpu_window *window, char *tile) {
+  int size = worker->program->size[operand];
+  char *data = worker->run->data[operand];
+  return (wf_cpu_move){.memory = data + window->origin[operand] * size,
+                       .tile = tile,
+                       .end = data + (worker->program->last[operand] + 1) * size,
+                       .size = size,
+                       .pitch = wf_cpu_padded(window->width),
+                       .rows = span_of(window->rows, operand, window->first_row, window->height),
+                       .columns =
+                           span_of(window->columns, operand, window->first_column, window->width)};
+}
+
+wf_cpu_sink wf_cpu_in_place(const wf_cpu_worker *worker, wf_operand operand,
+                            const wf_cpu_window *window) {
+  wf_cpu_offsets rows = window->rows->offsets[operand];
+  int64_t offset = window->origin[operand] + window->first_column;
+  if (rows.table)
+    rows.table += window->first_row;
+  else
+    offset += window->first_row * rows.stride;
+  return (wf_cpu_sink){worker->run->data[operand] + offset * worker->program->size[operand], rows};
+}
+
+bool wf_cpu_has_slack(const wf_cpu_worker *worker, wf_operand operand,
+                      const wf_cpu_window *window) {
+  const wf_cpu_box *rows = window->rows;
+  int last_row = window->first_row + window->height - 1;
+  int64_t units = rows->unit == 1 ? last_row : last_row / rows->unit;
+  int64_t end = window->origin[operand] + window->first_column + window->width +
+                rows->reach[operand] + units * wf_cpu_max(rows->last_stride[operand], 0);
+  return (worker->program->last[operand] + 1 - end) * worker->program->size[operand] >=
+         WF_CPU_SLACK;
+}
+
+static void convert_rows(const wf_cpu_worker *worker, wf_cpu_sink to, wf_dtype to_type,
+                         wf_cpu_sink from, wf_dtype from_type, int height, int width) {
+  if (!to.rows.table && !from.rows.table && to.rows.stride == width && from.rows.stride == width)
+    width *= height, height = 1;
+  for (int row = 0; row < height; row++)
+    worker->program->isa->routines->convert(
+        to.data + wf_cpu_offset(to.rows, row) * WF_T_BYTES(to_type), to_type,
+        from.data + wf_cpu_offset(from.rows, row) * WF_T_BYTES(from_type), from_type,
+        (size_t)width);
+}
+
+static bool same_bits(wf_dtype a, wf_dtype b) {
+  return a == b || (WF_T_IS_INTEGER(a) && WF_T_IS_INTEGER(b) && a != WF_BOOL && b != WF_BOOL &&
+                    WF_T_BYTES(a) == WF_T_BYTES(b));
+}
+
+wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                         wf_dtype type, char *tile, bool in_tile) {
+  wf_dtype stored = worker->program->dtype[operand];
+  int pitch = wf_cpu_padded(window->width), height = window->height;
+  wf_cpu_offsets rows = window->rows->offsets[operand];
+  wf_cpu_sink staged = {tile, {NULL, pitch}};
+  if (!in_tile && !rows.table && rows.stride == 0) height = 1, staged.rows.stride = 0;
+
+  if (wf_cpu_is_dense(window->columns, operand)) {
+    wf_cpu_sink source = wf_cpu_in_place(worker, operand, window);
+    bool whole_vectors = window->width == pitch && pitch * WF_T_BYTES(stored) % 64 == 0;
+    if (!in_tile && same_bits(type, stored) &&
+        (whole_vectors || wf_cpu_has_slack(worker, operand, window)))
+      return source;
+    convert_rows(worker, staged, type, source, stored, height, window->width);
+    return staged;
+  }
+  wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
+  move.rows.count = height;
+  worker->program->isa->routines->gather(&move);
+  if (move.tile != tile)
+    worker->program->isa->routines->convert(tile, type, move.tile, stored, (size_t)height * pitch);
+  return staged;
+}
+
+void wf_cpu_store(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                  wf_dtype type, char *tile) {
+  wf_dtype stored = worker->program->dtype[operand];
+  int pitch = wf_cpu_padded(window->width);
+  if (wf_cpu_is_dense(window->columns, operand)) {
+    convert_rows(worker, wf_cpu_in_place(worker, operand, window), stored,
+                 (wf_cpu_sink){tile, {NULL, pitch}}, type, window->height, window->width);
+    return;
+  }
+  wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
+  if (move.tile != tile)
+    worker->program->isa->routines->convert(move.tile, stored, tile, type,
+                                            (size_t)window->height * pitch);
+  worker->program->isa->routines->scatter(&move);
+}

@@ -1,0 +1,152 @@
+// Conversions between element types. The pairs that inputs and results commonly take get a loop
+// of their own, which the compiler vectorises.
+#include "cpu/vector/declared.h"
+#include "fold/number.h"
+
+WF_FN wf_i64 load_integer(const void *from, size_t i, wf_dtype type) {
+  switch (type) {
+  case WF_BOOL: return ((const wf_u8 *)from)[i] != 0;
+  case WF_I8: return ((const wf_i8 *)from)[i];
+  case WF_U8: return ((const wf_u8 *)from)[i];
+  case WF_I16: return ((const wf_i16 *)from)[i];
+  case WF_U16: return ((const wf_u16 *)from)[i];
+  case WF_I32: return ((const wf_i32 *)from)[i];
+  case WF_U32: return ((const wf_u32 *)from)[i];
+  default: return ((const wf_i64 *)from)[i];
+  }
+}
+
+WF_FN wf_f32 load_f32(const void *from, size_t i, wf_dtype type) {
+  switch (type) {
+  case WF_F16: return wf_f32_from_f16(((const wf_u16 *)from)[i]);
+  case WF_BF16: return wf_f32_from_bf16(((const wf_u16 *)from)[i]);
+  case WF_F32: return ((const wf_f32 *)from)[i];
+  case WF_F64: return (wf_f32)((const wf_f64 *)from)[i];
+  case WF_U32: return (wf_f32)((const wf_u32 *)from)[i];
+  case WF_I64: return (wf_f32)((const wf_i64 *)from)[i];
+  case WF_U64: return (wf_f32)((const wf_u64 *)from)[i];
+  default: return (wf_f32)(wf_i32)load_integer(from, i, type);
+  }
+}
+
+// Adds the two halves, each made exactly by putting it under an exponent: before AVX-512, x86 has
+// no vector instruction for this.
+WF_FN wf_f64 f64_from_halves(wf_u64 bits, bool is_signed) {
+  const wf_u64 two_52 = 0x4330000000000000u, two_84 = 0x4530000000000000u;
+  wf_u64 bias = is_signed ? 0x80000000u : 0;
+  wf_f64 high = wf_f64_from_bits((bits >> 32) ^ (two_84 | bias));
+  wf_f64 low = wf_f64_from_bits((bits & 0xffffffffu) | two_52);
+  return (high - wf_f64_from_bits(two_84 | bias | 0x100000u)) + low;
+}
+
+WF_FN wf_f64 load_f64(const void *from, size_t i, wf_dtype type) {
+  if (type == WF_F64) return ((const wf_f64 *)from)[i];
+  if (WF_T_IS_FLOAT(type)) return load_f32(from, i, type);
+  wf_i64 integer = load_integer(from, i, type);
+  if (type == WF_U32 || WF_T_BYTES(type) == 8)
+    return f64_from_halves((wf_u64)integer, type == WF_I64);
+  return (wf_i32)integer;
+}
+
+WF_FN void store_bits(void *to, size_t i, size_t size, wf_u64 bits) {
+  switch (size) {
+  case 1: ((wf_u8 *)to)[i] = (wf_u8)bits; break;
+  case 2: ((wf_u16 *)to)[i] = (wf_u16)bits; break;
+  case 4: ((wf_u32 *)to)[i] = (wf_u32)bits; break;
+  default: ((wf_u64 *)to)[i] = bits;
+  }
+}
+
+WF_FN void convert_real(void *restrict to, wf_dtype to_type, const void *restrict from,
+                        wf_dtype from_type, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    switch (to_type) {
+    case WF_BOOL: ((wf_u8 *)to)[i] = load_integer(from, i, from_type) != 0; break;
+    case WF_F16: ((wf_u16 *)to)[i] = wf_f16_from_f32(load_f32(from, i, from_type)); break;
+    case WF_BF16: ((wf_u16 *)to)[i] = wf_bf16_from_f32(load_f32(from, i, from_type)); break;
+    case WF_F32: ((wf_f32 *)to)[i] = load_f32(from, i, from_type); break;
+    case WF_F64: ((wf_f64 *)to)[i] = load_f64(from, i, from_type); break;
+    default: store_bits(to, i, WF_T_BYTES(to_type), (wf_u64)load_integer(from, i, from_type));
+    }
+  }
+}
+
+static wf_number load_number(const void *from, size_t i, wf_dtype type) {
+  if (type == WF_C64) return wf_number_c64(((const wf_c64 *)from)[i]);
+  if (type == WF_C128) return wf_number_c128(((const wf_c128 *)from)[i]);
+  if (type == WF_F64) return wf_number_f64(((const wf_f64 *)from)[i]);
+  if (WF_T_IS_FLOAT(type)) return wf_number_f32(load_f32(from, i, type));
+  return wf_number_of(type == WF_U64 ? WF_T_U64 : WF_T_I64, (wf_u64)load_integer(from, i, type), 0);
+}
+
+static void convert_any(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
+                        size_t count) {
+  size_t parts = WF_T_IS_COMPLEX(to_type) ? 2 : 1, size = WF_T_BYTES(to_type) / parts;
+  for (size_t i = 0; i < count; i++) {
+    wf_number number = load_number(from, i, from_type);
+    for (size_t part = 0; part < parts; part++)
+      store_bits(to, i * parts + part, size,
+                 wf_number_bits(part ? wf_number_imaginary(number) : number, to_type));
+  }
+}
+
+#define PAIR(to_type, from_type) ((to_type)*16 + (from_type))
+#define CASE(to_type, from_type)                       \
+  case PAIR(to_type, from_type):                       \
+    convert_real(to, to_type, from, from_type, count); \
+    break;
+#define FROM_NARROW(to_type) \
+  CASE(to_type, WF_BOOL)     \
+  CASE(to_type, WF_I8) CASE(to_type, WF_U8) CASE(to_type, WF_I16) CASE(to_type, WF_U16)
+
+static wf_dtype without_sign(wf_dtype type) {
+  return WF_T_IS_SIGNED(type) ? (wf_dtype)(type + WF_U8 - WF_I8) : type;
+}
+
+void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
+                          size_t count) {
+  to_type = without_sign(to_type);
+  if (WF_T_IS_INTEGER(to_type) && WF_T_BYTES(to_type) <= WF_T_BYTES(from_type))
+    from_type = without_sign(from_type);
+  if (to_type == from_type) {
+    memcpy(to, from, count * WF_T_BYTES(to_type));
+    return;
+  }
+  if (WF_T_IS_COMPLEX(to_type) && WF_T_IS_COMPLEX(from_type)) {
+    to_type = to_type == WF_C64 ? WF_F32 : WF_F64;
+    from_type = from_type == WF_C64 ? WF_F32 : WF_F64;
+    count *= 2;
+  }
+  // clang-format off
+  switch (PAIR(to_type, from_type)) {
+    CASE(WF_BOOL, WF_U64) CASE(WF_U8, WF_U64) CASE(WF_U16, WF_U64) CASE(WF_U32, WF_U64)
+    CASE(WF_U8, WF_BOOL) FROM_NARROW(WF_U32)
+    FROM_NARROW(WF_U64) CASE(WF_U64, WF_I32) CASE(WF_U64, WF_U32)
+    CASE(WF_F16, WF_F32) CASE(WF_BF16, WF_F32)
+    FROM_NARROW(WF_F32) CASE(WF_F32, WF_I32)
+    CASE(WF_F32, WF_F16) CASE(WF_F32, WF_BF16) CASE(WF_F32, WF_F64)
+    FROM_NARROW(WF_F64) CASE(WF_F64, WF_I32) CASE(WF_F64, WF_U32) CASE(WF_F64, WF_I64)
+    CASE(WF_F64, WF_U64) CASE(WF_F64, WF_F16) CASE(WF_F64, WF_BF16) CASE(WF_F64, WF_F32)
+  default: convert_any(to, to_type, from, from_type, count);
+  }
+  // clang-format on
+}
+
+WF_FN void drop_nans_of(uint8_t *restrict flags, const void *restrict values, wf_dtype real,
+                        size_t parts, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    size_t first = i * parts, last = first + parts - 1;
+    const wf_f32 *narrow = values;
+    const wf_f64 *wide = values;
+    bool nan = real == WF_F32 ? __builtin_isunordered(narrow[first], narrow[last])
+                              : __builtin_isunordered(wide[first], wide[last]);
+    flags[i] &= (uint8_t)(nan - 1);
+  }
+}
+
+void WF_ISA_NAME(drop_nans)(uint8_t *flags, const void *values, wf_dtype type, size_t count) {
+  if (type == WF_F32) drop_nans_of(flags, values, WF_F32, 1, count);
+  if (type == WF_F64) drop_nans_of(flags, values, WF_F64, 1, count);
+  if (type == WF_C64) drop_nans_of(flags, values, WF_F32, 2, count);
+  if (type == WF_C128) drop_nans_of(flags, values, WF_F64, 2, count);
+}
