@@ -113,6 +113,7 @@ WF_FN WF_MERGE_TYPE WF_MERGE_NAME(merge_partials)(wf_group g, WF_MERGE_TYPE x, w
   if (wanted) {
     wf_u32 slot = first + (lane & (width - 1));
     x = WF_MERGE_NAME(merge_get)(g, slot, slots);
+    WF_NO_UNROLL
     for (wf_u32 next = step; next < filled; next += step)
       x = WF_MERGE_NAME(merge_two)(x, WF_MERGE_NAME(merge_get)(g, slot + next, slots)
                                           WF_MERGE_ARGUMENT);

@@ -19,6 +19,7 @@ WF_FN wf_states wf_gather_cluster(WF_CONTEXT, wf_states s, wf_slice_params p) {
 
   wf_u32 span = WF_WIDTH > WF_WARP_SIZE ? WF_WIDTH : WF_WARP_SIZE;
   s = wf_no_states(p);
+  WF_NO_UNROLL
   for (post = id & (span - 1); post < posts; post += span) {
     for (wf_u32 w = 0; w < WF_WORDS(sizeof(wf_states)); w++)
       bits.word[w] = c->board[w * WF_BOARD_POSTS + post];
