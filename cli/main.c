@@ -1,9 +1,62 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "commands.h"
+#include "operation.h"
 #include "support.h"
 
+static const struct {
+  const char *name;
+  int (*run)(int argc, char **argv);
+  const char *summary;
+} commands[] = {
+    {"info", info_command, "list the devices"},
+    {"explain", explain_command, "print how a call would be computed"},
+    {"warm", warm_command, "fill the kernel cache ahead of time"},
+    {"check", check_command, "run the conformance suite on a device"},
+};
+
+static void print_usage(FILE *to) {
+  fputs("usage: warpfold OP[,OP...] FILE.npy [--axis 0,2] [--device NAME] [--exact] [-o OUT.npy]\n"
+        "       warpfold COMMAND [options]\n\noperations:\n ",
+        to);
+  int column = 0;
+  for (wf_op op = WF_SUM; wf_op_name(op); op++) {
+    if (is_builtin(op)) column += fprintf(to, " %s", wf_op_name(op));
+    if (column > 70 && wf_op_name(op + 1)) column = fprintf(to, "\n ");
+  }
+  fputs("\n\ncommands:\n", to);
+  for (int i = 0; i < COUNT_OF(commands); i++)
+    fprintf(to, "  %-8s %s\n", commands[i].name, commands[i].summary);
+  fputs("\n`warpfold sum --help` and `warpfold COMMAND --help` list the options.\n", to);
+}
+
+static int dispatch(int argc, char **argv) {
+  const char *word = argv[0];
+  if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcasecmp(word, "help") == 0) {
+    print_usage(stdout);
+    return EXIT_SUCCESS;
+  }
+  if (strcmp(word, "--version") == 0) {
+    printf("warpfold %s\n", wf_version());
+    return EXIT_SUCCESS;
+  }
+  if (word[0] == '-') die_of_usage("%s must follow an operation or a command", word);
+  for (int i = 0; i < COUNT_OF(commands); i++)
+    if (strcasecmp(word, commands[i].name) == 0) return commands[i].run(argc, argv);
+  return reduce_command(argc, argv);
+}
+
 int main(int argc, char **argv) {
-  if (argc < 2 || strcmp(argv[1], "check") != 0) die_of_usage("usage: warpfold check [options]");
-  return check_command(argc - 1, argv + 1);
+  if (argc < 2) {
+    print_usage(stderr);
+    return EXIT_USAGE;
+  }
+  int status = dispatch(argc - 1, argv + 1);
+  if (fflush(stdout) != 0 || ferror(stdout))
+    die("cannot write standard output: %s", strerror(errno));
+  return status;
 }

@@ -4,6 +4,7 @@
 #define CHECK_CASE_H
 
 #include "number.h"
+#include "operation.h"
 #include "support.h"
 #include "view.h"
 
@@ -109,11 +110,6 @@ int request_count(const check_case *c);
 bool needs_f64(const check_case *c);
 
 // The contract's table of operations.
-bool is_operation(wf_op op); // a built-in one
-bool keeps_shape(wf_op op);
-bool is_backward(wf_op op);
-bool takes_scale(wf_op op);
-bool takes_initial(wf_op op);
 bool takes_input(wf_op op, wf_dtype input);
 bool fails_over_nothing(const request *r);
 wf_dtype default_result(wf_op op, wf_dtype input);

@@ -110,7 +110,7 @@ static check_case with_arguments(check_case c) {
   request *r = c.requests;
   r->has_initial = takes_initial(r->op);
   r->initial = r->has_initial ? 3 : 0;
-  r->correction = r->op == WF_VAR || r->op == WF_STD;
+  r->correction = is_spread(r->op);
   r->scale = takes_scale(r->op) ? 0.75 : 0;
   return c;
 }
@@ -214,8 +214,8 @@ void add_feature_cases(suite *s) {
   add_plans_and_repeats(s);
   for (int i = 0; i < COUNT_OF(segment_pairings); i++) add_segment_shapes(s, segment_pairings[i]);
   for (wf_op op = WF_SUM; wf_op_name(op); op++) {
-    if (is_operation(op)) add_segment_operations(s, op);
-    if (is_operation(op) && !is_backward(op)) add_states(s, op);
+    if (is_builtin(op)) add_segment_operations(s, op);
+    if (is_builtin(op) && !is_backward(op)) add_states(s, op);
     if (has_exact_mode(op)) add_exact(s, op);
   }
 }

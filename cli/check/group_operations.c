@@ -21,13 +21,12 @@ static level level_of(wf_op op, wf_dtype dtype, probe p) {
 }
 
 static bool suits(filling fill, wf_op op, wf_dtype dtype) {
-  bool compares = op >= WF_MIN && op <= WF_COUNT_NONZERO, spreads = op == WF_VAR || op == WF_STD;
+  bool compares = op >= WF_MIN && op <= WF_COUNT_NONZERO, spreads = is_spread(op);
   bool has_range = !is_integral(dtype) && dtype != WF_F16;
   switch (fill) {
   case FILL_TIES: return op != WF_PROD && !is_backward(op);
   case FILL_SPECIAL: return !is_backward(op);
-  case FILL_OFFSET:
-    return !is_integral(dtype) && (spreads || (takes_scale(op) && !is_backward(op)));
+  case FILL_OFFSET: return !is_integral(dtype) && (spreads || takes_bias(op));
   case FILL_CONSTANT: return spreads || op == WF_SUM || op == WF_MEAN || op == WF_SUM_SQUARES;
   case FILL_HUGE: return op == WF_MEAN || op == WF_NORM || (op == WF_SOFTMAX && has_range);
   case FILL_TINY: return has_range && (op == WF_MEAN || op == WF_NORM);
@@ -120,7 +119,7 @@ static void add_long_slices(suite *s) {
 
 void add_operation_cases(suite *s) {
   for (wf_op op = WF_SUM; wf_op_name(op); op++) {
-    for (wf_dtype dtype = WF_BOOL; dtype <= WF_C128 && is_operation(op); dtype++) {
+    for (wf_dtype dtype = WF_BOOL; dtype <= WF_C128 && is_builtin(op); dtype++) {
       add_result_types(s, op, dtype);
       if (!takes_input(op, dtype)) continue;
       add_pair(s, op, dtype);

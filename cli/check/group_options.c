@@ -69,12 +69,11 @@ static void add_own_options(suite *s, check_case c, probe p) {
   request *r = c.requests;
   if (takes_initial(r->op)) add_initial(s, c, p);
   if (takes_scale(r->op)) add_scaling(s, c, p);
-  r->last = r->op == WF_ARGMIN || r->op == WF_ARGMAX;
+  r->last = is_arg(r->op);
   for (filling fill = FILL_TIES; r->last && fill <= FILL_SPECIAL; fill++)
     submit_filled(s, "last", level_of(&c, p, 0), c, fill);
   static const double corrections[] = {1, 0.5, 5, 7};
-  for (int i = 0; (r->op == WF_VAR || r->op == WF_STD) && i < (p == PROBE_SHORT_ROWS ? 4 : 1);
-       i++) {
+  for (int i = 0; (is_spread(r->op)) && i < (p == PROBE_SHORT_ROWS ? 4 : 1); i++) {
     r->correction = corrections[i];
     submit(s, "correction", level_of(&c, p, 0), c);
   }
@@ -116,7 +115,7 @@ void add_option_cases(suite *s) {
   for (wf_op op = WF_SUM; wf_op_name(op); op++) {
     for (int i = 0; i < COUNT_OF(sampled_types); i++) {
       wf_dtype dtype = sampled_types[i];
-      for (probe p = 0; p < PROBES && is_operation(op) && takes_input(op, dtype); p++) {
+      for (probe p = 0; p < PROBES && is_builtin(op) && takes_input(op, dtype); p++) {
         bool is_long = p == PROBE_SPLIT_ROW || p == PROBE_SPLIT_COLUMNS;
         if (is_long && dtype != usual_dtype(op) && (op + (unsigned)i) % 4) continue;
         add_left_out(s, probing(op, dtype, p), p);

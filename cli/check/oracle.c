@@ -181,7 +181,7 @@ expectation expect_reduction(const slice *s) {
   wf_op op = s->request->op;
   if (op >= WF_MIN && op <= WF_ARGMAX) return expect_selection(s);
   if (op >= WF_ANY && op <= WF_COUNT_NONZERO) return expect_nonzero(s);
-  if (op >= WF_BITWISE_AND && op <= WF_BITWISE_XOR) return expect_integer_fold(s);
+  if (is_bitwise(op)) return expect_integer_fold(s);
   if (is_integral(s->result)) return expect_integer_fold(s);
   return op == WF_LOGSUMEXP ? expect_logsumexp(s) : expect_arithmetic(s);
 }

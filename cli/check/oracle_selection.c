@@ -47,7 +47,7 @@ static number absolute(number x, number_kind kind) {
 
 expectation expect_selection(const slice *s) {
   const request *r = s->request;
-  if (r->op == WF_ARGMIN || r->op == WF_ARGMAX) return expect_index(s);
+  if (is_arg(r->op)) return expect_index(s);
   bool of_magnitudes = r->op == WF_ABSMIN || r->op == WF_ABSMAX;
   int direction = r->op == WF_MAX || r->op == WF_ABSMAX ? 1 : -1;
   wf_dtype natural = default_result(r->op, s->dtype);

@@ -85,7 +85,7 @@ static wf_options options_of(const trial *t, const request *r) {
       .ord = r->ord,
       .scale = r->scale,
       .scales = takes_scale(r->op) ? if_present(&t->scales) : NULL,
-      .bias = takes_scale(r->op) && !is_backward(r->op) ? if_present(&t->second) : NULL,
+      .bias = takes_bias(r->op) ? if_present(&t->second) : NULL,
       .second = is_backward(r->op) ? if_present(&t->second) : NULL,
       .offsets = if_present(&t->offsets),
   };

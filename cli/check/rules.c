@@ -1,15 +1,6 @@
 // The contract's table of operations, written apart from the library's.
 #include "check/case.h"
 
-static bool is_arg(wf_op op) { return op == WF_ARGMIN || op == WF_ARGMAX; }
-static bool is_bitwise(wf_op op) { return op >= WF_BITWISE_AND && op <= WF_BITWISE_XOR; }
-
-bool is_operation(wf_op op) { return wf_op_name(op) && op != WF_FOLD; }
-bool is_backward(wf_op op) { return op == WF_SOFTMAX_BACKWARD || op == WF_LOG_SOFTMAX_BACKWARD; }
-bool keeps_shape(wf_op op) { return op == WF_SOFTMAX || op == WF_LOG_SOFTMAX || is_backward(op); }
-bool takes_scale(wf_op op) { return op == WF_LOGSUMEXP || keeps_shape(op); }
-bool takes_initial(wf_op op) { return op <= WF_ABSMAX || is_bitwise(op); }
-
 bool takes_input(wf_op op, wf_dtype input) {
   if (op == WF_ABSMIN || op == WF_ABSMAX) return !is_complex(input);
   if (is_bitwise(op)) return is_integral(input);
