@@ -1,12 +1,20 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/cpu/CMakeLists.txt)
-  return()
-endif()
+set(embedded bench/cases.tsv cli/bench/floor_kernel.h cli/bench/baseline_kernel.h)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+set(embed ${PROJECT_SOURCE_DIR}/src/gpu/embed.cmake)
+set(table ${CMAKE_CURRENT_BINARY_DIR}/files.c)
+add_custom_command(OUTPUT ${table}
+                   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
+                           -DOUTPUT=${table} -P ${embed}
+                   DEPENDS ${embed} ${embedded_paths} COMMENT "Embedding the command's files" VERBATIM)
+set_source_files_properties(${table} PROPERTIES COMPILE_DEFINITIONS
+                            "wf_embedded_files=cli_files;wf_embedded_file_count=cli_file_count")
 
 # The command's code is apart from the executable, so that tests can link it with test-only devices.
 file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c bench/*.c)
 list(FILTER sources EXCLUDE REGEX /main.c$)
-add_library(warpfold_cli_objects OBJECT ${sources})
-target_include_directories(warpfold_cli_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+add_library(warpfold_cli_objects OBJECT ${sources} ${table})
+target_include_directories(warpfold_cli_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include
+                           PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(warpfold_cli_objects PUBLIC _DEFAULT_SOURCE _DARWIN_C_SOURCE
                            _FILE_OFFSET_BITS=64)
 find_package(Threads REQUIRED)
@@ -18,4 +26,11 @@ set_target_properties(warpfold_cli PROPERTIES OUTPUT_NAME warpfold
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(WARPFOLD_INSTALL)
   install(TARGETS warpfold_cli)
+endif()
+
+if(WARPFOLD_EXAMPLES)
+  add_executable(warpfold_demo demo/demo.c)
+  target_link_libraries(warpfold_demo PRIVATE warpfold_cli_objects warpfold_static)
+  target_compile_definitions(warpfold_demo PRIVATE DEMO_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/demo")
+  set_target_properties(warpfold_demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

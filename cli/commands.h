@@ -7,5 +7,6 @@ int explain_command(int argc, char **argv);
 int warm_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int check_command(int argc, char **argv);
+int bench_command(int argc, char **argv);
 
 #endif

@@ -17,6 +17,7 @@ static const struct {
     {"explain", explain_command, "print how a call would be computed"},
     {"warm", warm_command, "fill the kernel cache ahead of time"},
     {"check", check_command, "run the conformance suite on a device"},
+    {"bench", bench_command, "time a device beside its memory floor"},
 };
 
 static void print_usage(FILE *to) {

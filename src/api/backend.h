@@ -54,5 +54,7 @@ extern const wf_backend wf_gpu_backend;
 // Opens a driver's device by its ordinal, or around the caller's handles if `native` is not NULL.
 wf_status wf_gpu_open(const struct wf_gpu_driver *driver, int ordinal, void *native,
                       void *native_device, void **self);
+// For a benchmark that runs kernels of its own beside the library's.
+const struct wf_gpu_driver *wf_gpu_driver_of(void *self, void **device);
 
 #endif

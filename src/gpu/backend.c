@@ -46,6 +46,12 @@ wf_status wf_gpu_open(const wf_gpu_driver *driver, int ordinal, void *native, vo
   return WF_OK;
 }
 
+const wf_gpu_driver *wf_gpu_driver_of(void *self, void **device) {
+  const gpu *g = self;
+  *device = g->device;
+  return g->driver;
+}
+
 static void describe(const void *self, wf_device_info *info) { *info = ((const gpu *)self)->info; }
 
 static void close_gpu(void *self) {
