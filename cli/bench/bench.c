@@ -102,13 +102,18 @@ static double gigabytes_a_second(const workload *w, double microseconds) {
   return (double)(w->read_bytes + w->written_bytes) / microseconds * 1e-3;
 }
 
+static void print_title(const bench *b) {
+  printf("warpfold %s on %s (%s)\n", wf_version(), b->info.name, b->info.description);
+  if (b->shrink > 1) printf("every input is shrunk about %lld times\n", (long long)b->shrink);
+}
+
 // Prints the table's heading before its first row, and the row's name.
 static bool begin_row(bench *b, const bench_case *c, const char **heading, workload *w) {
   char name[80];
   snprintf(name, sizeof name, "%s/%s", c->group, c->name);
   if ((b->filter && !matches_any(b->filter, name)) || (b->exclude && matches_any(b->exclude, name)))
     return false;
-  b->shown++;
+  if (b->shown++ == 0) print_title(b);
   fputs(*heading, stdout);
   *heading = "";
   printf("%-26s", c->name);
@@ -225,8 +230,6 @@ int bench_command(int argc, char **argv) {
   refuse_operands(argc, argv);
   b.device = open_device(b.device_name, &b.info);
   b.on_cpu = strcmp(b.info.name, "cpu") == 0;
-  printf("warpfold %s on %s (%s)\n", wf_version(), b.info.name, b.info.description);
-  if (b.shrink > 1) printf("every input is shrunk about %lld times\n", (long long)b.shrink);
   run_against_floor(&b);
   run_against_baseline(&b);
   wf_device_close(b.device);

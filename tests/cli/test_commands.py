@@ -1,0 +1,103 @@
+"""info, explain, warm, check, bench and the demo. `runner` is the emulated GPU of test builds."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+ROOT = Path(__file__).parents[2]
+EMULATED = {"program": "warpfold_test"}
+
+
+@pytest.mark.parametrize("word", ["", "sum", "info", "explain", "warm", "check", "bench"])
+def test_help(command, word):
+    assert command.text(*word.split(), "--help").startswith("usage: warpfold")
+
+
+def test_info_accounts_for_every_back_end(command):
+    names = {re.split("[: ]", line)[0] for line in command.text("INFO").splitlines()}
+    assert names >= {"warpfold", "cpu", "cuda", "opencl", "metal", "auto"}
+
+
+def test_explain_takes_a_file_or_a_shape(command):
+    x = np.ones((300, 20), "f2")
+    by_shape = command.text("explain", "sum", "f16:300,20", "-a0")
+    assert "300" in by_shape
+    assert command.text("explain", "sum", x, "-a0") == by_shape
+    assert command.text("explain", "sum", "f16:300,20:F", "-a0") != by_shape
+
+
+def test_a_warmed_cache_serves_a_later_call(command):
+    cache = command.folder / "cache"
+    options = {"env": {**os.environ, "WARPFOLD_CACHE_DIR": str(cache)}, **EMULATED}
+    text = command.text("warm", "sum", "f32:1..3,40", "-a1", "-d", "runner", **options)
+    assert "3 shapes" in text
+    warmed = sorted(cache.rglob("*"))
+    assert len(warmed) > 0
+    assert command.text("sum", np.ones((2, 40), "f4"), "-a1", "-d", "runner", **options) == "[40, 40]\n"
+    assert sorted(cache.rglob("*")) == warmed
+
+
+def test_a_device_with_its_own_memory(command):
+    x = np.arange(6000, dtype=">f4").reshape(3, 2000)
+    for tile in (1 << 28, 8000):
+        got = command.array("sum", x, "-a1", "-d", "Runner", "--tile-bytes", tile, **EMULATED)
+        assert_allclose(got, x.sum(1))
+
+
+def test_check_selects_cases(command):
+    def names(*words):
+        return command.text("check", "--list", "--level", "smoke", *words).splitlines()
+
+    everything = names()
+    assert sorted(names("--shard", "1/2") + names("--shard", "2/2")) == sorted(everything)
+    assert 0 < len(names("--sample", 10)) < len(everything) / 5
+    assert names("-f", "^rows/*/f32", "-x", "softmax") == [n for n in everything if n.startswith("rows/sum/f32")]
+
+
+@pytest.mark.parametrize(
+    ("fault", "report"),
+    [
+        ("inaccurate", "expected"),
+        ("nan", "got nan"),
+        ("idle", "never written"),
+        ("overrun", "buffer of the output"),
+        ("input", "buffer of the input"),
+    ],
+)
+def test_check_catches_a_faulty_library(command, fault, report):
+    words = ["check", "-f", "^types/sum_squares/f32/21xr523$"]
+    assert command.text(*words, program="warpfold_faulty").endswith("1 passed, 0 failed, 0 skipped\n")
+    done = command.run(*words, program="warpfold_faulty", env={**os.environ, "FAULT": fault})
+    assert done.returncode == 1
+    assert report in done.stdout.decode()
+    assert done.stdout.endswith(b"0 passed, 1 failed, 0 skipped\n")
+
+
+def test_bench_runs_every_case(command):
+    text = command.text("bench", "--shrink", 4096, "--rotate", 1)
+    rows = {line.split()[0]: line.split()[1:] for line in text.splitlines() if line}
+    for line in (ROOT / "bench/cases.tsv").read_text().splitlines()[1:]:
+        assert float(rows[line.split()[0]][-1]) > 0
+    assert (rows["ALL"][0], rows["LARGE"][0]) == ("54", "36")
+    assert sum(name.endswith(("-contiguous", "-swap-0-2", "-swap-1-2")) for name in rows) == 27
+
+
+def test_bench_runs_its_own_kernels_on_a_gpu(command):
+    cases = "rows-3,sum-f32-swap-0-2,argmin-f16-swap-1-2,softmax-bf16-contiguous"
+    text = command.text("bench", "-d", "runner", "--shrink", 4096, "--rotate", 1, "-f", cases, **EMULATED)
+    for case in cases.split(","):
+        assert re.search(rf"^{case} .* \d+\.\d\d$", text, re.MULTILINE)
+
+
+def test_the_demo_agrees_with_pytorch(command):
+    wanted = json.loads((ROOT / "cli/demo/pytorch.json").read_text())
+    text = command.text("cpu", program="warpfold_demo")
+    rows = re.findall(r'^".*" +(\d+) +([\d.]+)$', text, re.MULTILINE)
+    assert [int(token) for token, _ in rows] == wanted["greedy"]
+    assert_allclose([float(p) for _, p in rows], wanted["probability"], rtol=1e-4)
+    assert_allclose(float(re.search(r"text: (\S+)", text)[1]), wanted["log_likelihood"], rtol=2e-5)

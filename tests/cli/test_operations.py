@@ -1,0 +1,139 @@
+"""Operations and options through the command, against NumPy and SciPy."""
+
+import json
+import os
+import pty
+
+import numpy as np
+import pytest
+import scipy.special
+from numpy.testing import assert_allclose, assert_array_equal
+
+REFERENCES = {
+    **{name: getattr(np, name) for name in ["sum", "prod", "min", "max", "mean", "var", "std"]},
+    **{name: getattr(np, name) for name in ["argmin", "argmax", "any", "all", "count_nonzero"]},
+    **{name: getattr(scipy.special, name) for name in ["logsumexp", "softmax", "log_softmax"]},
+    "absmin": lambda x, axis: abs(x).min(axis),
+    "absmax": lambda x, axis: abs(x).max(axis),
+    "sum_squares": lambda x, axis: (x * x).sum(axis),
+    "norm": np.linalg.vector_norm,
+}
+WHOLE_AND_IN_BANDS = pytest.mark.parametrize("tile", [1 << 28, 3000])
+
+
+def assert_close(got, wanted):
+    assert_allclose(got, np.asarray(wanted), rtol=1e-11, atol=1e-13, strict=True)
+
+
+@WHOLE_AND_IN_BANDS
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("op", REFERENCES)
+def test_operations(command, rng, op, order, tile):
+    x = np.asarray(rng.normal(size=(101, 3, 7) if order == "C" else (7, 3, 101)), order=order)
+    for axis in [0, -1]:
+        got = command.array(op, x, "--axis", axis, "--tile-bytes", tile)
+        assert_close(got, REFERENCES[op](x, axis=axis))
+
+
+@WHOLE_AND_IN_BANDS
+def test_options(command, rng, tile):
+    x, mask = rng.normal(size=(300, 2, 5)), rng.random((300, 1, 5)) < 0.7
+    bias, scales = rng.normal(size=5), rng.random((2, 5)) + 0.5
+    holed, ties = np.where(mask, x, np.nan), rng.integers(0, 3, x.shape)
+    for words, wanted in [
+        (["var", x, "--axis=0,2", "--correction=1", "--keepdims"], x.var((0, 2), ddof=1, keepdims=True)),
+        (["mean", x, "--where", mask, "-a0"], x.mean(0, where=mask)),
+        (["sum", holed, "--skip-nan", "--initial", "2.5"], np.nansum(holed) + 2.5),
+        (["norm", x, "--ord", "inf"], abs(x).max()),
+        (["argmax", ties, "--last"], ties.size - 1 - ties.ravel()[::-1].argmax()),
+        (["bitwise-xor", ties, "--dtype", "I64"], np.bitwise_xor.reduce(ties, None)),
+        (["sum", ties, "--dtype", "u8"], ties.sum(dtype="u1")),
+        (["softmax", x, "--scale", 3, "--bias", bias], scipy.special.softmax(3 * x + bias, -1)),
+        (["softmax", x, "--scales", scales, "-a0"], scipy.special.softmax(scales * x, 0)),
+        (["softmax_backward", x, "--gradient", x * x], x * (x * x - (x**3).sum(-1)[..., None])),
+        (["sum", x, "--offsets", np.array([0, 7, 300])], np.add.reduceat(x, [0, 7])),
+        (["sum", x, "--offsets", np.array([0, 2, 5]), "-a2"], np.add.reduceat(x, [0, 2], 2)),
+    ]:
+        assert_close(command.array(*words, "--tile-bytes", tile), wanted)
+
+
+@WHOLE_AND_IN_BANDS
+def test_exact(command, tile):
+    x = np.array([1e30] * 1000 + [1] + [-1e30] * 1000, "f4")
+    assert command.text("sum", x, "--exact", "--tile-bytes", tile) == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("x", "initial"),
+    [("u8", "18446744073709551615"), ("i8", "-9007199254740993"), ("f4", "-inf"), ("c8", "1-2j"), ("?", "true")],
+)
+def test_initial_keeps_its_value(command, x, initial):
+    assert command.text("max", np.zeros(0, x), "--initial", initial) == initial + "\n"
+
+
+def test_several_operations_each_take_their_options(command):
+    x = np.array([[1.0, 3, 3], [4, 5, 9]])
+    text = command.text("MIN,ArgMax,var", x, "--axis=1", "--last", "--initial=2", "--correction=2", "-d", "CPU")
+    assert text.splitlines()[:2] == ["min: [1, 2]", "argmax: [2, 2]"]
+    assert_allclose(json.loads(text.split("var:")[1]), x.var(1, ddof=2))
+    command.text("min,max", x, "-o", "low.npy", "-o", "high.npy")
+    assert [np.load(command.folder / name) for name in ("low.npy", "high.npy")] == [1, 9]
+
+
+def test_printed_numbers_read_back_exactly(command, rng):
+    every_f16 = np.arange(1 << 16, dtype="u2").view("f2")
+    for x in [every_f16, rng.integers(0, 1 << 32, 5000, "u4").view("f4"), rng.normal(size=(9, 4, 50))]:
+        finite = np.where(np.isfinite(x), x, 0)
+        printed = json.loads(command.text("max", finite, "--axis", "none"))
+        assert_array_equal(np.array(printed, float).astype(x.dtype), finite)
+
+
+def test_a_terminal_gets_long_results_abridged(command):
+    reader, terminal = pty.openpty()
+    command.output("max", np.arange(2000), "--axis", "none", stdout=terminal)
+    assert os.read(reader, 1000).strip() == b"[0, 1, 2, ..., 1997, 1998, 1999]"
+    assert "terminal" in command.error("max", np.arange(2), "-o", "-", stdout=terminal)
+    os.close(reader)
+    os.close(terminal)
+
+
+def test_progress(command):
+    done = command.run("sum", np.ones(1000), "--tile-bytes", 800, "--progress")
+    lines = done.stderr.decode().splitlines()
+    assert done.stdout == b"1000\n"
+    assert lines[0].startswith("reducing: 0%")
+    assert lines[-1].startswith("reducing: 100%")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("median X", "unknown operation 'median'"),
+        ("sum", "needs a .npy file"),
+        ("sum X X", "unexpected argument"),
+        ("sum X --axis 2", "axis 2, but the input has 2 axes"),
+        ("sum X --axis 1,-1", "axis 1 twice"),
+        ("sum X --axis one", "'one'"),
+        ("sum X --axis", "--axis needs a value"),
+        ("sum X --frobnicate", "unknown option --frobnicate"),
+        ("sum X --dtype f128", "'f128'"),
+        ("sum X --dtype i32", "i32"),
+        ("sum X --device tpu", "tpu"),
+        ("sum,min X --last", "last"),
+        ("softmax X --scale 0", "positive"),
+        ("norm X --ord 0", "positive"),
+        ("max X --initial big", "'big'"),
+        ("sum X --where X", "where"),
+        ("min,max X -o a.npy", "once for each"),
+        ("min,max X -o a.npy -o a.npy", "twice"),
+        ("bitwise_or X -o a.npy", "f64"),
+        ("explain sum f33:2", "neither a file"),
+        ("warm sum f32:1..4,1..5", "equally long"),
+        ("check --filter no-such-case", "no case"),
+        ("bench --filter no-such-case", "no case"),
+    ],
+)
+def test_bad_arguments(command, words, cause):
+    x = command.save(np.ones((2, 3)))
+    assert cause in command.error(*(x if word == "X" else word for word in words.split()))
+    assert list(command.folder.iterdir()) == [x]
