@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support.h"
+#include "text.h"
 
 #define MAGIC "\x93NUMPY"
 #define MAGIC_BYTES 6

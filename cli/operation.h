@@ -16,6 +16,7 @@ static inline bool keeps_shape(wf_op op) {
 }
 static inline bool takes_scale(wf_op op) { return op == WF_LOGSUMEXP || keeps_shape(op); }
 static inline bool takes_bias(wf_op op) { return takes_scale(op) && !is_backward(op); }
+static inline bool takes_second(wf_op op) { return is_backward(op) || op == WF_FOLD; }
 static inline bool takes_initial(wf_op op) { return op <= WF_ABSMAX || is_bitwise(op); }
 
 #endif

@@ -1,12 +1,11 @@
-// What every subcommand needs: messages, memory, text, time and the values of options.
+// What every subcommand needs: messages, memory, time and the values of options.
 #ifndef CLI_SUPPORT_H
 #define CLI_SUPPORT_H
 
 #include <getopt.h>
 #include <warpfold.h>
 
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#include "text.h"
 
 #define EXIT_USAGE 2
 
@@ -20,10 +19,6 @@ void require_ok(wf_status status);
 void *allocate_zeros(size_t count, size_t size);
 void *reallocate(void *memory, size_t count, size_t size);
 
-// Adds to a string, as far as it fits.
-void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
-void append_list(char *text, size_t size, const int64_t *values, int count, const char *separator);
-
 double seconds_now(void);
 int processor_count(void);
 
@@ -33,9 +28,6 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 void refuse_operands(int argc, char **argv);
 int64_t parse_integer(const char *option, const char *text, int64_t least, int64_t most);
 double parse_real(const char *option, const char *text);
-// Whether one of the comma-separated patterns is in `name`. * matches any text, and ^ and $ the
-// name's ends.
-bool matches_any(const char *patterns, const char *name);
 
 wf_device *open_device(const char *name, wf_device_info *info);
 

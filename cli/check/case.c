@@ -68,7 +68,7 @@ void name_case(check_case *c, const char *group) {
   if (c->where) append(name, NAME_BYTES, "/where=%s", layout_names[c->where]);
   if (c->scales) append(name, NAME_BYTES, "/scales=%s", layout_names[c->scales]);
   if (c->second)
-    append(name, NAME_BYTES, "/%s=%s", is_backward(c->requests[0].op) ? "gradient" : "bias",
+    append(name, NAME_BYTES, "/%s=%s", takes_second(c->requests[0].op) ? "second" : "bias",
            layout_names[c->second]);
   if (c->second_dtype) append(name, NAME_BYTES, ":%s", wf_dtype_name(c->second_dtype));
   if (c->segments)

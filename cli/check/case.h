@@ -10,6 +10,7 @@
 
 #define MAX_REQUESTS 10
 #define NAME_BYTES 400
+#define CHECKSUM_WEIGHT 0x100000003 // the parameter of checksum.fold, which WF_FOLD stands for
 
 // Each level holds those before it. They differ mainly in how many kernels a GPU must compile.
 typedef enum level { SMOKE, STANDARD, FULL, EXHAUSTIVE } level;
@@ -88,7 +89,7 @@ struct check_case {
   wf_axes axes;
   filling fill;
   request requests[MAX_REQUESTS]; // up to an `op` of 0
-  layout where, scales, second;   // `second` is the bias, or the gradient of a backward operation
+  layout where, scales, second;   // `second` is the bias, the gradient or the fold's second input
   wf_dtype second_dtype;          // of `scales` too; WF_NO_DTYPE: the input's
   segmenting segments;
   wf_dtype offsets_dtype;

@@ -9,6 +9,7 @@
 #include "check/groups.h"
 #include "check/trial.h"
 #include "commands.h"
+#include "embedded.h"
 #include "progress.h"
 #include "random.h"
 
@@ -54,7 +55,9 @@ struct suite {
 
   wf_device *device, *cpu;
   wf_device_info info;
-  atomic_int next, passed, failed, lacking_f64, too_huge;
+  wf_fold *fold;
+  char no_compiler[200]; // why the fold cannot run here
+  atomic_int next, passed, failed, lacking_f64, too_huge, uncompiled;
 };
 
 void submit(suite *s, const char *group, level first_level, check_case c) {
@@ -120,6 +123,7 @@ static void run_entry(suite *s, const entry *e) {
   t->device = s->device;
   t->info = &s->info;
   t->cpu = s->cpu;
+  t->fold = s->fold;
   t->seed = t->random = hash_bytes(e->hash, &s->seed, sizeof s->seed);
   if (run_trial(t) && !t->failure[0]) {
     s->passed++;
@@ -139,6 +143,8 @@ static void *work(void *argument) {
     const check_case *c = s->entries[i].c;
     if (needs_f64(c) && !s->info.has_f64)
       s->lacking_f64++;
+    else if (c->requests[0].op == WF_FOLD && s->no_compiler[0])
+      s->uncompiled++;
     else if (c->is_huge)
       s->too_huge += !s->huge;
     else
@@ -147,7 +153,30 @@ static void *work(void *argument) {
   return NULL;
 }
 
+// The CPU compiles a user's fold with the system's C compiler, which a machine need not have.
+static void create_fold(suite *s) {
+  wf_fold_source source = {.size = sizeof source,
+                           .name = "checksum.fold",
+                           .text = embedded_file("check/checksum.fold"),
+                           .inputs = 2};
+  require_ok(wf_fold_create(&source, &s->fold));
+  bool is_used = false;
+  for (int i = 0; i < s->count; i++) is_used |= s->entries[i].c->requests[0].op == WF_FOLD;
+  if (!is_used || strcmp(s->info.name, "cpu") != 0) return;
+  uint64_t weight = 0;
+  wf_tensor input = {.dtype = WF_I32}, output = {.dtype = WF_I64};
+  wf_options options = {
+      .size = sizeof options, .fold = s->fold, .params = &weight, .second = &input};
+  wf_plan *plan;
+  wf_status status =
+      wf_plan_create(s->device, &input, 0, &(wf_result){WF_FOLD, &output, &options}, 1, &plan);
+  if (status == WF_OK) wf_plan_destroy(plan);
+  if (status == WF_UNAVAILABLE)
+    snprintf(s->no_compiler, sizeof s->no_compiler, "%s", wf_last_error());
+}
+
 static void run_cases(suite *s) {
+  create_fold(s);
   // Neighbours by name need the same kernel, and threads should compile different ones.
   if (s->jobs > 1) qsort(s->entries, (size_t)s->count, sizeof *s->entries, by_hash);
   pthread_t threads[MAX_JOBS];
@@ -214,9 +243,11 @@ static void parse_arguments(suite *s, int argc, char **argv) {
 
 static void print_summary(const suite *s) {
   int skipped = s->count - s->passed - s->failed;
-  int unreached = skipped - s->lacking_f64 - s->too_huge;
+  int unreached = skipped - s->lacking_f64 - s->too_huge - s->uncompiled;
   if (s->lacking_f64) printf("skipped %d cases: %s has no f64\n", s->lacking_f64, s->info.name);
   if (s->too_huge) printf("skipped %d cases past 2^32 elements: --huge runs them\n", s->too_huge);
+  if (s->uncompiled)
+    printf("skipped %d cases of a user's fold: %s\n", s->uncompiled, s->no_compiler);
   if (unreached) printf("skipped %d cases: stopped at --max-failures\n", unreached);
   printf("%d passed, %d failed, %d skipped\n", s->passed, s->failed, skipped);
 }
@@ -250,5 +281,6 @@ int check_command(int argc, char **argv) {
   free(s.entries);
   wf_device_close(s.cpu);
   wf_device_close(s.device);
+  if (s.fold) wf_fold_destroy(s.fold);
   return s.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-// Several results, segments, plans, repeatability, partial states and exact mode.
+// Several results, users' folds, segments, plans, repeatability, partial states and exact mode.
 #include "check/groups.h"
 
 static bool has_exact_mode(wf_op op) {
@@ -205,12 +205,28 @@ static void add_exact(suite *s, wf_op op) {
   }
 }
 
+static void add_users_fold(suite *s) {
+  for (probe p = 0; p < PROBES; p++) {
+    check_case c = probing(WF_FOLD, WF_I32, p);
+    level first = p == PROBE_ROWS ? SMOKE : STANDARD;
+    submit(s, "fold", first, c);
+    c.route = p % 2 ? BY_PLAN : BY_STATES;
+    submit(s, "fold", FULL, c);
+    c.route = BY_CALL;
+    c.where = C_ORDER;
+    c.second = p % 2 ? PER_POSITION : FORTRAN_ORDER;
+    submit(s, "fold", FULL, c);
+    if (p != PROBE_SCATTERED) submit(s, "fold", FULL, segmented(c, SEGMENTS_POWER_LAW, WF_I32));
+  }
+}
+
 void add_feature_cases(suite *s) {
   static const pairing segment_pairings[] = {{WF_SUM, WF_I32, SMOKE},
                                              {WF_SOFTMAX, WF_F32, STANDARD},
                                              {WF_ARGMAX, WF_BF16, FULL},
                                              {WF_MEAN, WF_F32, FULL}};
   add_several(s);
+  add_users_fold(s);
   add_plans_and_repeats(s);
   for (int i = 0; i < COUNT_OF(segment_pairings); i++) add_segment_shapes(s, segment_pairings[i]);
   for (wf_op op = WF_SUM; wf_op_name(op); op++) {

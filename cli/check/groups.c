@@ -7,7 +7,7 @@ check_case reduction(wf_op op, wf_dtype dtype, view input, wf_axes axes) {
                       .input = input,
                       .axes = axes,
                       .requests = {{.op = op}},
-                      .second = is_backward(op) ? C_ORDER : ABSENT};
+                      .second = takes_second(op) ? C_ORDER : ABSENT};
 }
 
 check_case probing(wf_op op, wf_dtype dtype, probe p) {

@@ -63,6 +63,16 @@ static expectation expect_integer_fold(const slice *s) {
   return integer(result, dtypes[s->dtype].kind == KIND_SIGNED);
 }
 
+static expectation expect_checksum(const slice *s) {
+  uint64_t weighted = 0, seconds = 0;
+  for (int64_t i = 0; i < s->count; i++) {
+    weighted += s->items[i].x.bits * (uint64_t)(s->items[i].index + 1);
+    seconds += real_number(s->items[i].second).bits;
+  }
+  return integer((weighted ^ seconds * CHECKSUM_WEIGHT) + (uint64_t)s->count * CHECKSUM_WEIGHT,
+                 true);
+}
+
 static expectation expect_nonzero(const slice *s) {
   int64_t count = 0;
   for (int64_t i = 0; i < s->count; i++)
@@ -179,6 +189,7 @@ static expectation expect_arithmetic(const slice *s) {
 
 expectation expect_reduction(const slice *s) {
   wf_op op = s->request->op;
+  if (op == WF_FOLD) return expect_checksum(s);
   if (op >= WF_MIN && op <= WF_ARGMAX) return expect_selection(s);
   if (op >= WF_ANY && op <= WF_COUNT_NONZERO) return expect_nonzero(s);
   if (is_bitwise(op)) return expect_integer_fold(s);

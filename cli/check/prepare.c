@@ -74,6 +74,7 @@ static wf_scalar initial_of(const request *r, wf_dtype input) {
 }
 
 static wf_options options_of(const trial *t, const request *r) {
+  static const uint64_t weight = CHECKSUM_WEIGHT;
   return (wf_options){
       .size = sizeof(wf_options),
       .where = r->unmasked ? NULL : if_present(&t->where),
@@ -86,7 +87,9 @@ static wf_options options_of(const trial *t, const request *r) {
       .scale = r->scale,
       .scales = takes_scale(r->op) ? if_present(&t->scales) : NULL,
       .bias = takes_bias(r->op) ? if_present(&t->second) : NULL,
-      .second = is_backward(r->op) ? if_present(&t->second) : NULL,
+      .fold = r->op == WF_FOLD ? t->fold : NULL,
+      .params = r->op == WF_FOLD ? &weight : NULL,
+      .second = takes_second(r->op) ? if_present(&t->second) : NULL,
       .offsets = if_present(&t->offsets),
   };
 }

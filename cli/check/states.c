@@ -53,7 +53,7 @@ static int choose_shards(trial *t, shard *shards) {
 }
 
 typedef struct shard_call {
-  piece input, where, bias, output;
+  piece input, where, second, output;
   wf_options options;
 } shard_call;
 
@@ -61,7 +61,9 @@ static void cut_call(const trial *t, const shard *s, shard_call *call) {
   call->options = t->options[0];
   cut_piece(t, &t->input, s, &call->input);
   call->options.where = cut_piece(t, &t->where, s, &call->where);
-  call->options.bias = cut_piece(t, &t->second, s, &call->bias);
+  const wf_tensor *second = cut_piece(t, &t->second, s, &call->second);
+  if (call->options.bias) call->options.bias = second;
+  if (call->options.second) call->options.second = second;
 }
 
 static bool add_payload(trial *t, const view *shape, wf_state *state) {
@@ -139,7 +141,10 @@ bool run_by_states(trial *t) {
   if (!send_state(t, &states[count - 1], (size_t)view_volume(&payload, WF_ALL_AXES))) return false;
 
   wf_state *merged = t->seed >> 12 & 1 ? &states[0] : &states[MAX_SHARDS];
-  wf_options options = {.size = sizeof options, .scales = t->options[0].scales};
+  wf_options options = {.size = sizeof options,
+                        .scales = t->options[0].scales,
+                        .fold = t->options[0].fold,
+                        .params = t->options[0].params};
   if ((merged != states && !add_payload(t, &payload, merged)) ||
       !succeeded(t, wf_merge(t->device, states, count, &options, merged, NULL), "wf_merge"))
     return false;

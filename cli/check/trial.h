@@ -30,6 +30,7 @@ struct trial {
   wf_device *device;
   const wf_device_info *info;
   wf_device *cpu; // whose bits exact results must have
+  const wf_fold *fold;
   uint64_t seed, random;
 
   buffer buffers[MAX_BUFFERS];

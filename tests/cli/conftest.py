@@ -26,7 +26,10 @@ class Command:
     def line(self, *words, program="warpfold"):
         """Arrays among the words become files."""
         is_array = (np.ndarray, np.generic)
-        return [self.build / program, *(str(self.save(w) if isinstance(w, is_array) else w) for w in words)]
+        return [
+            self.build / program,
+            *(str(self.save(w) if isinstance(w, is_array) else w) for w in words),
+        ]
 
     def run(self, *words, program="warpfold", **options):
         options.setdefault("stdout", subprocess.PIPE)

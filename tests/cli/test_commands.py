@@ -33,12 +33,15 @@ def test_explain_takes_a_file_or_a_shape(command):
 
 def test_a_warmed_cache_serves_a_later_call(command):
     cache = command.folder / "cache"
-    options = {"env": {**os.environ, "WARPFOLD_CACHE_DIR": str(cache)}, **EMULATED}
+    options = {"env": {**os.environ, "WARPFOLD_CACHE": str(cache)}, **EMULATED}
     text = command.text("warm", "sum", "f32:1..3,40", "-a1", "-d", "runner", **options)
     assert "3 shapes" in text
     warmed = sorted(cache.rglob("*"))
     assert len(warmed) > 0
-    assert command.text("sum", np.ones((2, 40), "f4"), "-a1", "-d", "runner", **options) == "[40, 40]\n"
+    assert (
+        command.text("sum", np.ones((2, 40), "f4"), "-a1", "-d", "runner", **options)
+        == "[40, 40]\n"
+    )
     assert sorted(cache.rglob("*")) == warmed
 
 
@@ -56,7 +59,9 @@ def test_check_selects_cases(command):
     everything = names()
     assert sorted(names("--shard", "1/2") + names("--shard", "2/2")) == sorted(everything)
     assert 0 < len(names("--sample", 10)) < len(everything) / 5
-    assert names("-f", "^rows/*/f32", "-x", "softmax") == [n for n in everything if n.startswith("rows/sum/f32")]
+    assert names("-f", "^rows/*/f32", "-x", "softmax") == [
+        n for n in everything if n.startswith("rows/sum/f32")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +76,9 @@ def test_check_selects_cases(command):
 )
 def test_check_catches_a_faulty_library(command, fault, report):
     words = ["check", "-f", "^types/sum_squares/f32/21xr523$"]
-    assert command.text(*words, program="warpfold_faulty").endswith("1 passed, 0 failed, 0 skipped\n")
+    assert command.text(*words, program="warpfold_faulty").endswith(
+        "1 passed, 0 failed, 0 skipped\n"
+    )
     done = command.run(*words, program="warpfold_faulty", env={**os.environ, "FAULT": fault})
     assert done.returncode == 1
     assert report in done.stdout.decode()
@@ -89,7 +96,9 @@ def test_bench_runs_every_case(command):
 
 def test_bench_runs_its_own_kernels_on_a_gpu(command):
     cases = "rows-3,sum-f32-swap-0-2,argmin-f16-swap-1-2,softmax-bf16-contiguous"
-    text = command.text("bench", "-d", "runner", "--shrink", 4096, "--rotate", 1, "-f", cases, **EMULATED)
+    text = command.text(
+        "bench", "-d", "runner", "--shrink", 4096, "--rotate", 1, "-f", cases, **EMULATED
+    )
     for case in cases.split(","):
         assert re.search(rf"^{case} .* \d+\.\d\d$", text, re.MULTILINE)
 

@@ -149,7 +149,11 @@ def test_a_failed_write_leaves_the_old_files(command):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    x, first, second = command.save(np.ones(9999)), command.save(np.ones(1)), command.save(np.ones(2))
+    x, first, second = (
+        command.save(np.ones(9999)),
+        command.save(np.ones(1)),
+        command.save(np.ones(2)),
+    )
     words = ["logsumexp,softmax", x, "-o", first, "-o", second]
     assert "too large" in command.error(*words, preexec_fn=limit_files)
     assert (np.load(first).shape, np.load(second).shape) == ((1,), (2,))

@@ -41,7 +41,10 @@ def test_options(command, rng, tile):
     bias, scales = rng.normal(size=5), rng.random((2, 5)) + 0.5
     holed, ties = np.where(mask, x, np.nan), rng.integers(0, 3, x.shape)
     for words, wanted in [
-        (["var", x, "--axis=0,2", "--correction=1", "--keepdims"], x.var((0, 2), ddof=1, keepdims=True)),
+        (
+            ["var", x, "--axis=0,2", "--correction=1", "--keepdims"],
+            x.var((0, 2), ddof=1, keepdims=True),
+        ),
         (["mean", x, "--where", mask, "-a0"], x.mean(0, where=mask)),
         (["sum", holed, "--skip-nan", "--initial", "2.5"], np.nansum(holed) + 2.5),
         (["norm", x, "--ord", "inf"], abs(x).max()),
@@ -65,7 +68,13 @@ def test_exact(command, tile):
 
 @pytest.mark.parametrize(
     ("x", "initial"),
-    [("u8", "18446744073709551615"), ("i8", "-9007199254740993"), ("f4", "-inf"), ("c8", "1-2j"), ("?", "true")],
+    [
+        ("u8", "18446744073709551615"),
+        ("i8", "-9007199254740993"),
+        ("f4", "-inf"),
+        ("c8", "1-2j"),
+        ("?", "true"),
+    ],
 )
 def test_initial_keeps_its_value(command, x, initial):
     assert command.text("max", np.zeros(0, x), "--initial", initial) == initial + "\n"
@@ -73,7 +82,9 @@ def test_initial_keeps_its_value(command, x, initial):
 
 def test_several_operations_each_take_their_options(command):
     x = np.array([[1.0, 3, 3], [4, 5, 9]])
-    text = command.text("MIN,ArgMax,var", x, "--axis=1", "--last", "--initial=2", "--correction=2", "-d", "CPU")
+    text = command.text(
+        "MIN,ArgMax,var", x, "--axis=1", "--last", "--initial=2", "--correction=2", "-d", "CPU"
+    )
     assert text.splitlines()[:2] == ["min: [1, 2]", "argmax: [2, 2]"]
     assert_allclose(json.loads(text.split("var:")[1]), x.var(1, ddof=2))
     command.text("min,max", x, "-o", "low.npy", "-o", "high.npy")
@@ -82,7 +93,11 @@ def test_several_operations_each_take_their_options(command):
 
 def test_printed_numbers_read_back_exactly(command, rng):
     every_f16 = np.arange(1 << 16, dtype="u2").view("f2")
-    for x in [every_f16, rng.integers(0, 1 << 32, 5000, "u4").view("f4"), rng.normal(size=(9, 4, 50))]:
+    for x in [
+        every_f16,
+        rng.integers(0, 1 << 32, 5000, "u4").view("f4"),
+        rng.normal(size=(9, 4, 50)),
+    ]:
         finite = np.where(np.isfinite(x), x, 0)
         printed = json.loads(command.text("max", finite, "--axis", "none"))
         assert_array_equal(np.array(printed, float).astype(x.dtype), finite)

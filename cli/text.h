@@ -1,0 +1,20 @@
+// Building and matching strings.
+#ifndef CLI_TEXT_H
+#define CLI_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+// Adds to a string, as far as it fits.
+void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
+void append_list(char *text, size_t size, const int64_t *values, int count, const char *separator);
+
+// Whether one of the comma-separated patterns is in `name`. * matches any text, and ^ and $ the
+// name's ends.
+bool matches_any(const char *patterns, const char *name);
+
+#endif
