@@ -20,7 +20,12 @@ static int64_t seek(const wf_cpu_program *program, const wf_cpu_walk *walk, int6
   return stretch;
 }
 
-void wf_cpu_find_group(const wf_cpu_program *program, int64_t index, wf_cpu_group *group) {
+void wf_cpu_find_group(const wf_cpu_run *run, int64_t index, wf_cpu_group *group) {
+  const wf_cpu_program *program = run->program;
+  if (run->slice) {
+    *group = *run->slice;
+    return;
+  }
   memcpy(group->origin, program->first, sizeof group->origin);
   int64_t stretch =
       seek(program, &program->groups, program->groups.cut_length, index, group->origin);

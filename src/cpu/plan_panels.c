@@ -294,7 +294,7 @@ static void survey_folds(planner *p) {
     wf_dtype input = fold->shortcut.input ? fold->shortcut.input : (wf_dtype)fold->kernel->input[0];
     p->staged_size = (int)wf_cpu_max(p->staged_size, WF_T_BYTES(input));
     p->all_shortcuts &= fold->shortcut.input != WF_NO_DTYPE;
-    p->associative &= p->problem->folds[f].associative;
+    p->associative &= fold->associative;
   }
   program->tile_elements = TILE_BYTES / widest / (inputs > 1 ? 2 : 1);
   int64_t blocks = wf_cpu_max(SET_BYTES / (int64_t)program->block_bytes, 1);

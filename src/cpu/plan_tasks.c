@@ -38,7 +38,7 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
   return 0;
 }
 
-void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {
+void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem, bool may_split) {
   int64_t slices = wf_axes_volume(problem->kept, problem->kept_rank);
   int64_t elements = slices * wf_axes_volume(problem->reduced, problem->reduced_rank);
   bool ragged = wf_cpu_has(program, WF_OPERAND_OFFSETS), associative = true;
@@ -48,7 +48,7 @@ void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {
   for (int i = 0; i < problem->output_count; i++)
     program->bytes += (program->job == WF_JOB_NORMALISE ? elements : slices) *
                       program->size[WF_OPERAND_OUTPUT + i];
-  for (int f = 0; f < problem->fold_count; f++) associative &= problem->folds[f].associative;
+  for (int f = 0; f < problem->fold_count; f++) associative &= program->folds[f].associative;
 
   int64_t groups = program->groups.count, tasks = wf_cpu_max(program->bytes / TASK_BYTES, 1);
   program->partial_bytes = (size_t)wf_cpu_blocks(program->slices.count) * program->block_bytes;
@@ -58,9 +58,11 @@ void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {
   splits = wf_cpu_min(splits, ragged ? program->ragged.length : program->steps.count);
   splits =
       wf_cpu_min(splits, wf_cpu_min(input_bytes / WORKSPACE_SHARE, MOST_WORKSPACE) / split_bytes);
-  program->splits = wf_cpu_max(splits, 1);
+  program->splits = may_split ? wf_cpu_max(splits, 1) : 1;
   program->groups_per_task = program->splits > 1 ? 1 : wf_cpu_max(groups / tasks, 1);
-  program->base.workspace_bytes = program->splits > 1 ? (size_t)(program->splits * split_bytes) : 0;
+  program->partials_bytes = program->splits > 1 ? (size_t)(program->splits * split_bytes) : 0;
+
+  program->base.workspace_bytes = program->partials_bytes;
 
   // A step of WF_CPU_MIXED may add a second panel, for a row that is not whole.
   int64_t steps = wf_cpu_ceil_div(program->steps.count, ragged ? 1 : program->splits);

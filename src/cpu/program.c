@@ -1,11 +1,13 @@
 // Turns a problem into a program: finds its folds' loops, then plans.
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "cpu/device.h"
 #include "cpu/pool.h"
 #include "cpu/worker.h"
 #include "fold/types.h"
+#include "plan/exact.h"
 
 struct wf_cpu_allocation {
   struct wf_cpu_allocation *next;
@@ -22,6 +24,8 @@ void *wf_cpu_allocate(wf_cpu_program *program, size_t bytes) {
 
 void wf_cpu_destroy(wf_program *base) {
   wf_cpu_program *program = (wf_cpu_program *)base;
+  for (int f = 0; f < program->fold_count; f++)
+    if (program->folds[f].fallback) wf_cpu_destroy(&program->folds[f].fallback->base);
   for (struct wf_cpu_allocation *next, *held = program->allocations; held; held = next) {
     next = held->next;
     free(held);
@@ -74,8 +78,16 @@ static wf_status find_loops(const wf_cpu_program *program, const wf_fold_use *us
   return WF_OK;
 }
 
-static wf_status build(const wf_cpu_device *device, const wf_problem *problem,
-                       wf_cpu_program *program) {
+// Whether a quick fold stands in for this one, which is then its fallback.
+static bool find_quick(const wf_problem *problem, const wf_fold_use *use, wf_fold_use *quick) {
+  return problem->job == WF_JOB_REDUCE && !problem->writes_states &&
+         wf_quick_fold(use, problem->dtype[WF_OPERAND_X], true, false, quick);
+}
+
+static wf_status build(const wf_cpu_device *device, const wf_problem *problem, bool quickly,
+                       bool may_split, wf_cpu_program **made) {
+  wf_cpu_program *program = *made = calloc(1, sizeof *program);
+  if (!program) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
   program->isa = device->isa;
   program->job = problem->job;
   program->writes_states = problem->writes_states;
@@ -84,28 +96,54 @@ static wf_status build(const wf_cpu_device *device, const wf_problem *problem,
   list_operands(program, problem);
   for (int f = 0; f < problem->fold_count; f++) {
     const wf_fold_use *use = &problem->folds[f];
-    program->folds[f] = (wf_cpu_fold){.kind = use->kind,
-                                      .first_output = use->first_output,
-                                      .outputs = use->outputs,
-                                      .param_offset = use->param_offset,
-                                      .indexed = use->indexed,
-                                      .offset = program->block_bytes};
-    WF_TRY(find_loops(program, use, &program->folds[f]));
-    program->block_bytes += program->folds[f].kernel->block_bytes;
+    wf_cpu_fold *fold = &program->folds[f];
+    *fold = (wf_cpu_fold){.first_output = use->first_output,
+                          .outputs = use->outputs,
+                          .param_offset = use->param_offset,
+                          .indexed = use->indexed,
+                          .offset = program->block_bytes};
+    wf_fold_use quick;
+    if (quickly && find_quick(problem, use, &quick)) use = &quick;
+    fold->kind = use->kind;
+    fold->associative = use->associative;
+    WF_TRY(find_loops(program, use, fold));
+    program->block_bytes += fold->kernel->block_bytes;
   }
   WF_TRY(wf_cpu_plan_panels(program, problem));
-  wf_cpu_plan_tasks(program, problem);
+  wf_cpu_plan_tasks(program, problem, may_split);
+  return WF_OK;
+}
+
+static wf_status add_fallback(const wf_cpu_device *device, const wf_problem *problem,
+                              wf_cpu_program *program, int f) {
+  wf_problem *slice = malloc(sizeof *slice);
+  if (!slice) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
+  *slice = *problem;
+  slice->kept_rank = 0;
+  slice->fold_count = 1;
+  slice->folds[0] = problem->folds[f];
+  bool may_split = program->splits > 1 && !wf_cpu_has(program, WF_OPERAND_OFFSETS);
+  wf_status status = build(device, slice, false, may_split, &program->folds[f].fallback);
+  free(slice);
+  WF_TRY(status);
+  wf_cpu_program *fallback = program->folds[f].fallback;
+  memcpy(fallback->last, program->last, sizeof program->last);
+  program->has_fallback = true;
+  size_t bytes = program->partials_bytes + fallback->partials_bytes;
+  if (bytes > program->base.workspace_bytes) program->base.workspace_bytes = bytes;
   return WF_OK;
 }
 
 wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment alignment,
                          wf_program **made) {
-  wf_cpu_program *program = calloc(1, sizeof *program);
-  if (!program) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
-  wf_status status = build(device, problem, program);
+  wf_cpu_program *program;
+  wf_status status = build(device, problem, true, true, &program);
+  for (int f = 0; status == WF_OK && f < problem->fold_count; f++)
+    if (program->folds[f].kind != (int)problem->folds[f].kind)
+      status = add_fallback(device, problem, program, f);
   if (status == WF_OK)
     *made = &program->base;
-  else
+  else if (program)
     wf_cpu_destroy(&program->base);
   return status;
 }

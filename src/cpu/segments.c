@@ -43,7 +43,7 @@ static chunk find_chunk(wf_cpu_worker *worker, int64_t task) {
   c.end_segment =
       c.index + 1 == program->splits ? program->segments.length : first_from(worker->run, c.end);
   c.group_index = task / program->splits * program->groups_per_task;
-  wf_cpu_find_group(program, c.group_index, &c.group);
+  wf_cpu_find_group(worker->run, c.group_index, &c.group);
   return c;
 }
 
@@ -109,7 +109,7 @@ static void fold_chunk(wf_cpu_worker *worker, int64_t task) {
   chunk c = find_chunk(worker, task);
   int64_t end = wf_cpu_min(c.group_index + program->groups_per_task, program->groups.count);
   for (; c.group_index < end; c.group_index++) {
-    wf_cpu_find_group(program, c.group_index, &c.group);
+    wf_cpu_find_group(worker->run, c.group_index, &c.group);
     do_short_segments(&c);
     if (program->job == WF_JOB_NORMALISE) {
       leave_out(&c, 0, offset_at(worker->run, 0));
@@ -136,6 +136,8 @@ static void merge_pieces(wf_cpu_worker *worker, int64_t task) {
     wf_cpu_cascade_add(worker, piece.slices);
   }
   char *set = wf_cpu_cascade_total(worker, piece.slices);
+  piece =
+      piece_of(&c, segment, offset_at(worker->run, segment), offset_at(worker->run, segment + 1));
   if (worker->program->job == WF_JOB_NORMALISE)
     wf_cpu_save_partial(worker, partial_of(&c, c.index, true), set);
   else
@@ -163,6 +165,6 @@ void wf_cpu_run_segments(const wf_cpu_run *run) {
   wf_cpu_do_tasks(run, fold_chunk, tasks, program->bytes);
   if (program->splits == 1) return;
   if (!wf_cpu_has(program, WF_OPERAND_STATES))
-    wf_cpu_do_tasks(run, merge_pieces, tasks, (int64_t)program->base.workspace_bytes);
+    wf_cpu_do_tasks(run, merge_pieces, tasks, wf_cpu_merging_bytes(program));
   if (program->job == WF_JOB_NORMALISE) wf_cpu_do_tasks(run, map_pieces, tasks, program->bytes);
 }

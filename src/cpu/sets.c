@@ -149,5 +149,6 @@ void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char
                                       WF_T_IS_COMPLEX(program->dtype[output]));
       wf_cpu_store(worker, output, &window, (wf_dtype)type, worker->values);
     }
+    if (fold->fallback) wf_cpu_settle_doubts(worker, group, fold, blocks);
   }
 }

@@ -54,8 +54,9 @@ struct wf_cpu_fold {
   wf_cpu_shortcut shortcut;
   int kind; // wf_fold_kind
   int first_output, outputs, param_offset;
-  bool indexed;
-  size_t offset; // the block sizes of the folds before it, added up
+  bool indexed, associative;
+  struct wf_cpu_program *fallback; // redoes one slice that the kernel has doubts about
+  size_t offset;                   // the block sizes of the folds before it, added up
 };
 
 #endif

@@ -8,7 +8,7 @@ static void do_groups(wf_cpu_worker *worker, int64_t task) {
   int64_t end = wf_cpu_min(first + program->groups_per_task, program->groups.count);
   for (int64_t index = first; index < end; index++) {
     wf_cpu_group group;
-    wf_cpu_find_group(program, index, &group);
+    wf_cpu_find_group(worker->run, index, &group);
     wf_cpu_do_group(worker, &group);
   }
 }
@@ -18,10 +18,11 @@ static char *partial_at(const wf_cpu_worker *worker, int64_t place) {
   return worker->run->workspace + (size_t)place * worker->program->partial_bytes;
 }
 
-static void find_split(const wf_cpu_program *program, int64_t task, wf_cpu_group *group,
+static void find_split(const wf_cpu_worker *worker, int64_t task, wf_cpu_group *group,
                        int64_t *first, int64_t *end) {
+  const wf_cpu_program *program = worker->program;
   int64_t split = task / program->groups.count;
-  wf_cpu_find_group(program, task % program->groups.count, group);
+  wf_cpu_find_group(worker->run, task % program->groups.count, group);
   *first = group->steps * split / program->splits;
   *end = group->steps * (split + 1) / program->splits;
 }
@@ -29,7 +30,7 @@ static void find_split(const wf_cpu_program *program, int64_t task, wf_cpu_group
 static void fold_split(wf_cpu_worker *worker, int64_t task) {
   wf_cpu_group group;
   int64_t first, end;
-  find_split(worker->program, task, &group, &first, &end);
+  find_split(worker, task, &group, &first, &end);
   wf_cpu_save_partial(worker, partial_at(worker, task),
                       wf_cpu_fold_steps(worker, &group, first, end));
 }
@@ -37,7 +38,7 @@ static void fold_split(wf_cpu_worker *worker, int64_t task) {
 static void merge_splits(wf_cpu_worker *worker, int64_t index) {
   const wf_cpu_program *program = worker->program;
   wf_cpu_group group;
-  wf_cpu_find_group(program, index, &group);
+  wf_cpu_find_group(worker->run, index, &group);
   for (int64_t split = 0; split < program->splits; split++) {
     wf_cpu_load_partial(worker, partial_at(worker, split * program->groups.count + index));
     wf_cpu_cascade_add(worker, group.slices);
@@ -53,7 +54,7 @@ static void map_split(wf_cpu_worker *worker, int64_t task) {
   const wf_cpu_program *program = worker->program;
   wf_cpu_group group;
   int64_t first, end;
-  find_split(program, task, &group, &first, &end);
+  find_split(worker, task, &group, &first, &end);
   char *set = wf_cpu_has(program, WF_OPERAND_STATES)
                   ? wf_cpu_read_states(worker, &group)
                   : wf_cpu_load_partial(worker, partial_at(worker, task % program->groups.count));
@@ -70,7 +71,7 @@ void wf_cpu_run_whole(const wf_cpu_run *run) {
   }
   if (!wf_cpu_has(program, WF_OPERAND_STATES)) {
     wf_cpu_do_tasks(run, fold_split, tasks, program->bytes);
-    wf_cpu_do_tasks(run, merge_splits, groups, (int64_t)program->base.workspace_bytes);
+    wf_cpu_do_tasks(run, merge_splits, groups, wf_cpu_merging_bytes(program));
   }
   if (program->job == WF_JOB_NORMALISE) wf_cpu_do_tasks(run, map_split, tasks, program->bytes);
 }

@@ -13,6 +13,7 @@ typedef struct wf_cpu_run {
   char *workspace;
   const wf_executor *executor;
   int threads;
+  const struct wf_cpu_group *slice; // a fallback's run: the one slice to do
 } wf_cpu_run;
 
 // A set of states is an array of blocks for each fold.
@@ -72,7 +73,7 @@ void wf_cpu_map(wf_cpu_worker *worker, const wf_cpu_window *window, const char *
                 bool left_out);
 
 // panels.c
-void wf_cpu_find_group(const wf_cpu_program *program, int64_t index, wf_cpu_group *group);
+void wf_cpu_find_group(const wf_cpu_run *run, int64_t index, wf_cpu_group *group);
 // Returns a set with a lane for each slice. It lasts until the worker folds or merges again.
 char *wf_cpu_fold_steps(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
                         int64_t end);
@@ -90,6 +91,15 @@ void wf_cpu_save_partial(const wf_cpu_worker *worker, char *partial, const char 
 char *wf_cpu_load_partial(wf_cpu_worker *worker, const char *partial);      // into worker->fresh
 char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group); // likewise
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set);
+
+// doubts.c: writes over the results of the slices that a fold has doubts about.
+void wf_cpu_settle_doubts(wf_cpu_worker *worker, const wf_cpu_group *group, const wf_cpu_fold *fold,
+                          const char *blocks);
+
+// What merging the splits counts as. A fallback shares out its own work, from the caller's thread.
+static inline int64_t wf_cpu_merging_bytes(const wf_cpu_program *program) {
+  return program->has_fallback ? 0 : (int64_t)program->partials_bytes;
+}
 
 // whole.c and segments.c
 void wf_cpu_run_whole(const wf_cpu_run *run);
