@@ -48,7 +48,7 @@ static void compile(peer *p, const char *definitions, const char *file) {
     wf_gpu_kernel kernel;
   } kernels[MAX_KERNELS];
   char head[sizeof kernels->head];
-  snprintf(head, sizeof head, "#define THREADS %u\n%s#include \"%s\"\n", p->dispatch.threads,
+  snprintf(head, sizeof head, "#define WF_THREADS %u\n%s#include \"%s\"\n", p->dispatch.threads,
            definitions, p->driver->prelude);
   int i = 0;
   while (i + 1 < MAX_KERNELS && kernels[i].head[0] && strcmp(kernels[i].head, head) != 0) i++;
