@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/cpu/CMakeLists.txt AND NOT CMAKE_C_STANDARD_LIBRARIES)
-  return()
-endif()
-
 set(embedded bench/cases.tsv cli/bench/floor_kernel.h cli/bench/baseline_kernel.h
     cli/check/checksum.fold)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
