@@ -2,7 +2,7 @@
 add_library(warpfold_runner STATIC fiber.c runner.c)
 target_include_directories(warpfold_runner PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 find_package(Threads REQUIRED)
-target_link_libraries(warpfold_runner PUBLIC Threads::Threads)
+target_link_libraries(warpfold_runner PUBLIC Threads::Threads m)
 # The switch of stacks is not one that a shadow stack would follow.
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-fcf-protection=none HAS_CF_PROTECTION_FLAG)

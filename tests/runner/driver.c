@@ -165,7 +165,7 @@ static wf_status launch_all(void *self, const wf_gpu_dispatch *dispatches, int c
   bool reversed = setting("WARPFOLD_RUNNER_REVERSED", (int)(device->calls++ % 2));
   for (const wf_gpu_dispatch *d = dispatches; d < dispatches + count; d++) {
     wf_runner_grid grid = {d->blocks, d->threads, d->cluster, (size_t)device->traits.shared_bytes,
-                           reversed};
+                           .reversed = reversed};
     const char *fault = misfit(device, d);
     if (!fault) fault = wf_runner_run(&grid, run_thread, (void *)d);
     if (fault)

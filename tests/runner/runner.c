@@ -1,6 +1,7 @@
 // One cluster runs at a time, on the calling thread.
 #include "runner.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -223,6 +224,16 @@ static void run_cluster(void) {
   }
 }
 
+// A GPU does not share the floating-point mode of the thread that launches.
+static void set_floating_point_mode(bool flushes) {
+  fesetenv(FE_DFL_ENV);
+#ifdef __x86_64__
+  __builtin_ia32_ldmxcsr(flushes ? 0x9fc0 : 0x1f80);
+#else
+  __asm__ volatile("msr fpcr, %0" ::"r"((uint64_t)flushes << 24));
+#endif
+}
+
 const char *wf_runner_run(const wf_runner_grid *grid, void (*kernel)(void *), void *argument) {
   uint32_t cluster = grid->cluster ? grid->cluster : 1, clusters = grid->blocks / cluster;
   if (grid->threads < 1 || grid->threads > MAX_THREADS) return "a block has 1 to 1024 threads";
@@ -236,6 +247,9 @@ const char *wf_runner_run(const wf_runner_grid *grid, void (*kernel)(void *), vo
   run.kernel = kernel;
   run.argument = argument;
   run.fault = NULL;
+  fenv_t callers_mode;
+  fegetenv(&callers_mode);
+  set_floating_point_mode(grid->flushes_subnormals);
   for (uint32_t i = 0; i < clusters && !run.fault; i++) {
     run.first_block = in_order(i, clusters) * cluster;
     run_cluster();
@@ -245,6 +259,7 @@ const char *wf_runner_run(const wf_runner_grid *grid, void (*kernel)(void *), vo
       free(run.blocks[rank].arrays[i]);
       run.blocks[rank].arrays[i] = NULL;
     }
+  fesetenv(&callers_mode);
   run.array_count = 0;
   run.shared_bytes = 0;
   const char *fault = run.fault;

@@ -13,6 +13,7 @@ typedef struct wf_runner_grid {
   uint32_t cluster;    // blocks that run together, up to 16; 0 means 1
   size_t shared_bytes; // the most that a block may declare; 0 for no limit
   bool reversed;       // run the last block, warp and lane first
+  bool flushes_subnormals;
 } wf_runner_grid;
 
 // Calls kernel(argument) in every thread. Each warp runs as far ahead as it can, so that a missing

@@ -1,0 +1,99 @@
+// The Metal driver against the stand-in runtime, as a caller with command buffers of its own.
+#include "gpu/metal/runtime.h"
+#include "harness.h"
+#include "stand_in.h"
+
+static const wf_gpu_driver *const metal = &wf_metal_driver;
+
+// For messages that the driver itself never sends.
+static id send_message(id receiver, const char *selector, NSUInteger argument) {
+  return ((id(*)(id, SEL, NSUInteger))wf_metal.objc_msgSend)(
+      receiver, wf_metal.sel_registerName(selector), argument);
+}
+
+static void finish(const sample *s, id commands, uint64_t addend) {
+  WF_SEND(commands, commit);
+  CHECK_OK(metal->wait(s->device, commands));
+  CHECK(sample_result(s) == sample_expected(addend));
+}
+
+// The stand-in would refuse the commit here, had the driver committed.
+static void test_command_buffer(const sample *s, id queue) {
+  wf_launch launch = {.stream = WF_SEND(queue, command_buffer)};
+  CHECK_OK(sample_launch(s, 1, &launch));
+  CHECK_OK(sample_launch(s, 2, &launch));
+  CHECK_FAILS(metal->wait(s->device, launch.stream), WF_INVALID, "not been committed");
+  finish(s, launch.stream, 2);
+  CHECK_FAILS(sample_launch(s, 3, &launch), WF_INVALID, "already committed");
+}
+
+// The stand-in runs dispatches backwards where no barrier parts them.
+static void test_concurrent_encoder(const sample *s, id queue) {
+  id commands = WF_SEND(queue, command_buffer);
+  wf_launch launch = {.encoder =
+                          send_message(commands, "computeCommandEncoderWithDispatchType:", 1)};
+  CHECK_OK(sample_launch(s, 4, &launch));
+  CHECK_OK(sample_launch(s, 5, &launch));
+  void *scratch = NULL;
+  CHECK_FAILS(metal->borrow(s->device, 64, &launch, &scratch), WF_INVALID, "launch.stream");
+  WF_SEND(launch.encoder, end);
+  finish(s, commands, 5);
+}
+
+static void test_scratch_outlives_unretained_commands(sample s, id queue) {
+  wf_launch launch = {.stream = send_message(queue, "commandBufferWithUnretainedReferences", 0)};
+  launch.encoder = WF_SEND(launch.stream, encoder);
+  CHECK_OK(metal->borrow(s.device, sizeof(uint32_t[SAMPLE_THREADS]), &launch, &s.partials));
+  CHECK_OK(sample_launch(&s, 6, &launch));
+  metal->give_back(s.device, s.partials, &launch);
+  CHECK_OK(metal->wait(s.device, NULL));
+  WF_SEND(launch.encoder, end);
+  finish(&s, launch.stream, 6);
+}
+
+static void test_own_queue(const sample *s) {
+  long before = wf_stand_in_live_objects();
+  for (uint64_t addend = 0; addend < 40; addend++)
+    CHECK_OK(sample_launch(s, addend, &(wf_launch){0}));
+  CHECK(wf_stand_in_live_objects() < before + 20);
+  CHECK(sample_result(s) == sample_expected(39));
+
+  CHECK_OK(sample_launch(s, 0, &(wf_launch){0}));
+  wf_stand_in_fail_after(0);
+  CHECK_FAILS(metal->wait(s->device, NULL), WF_DEVICE_FAULT, "the GPU has hung");
+  CHECK_OK(metal->wait(s->device, NULL));
+}
+
+static void test_refusals(const sample *s) {
+  wf_gpu_kernel kernel;
+  uint32_t word;
+  CHECK_FAILS(metal->compile(s->device, "#line 7 \"mine\"\ndouble x;", &kernel), WF_COMPILE_ERROR,
+              "mine:7");
+  CHECK_FAILS(metal->read(s->device, s->total, 1, &word, sizeof word), WF_INVALID, "pass the end");
+  wf_device_info info;
+  wf_gpu_traits traits;
+  metal->describe(s->device, &info, &traits);
+  CHECK(strstr(info.caveat, "not yet run on Apple hardware") && !info.has_f64);
+}
+
+int main(void) {
+  use_fresh_cache();
+  CHECK(metal->count() == 1);
+  void *pool = wf_metal.objc_autoreleasePoolPush(), *wrapped = NULL;
+  id device = wf_metal.MTLCreateSystemDefaultDevice(), queue = WF_SEND(device, new_queue);
+  CHECK_OK(metal->open(0, device, NULL, &wrapped));
+  WF_SEND(device, release);
+  sample s = sample_create(metal, wrapped);
+  test_command_buffer(&s, queue);
+  test_concurrent_encoder(&s, queue);
+  test_scratch_outlives_unretained_commands(s, queue);
+  test_own_queue(&s);
+  test_refusals(&s);
+  sample_destroy(&s);
+  WF_SEND(queue, release);
+  wf_metal.objc_autoreleasePoolPop(pool);
+  CHECK(wf_stand_in_live_objects() == 0);
+
+  fail_every_call(metal, &(fault_source){wf_stand_in_fail_after, wf_stand_in_live_objects, true});
+  return 0;
+}
