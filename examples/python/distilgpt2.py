@@ -1,0 +1,77 @@
+"""Swaps warpfold into a language model's decoding, sampling and loss, and compares with PyTorch.
+
+pip install torch transformers; python distilgpt2.py [TEXT]
+"""
+
+import sys
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+import warpfold as wf
+
+MODEL = "distilbert/distilgpt2"
+TEXT = "The quickest way from London to Paris is by"
+NEW_TOKENS = 8
+
+
+def continuations(model, prompt, choose):
+    """Three sequences, each with a temperature of its own and the same random numbers each time."""
+    generator = torch.Generator(prompt.device).manual_seed(0)
+    temperatures = torch.tensor([[0.5], [0.8], [1.0]], device=prompt.device)
+    tokens, cache = prompt.expand(len(temperatures), -1), None
+    for _ in range(NEW_TOKENS):
+        output = model(tokens if cache is None else tokens[:, -1:], past_key_values=cache)
+        logits, cache = output.logits[:, -1], output.past_key_values
+        noise = torch.empty_like(logits).exponential_(generator=generator)
+        tokens = torch.cat([tokens, choose(logits, temperatures, noise)], 1)
+    return tokens
+
+
+def sample_with_warpfold(logits, temperatures, noise):
+    # The greatest of p / Exp(1) is a draw from p.
+    return wf.argmax(wf.softmax(logits, scale=1 / temperatures) / noise, -1, keepdims=True)
+
+
+def sample_with_torch(logits, temperatures, noise):
+    return (torch.softmax(logits / temperatures, -1) / noise).argmax(-1, keepdim=True)
+
+
+def cross_entropy(logits, targets):
+    return wf.mean(wf.logsumexp(logits, -1) - logits.gather(-1, targets[:, None])[:, 0])
+
+
+def main():
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    model = AutoModelForCausalLM.from_pretrained(MODEL).to(device).eval()
+    text = " ".join(sys.argv[1:]) or TEXT
+    prompt = tokenizer(tokenizer.bos_token + text, return_tensors="pt").input_ids.to(device)
+    logits, targets = model(prompt).logits[0], prompt[0, 1:]
+
+    last = logits[-1].detach()
+    token = wf.argmax(last)
+    probability = wf.softmax(last)[token]
+    assert token == last.argmax()
+    torch.testing.assert_close(probability, last.softmax(0)[token])
+    print(f"{text!r} goes on with {tokenizer.decode(token)!r}, with probability {probability:.3f}")
+
+    ours = cross_entropy(logits[:-1], targets)
+    theirs = torch.nn.functional.cross_entropy(logits[:-1], targets)
+    weights = model.transformer.h[-1].mlp.c_proj.weight
+    gradients = [torch.autograd.grad(loss, weights, retain_graph=True) for loss in (ours, theirs)]
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
+    likelihood = -ours.item() * len(targets)
+    print(f"loss {ours.item():.5f} (PyTorch: {theirs.item():.5f}), log-likelihood {likelihood:.3f}")
+
+    with torch.no_grad():
+        sampled = continuations(model, prompt, sample_with_warpfold)
+        assert torch.equal(sampled, continuations(model, prompt, sample_with_torch))
+    for tokens in sampled:
+        print("sampled:", repr(tokenizer.decode(tokens[1:])))
+    print(f"On {device}, the token, loss, gradient and samples all agree with PyTorch's.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""The benchmark's problems, and its check of results."""
+
+from pathlib import Path
+
+import pytest
+import torch
+
+import warpfold as wf
+
+
+@pytest.fixture(autouse=True)
+def _bench_on_path(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "bench")
+
+
+def test_the_sweep_is_seeded_large_and_varied():
+    import problems
+
+    drawn = problems.drawn(300, 0, 256e6)
+    assert drawn == problems.drawn(300, 0, 256e6) != problems.drawn(300, 1, 256e6)
+    assert all(64e6 <= problem.base_bytes < 300e6 for problem in drawn)
+    assert {problem.op for problem in drawn} == set(problems.SWEPT)
+    assert {len(problem.shape) for problem in drawn} == {1, 2, 3, 4, 5}
+    assert len(problems.listed()) == 54
+
+
+def test_the_check_tells_right_from_wrong():
+    from problems import SWEPT
+    from reference import is_right
+
+    x = 1 + torch.rand(5, 4, 6, generator=torch.Generator().manual_seed(0))
+    for op in SWEPT:
+        result = getattr(wf, op)(x, (0, 2))
+        assert is_right(op, x, (0, 2), result), op
+        if result.is_floating_point():
+            wrongs = [result * 1.01, result * torch.nan]
+        else:
+            wrongs = [~result]
+        assert not any(is_right(op, x, (0, 2), wrong) for wrong in wrongs), op
