@@ -41,7 +41,9 @@ def run(rank, ranks, store):
     features, targets = torch.randn(TOKENS, WIDTH), torch.randint(VOCABULARY, (TOKENS,))
     weights = torch.randn(WIDTH, VOCABULARY) / WIDTH
     first, end = VOCABULARY * rank // ranks, VOCABULARY * (rank + 1) // ranks
-    losses = train(weights[:, first:end], features, lambda x: sharded_cross_entropy(x, targets, first))
+    losses = train(
+        weights[:, first:end], features, lambda x: sharded_cross_entropy(x, targets, first)
+    )
     dist.destroy_process_group()
     if rank == 0:
         whole = train(weights, features, lambda x: torch.nn.functional.cross_entropy(x, targets))

@@ -96,7 +96,7 @@ def execute(call: Call) -> list[Array]:
     else:
         from . import _tiles
 
-        outputs = [_tiles.execute(call, result) for result in call.results]
+        outputs = _tiles.execute(call)
     for result, arrays in zip(call.results, outputs, strict=True):
         if result.out is None:
             arrays[:] = [library_of(call.x).deliver(array, call.x) for array in arrays]

@@ -49,7 +49,9 @@ def _results_for(ops: Ops, shared: Options, **internal: Any) -> list[Result]:
         return [result_for(ops, shared, **internal)]
     if not isinstance(ops, (list, tuple)) or not ops:
         raise TypeError(f"ops must be an operation or a list of one or more, not {ops!r}")
-    pairs = [item if isinstance(item, tuple) and len(item) == 2 else (item, {}) for item in ops]
+    pairs: list[Any] = [
+        item if isinstance(item, tuple) and len(item) == 2 else (item, {}) for item in ops
+    ]
     if shared.get("out") is not None and len(pairs) > 1:
         raise TypeError('give each result its own out, as in ("sum", {"out": array})')
     for name in shared:
@@ -130,7 +132,8 @@ def plan(call: Call) -> tuple[str, int]:
     source = library.view(library.convert_if_needed(call.x))
     elsewhere = _call.other_device(call)
     device = elsewhere or source.device
-    requests, outputs = [], []
+    requests = []
+    outputs: list[View] = []
     for result in call.results:
         options = _operands.for_extension(result.options, call.x, source.device)
         layout = _call.lay_out(call, result, source._replace(device=device), options)

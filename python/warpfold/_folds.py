@@ -20,9 +20,11 @@ def _source_text(value: Any) -> str:
 
 @lru_cache(maxsize=256)
 def _results_type(names: tuple[str, ...]) -> Any:
-    results: Any = namedtuple("Results", names, rename=True)  # type: ignore[misc]
-    results.__reduce__ = lambda self: (_restore_results, (names, *self))
-    return results
+    class Results(namedtuple("Results", names, rename=True)):  # type: ignore[misc]
+        def __reduce__(self) -> tuple[Any, ...]:
+            return _restore_results, (names, *self)
+
+    return Results
 
 
 def _restore_results(names: tuple[str, ...], *arrays: Array) -> Any:

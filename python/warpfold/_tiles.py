@@ -173,21 +173,27 @@ def _refuse_overlap(call: Call, out: Array) -> None:
     target = library_of(out).footprint(out)
     for array in _operands.arrays_of(call.x, result.options):
         source = library_of(array).footprint(array)
-        in_place = source == target and array is call.x and result.op in SOFTMAXES
+        in_place = (
+            source == target and array is call.x and out is result.out and result.op in SOFTMAXES
+        )
         if not in_place and source.meets(target):
             raise ValueError("out overlaps an input")
 
 
-def execute(call: Call, result: Result) -> list[Array]:
-    x, axes = call.x, _axes(call)
-    layout = _check(call._replace(results=[result]))
-    outputs = result.outs() or _call.allocate(x, layout)
-    call = call._replace(
-        keepdims=True, results=[Result(result.op, result.options, layout.first_dtype())]
-    )
-    for out in result.outs():
-        _refuse_overlap(call, out)
+def execute(call: Call) -> list[list[Array]]:
+    singles = [call._replace(results=[result]) for result in call.results]
+    layouts = [_check(single) for single in singles]
+    for out in (out for result in call.results for out in result.outs()):
+        for single in singles:
+            _refuse_overlap(single, out)
+    return list(map(_execute_one, singles, layouts))
 
+
+def _execute_one(call: Call, layout: Layout) -> list[Array]:
+    x, axes, (result,) = call.x, _axes(call), call.results
+    outputs = result.outs() or _call.allocate(x, layout)
+    fresh = Result(result.op, result.options, layout.first_dtype())
+    call = call._replace(keepdims=True, results=[fresh])
     shape = tuple(x.shape)
     unsqueeze = tuple(None if axis in axes else slice(None) for axis in range(len(shape)))
     outs = [out if out.ndim == len(shape) else out[(*unsqueeze, ...)] for out in outputs]

@@ -23,7 +23,7 @@ class Slices:
         self, x: Array, axes: Shape, options: Options, reduce: Callable[..., Array]
     ) -> None:
         self.x, self.axes, self.options, self._reduce = x, axes, options, reduce
-        self.offsets = options.get("offsets")
+        self.offsets: Array = options.get("offsets")
 
     @cached_property
     def _segment_of(self) -> Array:

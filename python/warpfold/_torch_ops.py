@@ -55,9 +55,8 @@ def _as_tensor(name: str, value: Any, x: Array) -> Array:
 
 def _apply_one(call: Call, result: Result) -> Array:
     x, out, given = call.x, result.out, dict(result.options)
-    if isinstance(given.get("scale"), (torch.Tensor, list, tuple)) or getattr(
-        given.get("scale"), "ndim", 0
-    ):
+    scale: Any = given.get("scale")
+    if isinstance(scale, (torch.Tensor, list, tuple)) or (hasattr(scale, "ndim") and scale.ndim):
         given["scales"] = given.pop("scale")
     tensors = [_as_tensor(name, given.get(name), x) for name in _TENSORS]
     scalars = [None if given.get(n) is None else _operands.number(n, given[n]) for n in _SCALARS]
