@@ -1,0 +1,140 @@
+// Saved states: damage is refused, and format 1 stays readable.
+//
+// data/format1.states holds a state of each kind, saved by release 1.0, each after its length as
+// 8 bytes and padded to a multiple of 8. `test_saved_states FILE` writes such a file.
+#include "harness.h"
+#include "base/hash.h"
+
+enum { ROWS = 2, LENGTH = 5, ROOM = 8192 };
+
+typedef struct {
+  wf_op op;
+  wf_dtype input;
+  wf_options options;
+} kind;
+
+static void fill(void *data, wf_dtype dtype) {
+  for (int i = 0; i < ROWS * LENGTH; i++) {
+    int value = i * 5 % 11 - 4;
+    if (dtype == WF_I32) ((int32_t *)data)[i] = value;
+    if (dtype == WF_F32) ((float *)data)[i] = (float)value / 4;
+    if (dtype == WF_F64) ((double *)data)[i] = (double)value / 4;
+    if (dtype == WF_C64)
+      memcpy((float *)data + (ptrdiff_t)2 * i, (float[]){(float)value, (float)i}, 8);
+  }
+}
+
+// Every operation that has a state, on four input types, in both modes, where the call is valid.
+static bool next_kind(int *position, kind *k) {
+  static const wf_dtype inputs[] = {WF_I32, WF_F32, WF_F64, WF_C64};
+  while (*position < WF_LOGSUMEXP * 8) {
+    int n = (*position)++;
+    *k = (kind){n / 8 + 1, inputs[n % 4], {.exact = n / 4 % 2}};
+    if (k->options.exact && k->op != WF_SUM && k->op < WF_MEAN) continue;
+    wf_result_info info = {0};
+    if (wf_query(device, k->op, &TENSOR(NULL, k->input, 1), 1, 0, &k->options, &info) == WF_OK)
+      return true;
+  }
+  return false;
+}
+
+static size_t save(const kind *k, void *bytes) {
+  double data[ROWS * LENGTH];
+  uint64_t payload[ROOM / 8];
+  fill(data, k->input);
+  wf_tensor input = TENSOR(data, k->input, ROWS, LENGTH);
+  wf_result_info info = {0};
+  OK(wf_query(device, k->op, &input, 2, 0, &k->options, &info));
+  wf_state state = {.payload = TENSOR(payload, WF_U8, ROWS, (int64_t)info.state_bytes)};
+  OK(wf_partial(device, k->op, &input, 2, 0, &k->options, NULL, &state, NULL));
+  OK(wf_state_save(&state, bytes, ROOM));
+  return wf_state_saved_size(&state);
+}
+
+static void write_fixture(const char *path) {
+  FILE *file = fopen(path, "wb");
+  CHECK(file);
+  kind k;
+  for (int position = 0; next_kind(&position, &k);) {
+    uint64_t record[1 + ROOM / 8] = {0};
+    record[0] = save(&k, record + 1);
+    CHECK(fwrite(record, 8 + (record[0] + 7) / 8 * 8, 1, file) == 1);
+  }
+  CHECK(fclose(file) == 0);
+}
+
+static void check_result(const kind *k, const wf_state *state) {
+  double data[ROWS * LENGTH];
+  union {
+    uint8_t bytes[ROWS * 8];
+    float f32[ROWS * 2];
+    double f64[ROWS];
+  } got = {0}, wanted = {0};
+  wf_op op = 0;
+  wf_result_info info = {0};
+  OK(wf_state_query(state, &op, &info));
+  CHECK(op == k->op && info.rank == 1 && info.shape[0] == ROWS);
+  fill(data, k->input);
+  OK(wf_reduce(device, op, &TENSOR(data, k->input, ROWS, LENGTH), 2,
+               &TENSOR(&wanted, info.dtype, ROWS), &k->options, NULL));
+  OK(wf_finish(device, state, NULL, &TENSOR(&got, info.dtype, ROWS), NULL));
+  if (k->options.exact || info.dtype < WF_F32)
+    CHECK(memcmp(got.bytes, wanted.bytes, sizeof got.bytes) == 0);
+  else if (info.dtype == WF_F64)
+    for (int i = 0; i < ROWS; i++) CLOSE(got.f64[i], wanted.f64[i], 1e-14);
+  else
+    for (int i = 0; i < 2 * ROWS; i++) CLOSE(got.f32[i], wanted.f32[i], 1e-6);
+}
+
+static void test_fixture(void) {
+  size_t size = 0, at = 0;
+  char *bytes = read_file("tests/api/data/format1.states", &size);
+  kind k;
+  for (int position = 0; next_kind(&position, &k);) {
+    uint64_t length;
+    CHECK(at + 8 < size);
+    memcpy(&length, bytes + at, 8);
+    wf_state state;
+    OK(wf_state_load(bytes + at + 8, length, &state));
+    check_result(&k, &state);
+    at += 8 + (length + 7) / 8 * 8;
+  }
+  CHECK(at == size);
+  free(bytes);
+}
+
+static void reseal(uint8_t *bytes, size_t size) {
+  const size_t ends[] = {WF_STATE_HEADER_BYTES - 4, size - 4};
+  for (int i = 0; i < 2; i++) memcpy(bytes + ends[i], &(uint32_t){wf_crc32(bytes, ends[i])}, 4);
+}
+
+static void test_damage(void) {
+  static uint8_t bytes[ROOM];
+  size_t size = save(&(kind){.op = WF_VAR, .input = WF_F32}, bytes);
+  wf_state state;
+  for (size_t bit = 0; bit < 8 * size; bit++) {
+    bytes[bit / 8] ^= 1 << bit % 8;
+    CHECK(wf_state_load(bytes, size, &state) == WF_INVALID);
+    bytes[bit / 8] ^= 1 << bit % 8;
+  }
+  for (size_t cut = 0; cut < size; cut++) REFUSED("cut off", wf_state_load(bytes, cut, &state));
+  REFUSED("too long", wf_state_load(bytes, size + 1, &state));
+  OK(wf_state_load(bytes, size, &state));
+  REFUSED("the state takes", wf_state_save(&state, bytes, size - 1));
+
+  // The offsets are those of docs/states.md.
+  bytes[32] += 4;
+  reseal(bytes, size);
+  REFUSED("describes no state", wf_state_load(bytes, size, &state));
+  bytes[8] = 2;
+  reseal(bytes, size);
+  FAILS(WF_UNSUPPORTED, "has format 2", wf_state_load(bytes, size, &state));
+}
+
+int main(int argc, char **argv) {
+  open_device(1, argv);
+  if (argc > 1) write_fixture(argv[1]);
+  test_fixture();
+  test_damage();
+  close_device();
+}
