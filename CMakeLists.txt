@@ -79,3 +79,13 @@ endif()
 if(WARPFOLD_INSTALL)
   include(cmake/install.cmake)
 endif()
+
+# What is installed, without the tests and examples.
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(products)
+  foreach(product warpfold warpfold_static warpfold_cli warpfold_mpi)
+    if(TARGET ${product})
+      add_dependencies(products ${product})
+    endif()
+  endforeach()
+endif()

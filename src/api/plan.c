@@ -30,9 +30,8 @@ static void add_slot(wf_plan *plan, const wf_call *call, scratch *s, int result,
       return;
     }
   bool is_payload = role >= WF_ROLE_OUTPUT ? wf_writes_states(call) : role >= WF_ROLE_STATES;
-  size_t alignment = !is_payload                       ? wf_dtype_size(wf_real_dtype(tensor->dtype))
-                     : s->uses[result].state_bytes % 8 ? 4
-                                                       : 8;
+  size_t alignment =
+      is_payload ? WF_PAYLOAD_ALIGNMENT : wf_dtype_size(wf_real_dtype(tensor->dtype));
   s->slot_of[result][role] = (int16_t)plan->slot_count;
   plan->slots[plan->slot_count++] =
       (wf_slot){result, role, (unsigned)alignment - 1, wf_view_extent(tensor)};

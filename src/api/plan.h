@@ -6,6 +6,8 @@
 #include "api/signature.h"
 #include "plan/view.h"
 
+#define WF_PAYLOAD_ALIGNMENT 8
+
 // A tensor of the call that is not empty.
 typedef struct wf_slot {
   int result, role;

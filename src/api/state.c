@@ -222,12 +222,11 @@ static wf_status check_later_payload(const wf_device *device, const char *name,
                                      const wf_tensor *merged) {
   WF_TRY(wf_check_payload(name, payload, &header->slices, header->state_bytes));
   wf_extent extent = wf_view_extent(payload);
-  unsigned alignment = header->state_bytes % 8 ? 4 : 8;
   if (extent.high == 0) return WF_OK;
-  if (!wf_address_is_valid(device, payload, extent, alignment - 1))
+  if (!wf_address_is_valid(device, payload, extent, WF_PAYLOAD_ALIGNMENT - 1))
     return wf_fail(WF_INVALID,
-                   "the payload of %s must not be NULL, and must be aligned to %u bytes", name,
-                   alignment);
+                   "the payload of %s must not be NULL, and must be aligned to %d bytes", name,
+                   WF_PAYLOAD_ALIGNMENT);
   if (!wf_tensors_overlap(device, payload, extent, merged, extent)) return WF_OK;
   return wf_fail(WF_INVALID, "merged overlaps %s; it may be the first state only", name);
 }

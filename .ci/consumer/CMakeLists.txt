@@ -1,0 +1,20 @@
+# A user's project, which .ci/checks/install builds outside the checkout.
+cmake_minimum_required(VERSION 3.21)
+project(consumer C)
+enable_testing()
+
+if(WARPFOLD_SOURCE)
+  add_subdirectory(${WARPFOLD_SOURCE} warpfold)
+else()
+  find_package(warpfold 1.0 REQUIRED)
+endif()
+
+file(GLOB programs *.c)
+foreach(program IN LISTS programs)
+  cmake_path(GET program STEM name)
+  foreach(library warpfold warpfold_static)
+    add_executable(${name}_${library} ${program})
+    target_link_libraries(${name}_${library} PRIVATE warpfold::${library})
+    add_test(NAME ${name}_${library} COMMAND ${name}_${library})
+  endforeach()
+endforeach()

@@ -1,0 +1,52 @@
+# Shortcuts for CMake. `make test PYTHON=path` uses that interpreter in place of a new .venv.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+
+VENV := .venv
+PYTHON := $(CURDIR)/$(VENV)/bin/python
+TOOLS := $(if $(filter file,$(origin PYTHON)),$(VENV)/installed)
+
+.PHONY: all demo test lint format install clean configure-tests
+
+all:
+	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target products
+
+demo:
+	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target demo
+
+$(VENV)/installed: tests/requirements.txt
+	python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+configure-tests: $(TOOLS)
+	cmake -B $(BUILD) -DWARPFOLD_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON) $(CMAKE_FLAGS)
+
+# The library finds NVRTC in the environment that VIRTUAL_ENV names.
+test: export VIRTUAL_ENV = $(abspath $(dir $(PYTHON))..)
+test: export PYTHONPATH = $(abspath $(BUILD))/python
+test: export WARPFOLD_CACHE ?= $(abspath $(BUILD))/kernel-cache
+test: configure-tests
+	cmake --build $(BUILD) -j $(JOBS)
+	status=0; \
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --timeout 900 \
+	  --output-junit $(abspath $(BUILD))/ctest.xml || status=1; \
+	$(PYTHON) -m pytest -q --junitxml $(BUILD)/pytest.xml || status=1; \
+	exit $$status
+
+lint: configure-tests
+	PYTHON=$(PYTHON) BUILD=$(BUILD) JOBS=$(JOBS) .ci/lint
+
+format: $(TOOLS)
+	git ls-files '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format -i
+	$(PYTHON) -m ruff format
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)

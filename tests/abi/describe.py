@@ -1,0 +1,57 @@
+"""Prints the ABI that include/warpfold.h declares on a 64-bit machine, one fact a line: constants,
+enum values, struct layouts and the functions' types."""
+
+import json
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+HEADER = Path(__file__).parents[2] / "include" / "warpfold.h"
+Node = dict[str, Any]
+
+
+def children(node: Node, kind: str) -> list[Node]:
+    return [child for child in node.get("inner", []) if child["kind"] == kind]
+
+
+def type_of(node: Node) -> str:
+    return re.sub(r" ?\(unnamed .*\)", "", node["type"]["qualType"])
+
+
+def facts(unit: Node) -> Iterator[tuple[str, str | None]]:
+    """Each is a label, and a C expression for its value if it has one."""
+    for name in re.findall(r"#define (WF_(?!API|VERSION_[MP][IA][NT])\w+) ", HEADER.read_text()):
+        yield f"constant {name}", name
+    for node in unit["inner"]:
+        name = node.get("name", "")
+        if not name.startswith("wf_"):
+            continue
+        if node["kind"] == "FunctionDecl":
+            yield f"function {name}: {type_of(node)}", None
+        for value in children(node, "EnumConstantDecl"):
+            yield f"enum {name} {value['name']}", value["name"]
+        if fields := children(node, "FieldDecl"):
+            yield f"struct {name} size", f"sizeof(struct {name})"
+        for field in fields:
+            label = f"struct {name} {field['name']}: {type_of(field)} at"
+            yield label, f"offsetof(struct {name}, {field['name']})"
+
+
+def main() -> None:
+    dump = ["clang", "-xc", "-fsyntax-only", "-Xclang", "-ast-dump=json", str(HEADER)]
+    lines = [
+        f'printf("{label} %lld\\n", (long long)({value}));' if value else f'puts("{label}");'
+        for label, value in facts(json.loads(subprocess.check_output(dump)))
+    ]
+    source = f'#include <stdio.h>\n#include "{HEADER}"\nint main(void) {{ {" ".join(lines)} }}'
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/describe"
+        subprocess.run(["clang", "-xc", "-", "-o", program], input=source.encode(), check=True)
+        subprocess.run([program], check=True)
+
+
+if __name__ == "__main__":
+    main()
