@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "api/check_tensor.h"
+#include "api/device.h"
 #include "api/sized.h"
 #include "api/state_header.h"
 #include "base/error.h"
@@ -124,6 +125,7 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
                    wf_dtype_name(input->dtype), wf_dtypes_phrase(results).chars);
   if (op != WF_FOLD) WF_TRY(wf_check_device_has(device, "the result type", recipe->result));
   WF_TRY(wf_check_positions(recipe, wf_reduced_volume(input, axes)));
+  recipe->widened = device->has_f64 && wf_gains_from_f64(recipe);
   if (!options->state) return WF_OK;
   wf_shape slices = wf_slices_shape(input, axes, options);
   return wf_adopt_normaliser(options, &slices, recipe);

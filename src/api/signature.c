@@ -55,7 +55,7 @@ WALK void put_recipe(walk *w, const wf_recipe *r) {
                       r->third,
                       r->result,
                       r->ord,
-                      (uint8_t)(r->exact | r->last << 1 | r->biased << 2)};
+                      (uint8_t)(r->exact | r->last << 1 | r->biased << 2 | r->widened << 3)};
   uint64_t word;
   memcpy(&word, bytes, sizeof word);
   put(w, word);

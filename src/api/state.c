@@ -118,6 +118,7 @@ static const char *difference(const wf_header *a, const wf_header *b) {
   const wf_recipe *x = &a->recipe, *y = &b->recipe;
   if (x->second != y->second || x->third != y->third) return "the dtypes of their further inputs";
   if (x->exact != y->exact) return "exact";
+  if (a->accumulator != b->accumulator) return "their accumulator's type";
   if (x->last != y->last) return "last";
   if (x->ord != y->ord) return "ord";
   if (x->biased != y->biased) return "having a bias";

@@ -15,7 +15,16 @@
 #define MAGIC "WFSTATE"
 #define FORMAT 1
 
-enum { INVALID = 1, EXACT = 2, LAST = 4, BIASED = 8, HAS_SCALES = 16, SEGMENTED = 32, FLAGS = 63 };
+enum {
+  INVALID = 1,
+  EXACT = 2,
+  LAST = 4,
+  BIASED = 8,
+  HAS_SCALES = 16,
+  SEGMENTED = 32,
+  WIDENED = 64,
+  FLAGS = 127
+};
 
 // The bytes. Nothing is padded.
 typedef struct {
@@ -48,7 +57,7 @@ void wf_write_header(const wf_header *h, wf_state *state) {
   const wf_recipe *r = &h->recipe;
   layout bytes = {.flags = (r->exact ? EXACT : 0) | (r->last ? LAST : 0) |
                            (r->biased ? BIASED : 0) | (h->has_scales ? HAS_SCALES : 0) |
-                           (h->segmented ? SEGMENTED : 0),
+                           (h->segmented ? SEGMENTED : 0) | (r->widened ? WIDENED : 0),
                   .op = r->op,
                   .input = r->input,
                   .second = r->second,
@@ -88,7 +97,8 @@ static void unpack(const layout *bytes, wf_header *h) {
                               .ord = bytes->ord,
                               .exact = bytes->flags & EXACT,
                               .last = bytes->flags & LAST,
-                              .biased = bytes->flags & BIASED},
+                              .biased = bytes->flags & BIASED,
+                              .widened = bytes->flags & WIDENED},
                    .fold_hash = bytes->fold_hash,
                    .accumulator = bytes->accumulator,
                    .state_bytes = (int)bytes->state_bytes,
@@ -141,6 +151,7 @@ static bool is_sound(const wf_header *h) {
                         .scale = h->scale};
   unsigned given = wf_given_options(&options) | (r->biased || h->has_scales ? WF_OPTION_BIAS : 0);
   if (given & ~wf_ops[r->op].options || r->ord > WF_ORD_INFINITY) return false;
+  if (r->widened && !wf_gains_from_f64(r)) return false;
   if (r->op == WF_FOLD) return true;
   wf_fold_use use;
   wf_params params;

@@ -25,6 +25,13 @@ wf_dtype wf_default_result(const wf_recipe *recipe) {
   }
 }
 
+// As f32, wide integers lose the digits in which they differ, and their squares overflow.
+bool wf_gains_from_f64(const wf_recipe *recipe) {
+  return wf_ops[recipe->op].kind == WF_FOLD_MOMENTS && !recipe->exact &&
+         wf_is_integer(recipe->input) && wf_dtype_size(recipe->input) >= 4 &&
+         !wf_needs_f64(recipe->result);
+}
+
 unsigned wf_result_dtypes(wf_op op, wf_dtype input) {
   unsigned convertible = wf_convertible_dtypes(input);
   switch (wf_ops[op].typing) {
@@ -65,7 +72,7 @@ static bool only_compares(wf_fold_kind kind) {
 static wf_dtype accumulator_of(const wf_recipe *recipe, wf_fold_kind kind) {
   if (only_compares(kind)) return wf_value_dtype(recipe->input);
   if (wf_is_integer(recipe->result)) return wf_dtype_size(recipe->result) == 8 ? WF_U64 : WF_U32;
-  bool wide = wf_needs_f64(recipe->input) || wf_needs_f64(recipe->result);
+  bool wide = recipe->widened || wf_needs_f64(recipe->input) || wf_needs_f64(recipe->result);
   if (wf_is_complex(recipe->input)) return wide ? WF_C128 : WF_C64;
   return wide ? WF_F64 : WF_F32;
 }

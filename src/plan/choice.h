@@ -15,10 +15,13 @@ typedef struct wf_recipe {
   wf_dtype result;        // of a user's fold: that of its `wf_real` results
   wf_ord ord;
   bool exact, last, biased;
+  bool widened; // accumulates in f64 although its types are narrower
   const wf_fold *fold;
 } wf_recipe;
 
 wf_dtype wf_default_result(const wf_recipe *recipe);
+// Whether f32 would lose the operation's accuracy, so that it is `widened` where there is f64.
+bool wf_gains_from_f64(const wf_recipe *recipe);
 // The result types that a built-in operation can give for an input type.
 unsigned wf_result_dtypes(wf_op op, wf_dtype input);
 

@@ -67,6 +67,14 @@ static void test_identities(void) {
   CHECK(query(WF_SUM, WF_I8, WF_U16, &minus_128).identity.as.u64 == 65408);
 }
 
+static void test_variance_of_wide_integers(void) {
+  int64_t values[] = {((int64_t)1 << 40) + 1, ((int64_t)1 << 40) + 3};
+  float variance = 0;
+  OK(wf_reduce(device, WF_VAR, &TENSOR(values, WF_I64, 2), 1, &SCALAR(&variance, WF_F32), NULL,
+               NULL));
+  CHECK(variance == 1);
+}
+
 static void test_names(void) {
   for (wf_op op = WF_SUM; op <= WF_LOG_SOFTMAX_BACKWARD; op++)
     CHECK(wf_op_from_name(wf_op_name(op)) == op);
@@ -83,6 +91,7 @@ int main(int argc, char **argv) {
   test_rounding();
   test_default_types();
   test_identities();
+  test_variance_of_wide_integers();
   test_names();
   CHECK(wf_crc32("123456789", 9) == 0xcbf43926); // the standard's check value
   close_device();

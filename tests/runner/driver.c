@@ -106,9 +106,10 @@ static wf_status compile_as_c(const char *source, void **library) {
                                  NULL};
   wf_text text = {0};
   wf_text_print(&text, "%s\n#line 1 \"%s\"\n", source, RUNNER_ENTRY);
-  wf_status status = wf_file_read_path(RUNNER_ENTRY, &text)
-                         ? wf_shared_object_load(RUNNER_COMPILER, options, text.chars, library)
-                         : wf_fail(WF_OUT_OF_MEMORY, "cannot read %s", RUNNER_ENTRY);
+  wf_status status =
+      wf_file_read_path(RUNNER_ENTRY, &text)
+          ? wf_shared_object_load(RUNNER_COMPILER, options, text.chars, library)
+          : wf_fail(WF_OUT_OF_MEMORY, "no memory, or no file, to read %s", RUNNER_ENTRY);
   wf_text_free(&text);
   return status;
 }
