@@ -50,7 +50,7 @@ void device_run(int which, unsigned threads, unsigned blocks, const job *jobs, c
   // One launch a block, since each has its own size of scratch.
   for (size_t i = 0; i < blocks; i++) {
     launch l = {which, jobs + i, in + i * threads, out + i * threads};
-    wf_runner_grid grid = {1, threads, 1, 0, (coin += 0x9e3779b9u) >> 31};
+    wf_runner_grid grid = {1, threads, .reversed = (coin += 0x9e3779b9u) >> 31};
     const char *fault = wf_runner_run(&grid, kernel, &l);
     if (!fault) continue;
     printf("case %d, scope %u, %u threads: %s\n", which, jobs[i].scope, threads, fault);
