@@ -172,7 +172,8 @@ WF_FN WF_MERGE_TYPE WF_MERGE_NAME(merge_in_rounds)(wf_group g, WF_MERGE_TYPE x, 
   for (wf_u32 mask = stride < WF_WARP_SIZE ? WF_WARP_SIZE : stride; mask < span; mask *= 2)
     x = WF_MERGE_NAME(merge_two)(x, WF_MERGE_NAME(merge_fetch)(g, x, g.thread_id ^ mask)
                                         WF_MERGE_ARGUMENT);
-  return to_all ? WF_MERGE_NAME(merge_fetch)(g, x, g.thread_id & ~(span - stride)) : x;
+  if (to_all) x = WF_MERGE_NAME(merge_fetch)(g, x, g.thread_id & ~(span - stride));
+  return x;
 }
 
 WF_FN WF_MERGE_TYPE WF_MERGE_NAME(merge_threads)(wf_group g, WF_MERGE_TYPE x, wf_u32 count,

@@ -71,7 +71,8 @@ WF_FN wf_joined wf_absorb_vector(WF_CONTEXT, wf_joined s, wf_place place, wf_loa
   wf_run run = wf_start_run(wf_index_at(place), wf_index_at(c->axes.at[WF_REDUCED].stride));
   WF_UNROLL
   for (wf_u32 i = 0; i < WF_VECTOR; i++) wf_put_in_run(&run, i, vector, i);
-  return run.valid != 0 ? wf_joined_run(s, run, p) : s;
+  if (run.valid != 0) s = wf_joined_run(s, run, p);
+  return s;
 }
 
 WF_FN wf_states wf_absorb_batch(WF_CONTEXT, wf_task task, wf_states s, wf_batch batch) {

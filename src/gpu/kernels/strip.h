@@ -26,7 +26,8 @@ WF_FN wf_joined wf_absorb_column(wf_joined s, wf_strip strip, wf_u32 column, wf_
   WF_UNROLL
   for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++) wf_put_in_run(&run, i, strip.at[i], column);
   run.valid &= present;
-  return !WF_LEAVES_OUT || run.valid != 0 ? wf_joined_run(s, run, p) : s;
+  if (!WF_LEAVES_OUT || run.valid != 0) s = wf_joined_run(s, run, p);
+  return s;
 }
 
 // `present` has a bit for each of the strip's places, and is not 0.

@@ -45,9 +45,9 @@ WF_FN wf_states wf_fold_batches(WF_CONTEXT, wf_task task) {
 #endif
     recent = wf_absorb_batch(c, task, recent, wf_load_batch(c, task, number));
   }
-  return WF_CASCADE && c->a.layout.batches > WF_CASCADE
-             ? wf_merge_states(total, recent, task.params)
-             : recent;
+  if (WF_CASCADE && c->a.layout.batches > WF_CASCADE)
+    return wf_merge_states(total, recent, task.params);
+  return recent;
 }
 #endif
 
