@@ -16,7 +16,8 @@ all:
 
 demo:
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) -j $(JOBS) --target demo
+	cmake --build $(BUILD) -j $(JOBS) --target warpfold_demo
+	$(BUILD)/warpfold_demo
 
 $(VENV)/installed: tests/requirements.txt
 	python3 -m venv $(VENV)
