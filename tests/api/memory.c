@@ -12,7 +12,10 @@ static int failures;
 // A call may fail for the one allocation that does. It must say so, and then work.
 static bool ran_out(wf_status status) {
   if (status == WF_OK) return false;
-  CHECK(status == WF_OUT_OF_MEMORY && heap_failing >= 0 && heap_requests > heap_failing);
+  // The runner's own memory stands for a GPU's insides.
+  bool in_runner = status == WF_DEVICE_FAULT && strstr(wf_last_error(), "of the runner");
+  CHECK((status == WF_OUT_OF_MEMORY || in_runner) && heap_failing >= 0 &&
+        heap_requests > heap_failing);
   CHECK(strstr(wf_last_error(), "memory") || strstr(wf_last_error(), "bytes"));
   failures++;
   return true;
