@@ -26,7 +26,12 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("suites", nargs="+", choices=["cases", "sweep", "cliffs", "features", "costs"])
     add("--device", choices=["cpu", "cuda"], default="cpu")
-    add("--only", default="", metavar="REGEX", help="problems whose name or group matches")
+    add(
+        "--only",
+        default="",
+        metavar="REGEX",
+        help="problems whose name or group matches; ^7: is the sweep's 7th",
+    )
     add(
         "--peers", default="", help="for `cases`: all, or some of torch,numpy,compiled,cupy,cub,jax"
     )

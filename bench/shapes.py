@@ -59,7 +59,7 @@ def measure(
             if isinstance(error, wf.DeviceError) or "CUDA error" in str(error):
                 break
     ordered = [rows[problem] for problem in problems if problem in rows]
-    for row in ordered if listed else ():
+    for row in ordered if listed or machine.device == "cpu" else ():
         print(f"{table.line(row)}\t{table.ratios(row)['warpfold']:.2f}x")
     for problem in sorted(rows, key=lambda p: -table.ratios(rows[p])["warpfold"])[:worst]:
         print(f"\n{table.ratios(rows[problem])['warpfold']:.2f}x {table.line(rows[problem])}")

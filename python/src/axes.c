@@ -54,8 +54,8 @@ static bool sort_by_step(const uint64_t *steps, int32_t rank, int32_t *order) {
   return moved;
 }
 
-bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whole, PyObject **shape,
-             PyObject **strides) {
+bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whole,
+             bool omit_c_order, PyObject **shape, PyObject **strides) {
   int64_t lengths[WF_MAX_RANK], dense[WF_MAX_RANK];
   uint64_t steps[WF_MAX_RANK];
   int32_t rank = 0, order[WF_MAX_RANK];
@@ -69,16 +69,17 @@ bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whol
     empty |= lengths[rank++] == 0;
   }
   if (!(*shape = integers_tuple(rank ? lengths : NULL, rank))) return false;
-  if (empty || !sort_by_step(steps, rank, order)) {
+  bool is_c_order = !sort_by_step(steps, rank, order);
+  if (omit_c_order && (is_c_order || empty)) {
     *strides = Py_NewRef(Py_None);
     return true;
   }
-  int64_t volume = 1;
+  uint64_t volume = 1; // may wrap, for a shape that will be refused
   for (int32_t i = rank - 1; i >= 0; i--) {
-    dense[order[i]] = volume;
-    volume *= lengths[order[i]];
+    dense[order[i]] = (int64_t)volume;
+    volume *= lengths[order[i]] ? (uint64_t)lengths[order[i]] : 1;
   }
-  if (!(*strides = integers_tuple(dense, rank))) Py_CLEAR(*shape);
+  if (!(*strides = integers_tuple(rank ? dense : NULL, rank))) Py_CLEAR(*shape);
   return *strides;
 }
 

@@ -65,10 +65,11 @@ bool read_dtype(PyObject *code, wf_dtype *dtype);
 // ---- axes.c ----
 
 bool read_axes(PyObject *axis, int32_t rank, wf_axes *axes);
-// The shape of a result, and dense strides that keep the input's memory order (None for C order).
-// `whole` is the shape of a result that has all of the input's axes, or else NULL.
-bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whole, PyObject **shape,
-             PyObject **strides);
+// The shape of a result, and dense strides that keep the input's memory order.
+// `whole` is the shape of a result that has all of the input's axes, or else NULL. With
+// `omit_c_order`, strides in C order are None.
+bool lay_out(const view *input, wf_axes axes, bool keepdims, const int64_t *whole,
+             bool omit_c_order, PyObject **shape, PyObject **strides);
 extern PyMethodDef axes_methods[];
 
 PyObject *result_dtypes(const wf_result_info *info);

@@ -104,7 +104,8 @@ static PyObject *query(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
           wf_query(job.device, op, &job.input.tensor, job.axes, dtype, &given.values, &info)))
     return NULL;
   const int64_t *whole = info.rank == job.input.tensor.rank ? info.shape : NULL;
-  if (!lay_out(&job.input, job.axes, args[6] == Py_True, whole, &shape, &strides)) return NULL;
+  if (!lay_out(&job.input, job.axes, args[6] == Py_True, whole, true, &shape, &strides))
+    return NULL;
   return Py_BuildValue("NNNn", result_dtypes(&info), shape, strides, (Py_ssize_t)info.state_bytes);
 }
 

@@ -115,7 +115,7 @@ static wf_dtype default_dtype(const array_type *type, wf_op op, wf_dtype input) 
 static PyObject *make_result(const array_type *type, PyObject *like, const view *input,
                              wf_axes axes, bool keepdims, const int64_t *whole, wf_dtype dtype) {
   PyObject *shape, *strides;
-  if (!lay_out(input, axes, keepdims, whole, &shape, &strides)) return NULL;
+  if (!lay_out(input, axes, keepdims, whole, !type->exchange, &shape, &strides)) return NULL;
   PyObject *code = PyLong_FromLong(dtype);
   PyObject *result =
       code ? PyObject_CallFunctionObjArgs(type->empty, like, shape, strides, code, NULL) : NULL;

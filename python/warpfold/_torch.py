@@ -57,6 +57,22 @@ def _empty(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Arra
     return like.new_empty_strided(shape, strides, dtype=DTYPES[dtype])
 
 
+# The allocators that torch.compile's own code calls. They skip the dispatcher, and so take a
+# quarter of the time, but the CUDA one knows the current device only.
+_guards = getattr(torch._C._dynamo, "guards", None)
+_bare_cpu: Any = getattr(_guards, "_empty_strided_cpu", None)
+_bare_cuda: Any = getattr(_guards, "_empty_strided_cuda", None)
+
+
+def _empty_quickly(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+    if like.is_cuda:
+        if _bare_cuda and like.get_device() == torch._C._cuda_getDevice():
+            return _bare_cuda(shape, strides, DTYPES[dtype])
+    elif _bare_cpu:
+        return _bare_cpu(shape, strides, DTYPES[dtype])
+    return _empty(like, shape, strides, dtype)
+
+
 class Torch(Library):
     name = "PyTorch"
     empty = staticmethod(_empty)
@@ -131,4 +147,4 @@ _codes = {dtype: code for code, dtype in DTYPES.items()}
 # Without the C exchange table (PyTorch 2.9 and older) every call takes the general path.
 if (_exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)) is not None:
     for _type in _PLAIN_TYPES:
-        _core.register_type(_type, _codes, _empty, _is_plain, _exchange, True)
+        _core.register_type(_type, _codes, _empty_quickly, _is_plain, _exchange, True)
