@@ -53,6 +53,14 @@ def _as_tensor(name: str, value: Any, x: Array) -> Array:
     return torch.as_tensor(value, dtype=dtype, device=x.device)
 
 
+def _entry() -> Any:
+    if not torch.compiler.is_dynamo_compiling():
+        transforms = torch._C._functorch.get_interpreter_stack() or ()
+        if any(t.key() == torch._C._functorch.TransformType.Grad for t in transforms):
+            return _UnderTransforms.apply
+    return torch.ops.warpfold.reduce
+
+
 def _apply_one(call: Call, result: Result) -> Array:
     x, out, given = call.x, result.out, dict(result.options)
     scale: Any = given.get("scale")
@@ -74,7 +82,7 @@ def _apply_one(call: Call, result: Result) -> Array:
     else:
         axes = list(_core.reduced_axes(call.axis, x.ndim))
     settings = result.op, axes, bool(call.keepdims), dtype, call.device
-    y = torch.ops.warpfold.reduce(x, *settings, *tensors, *scalars, *flags)
+    y = _entry()(x, *settings, *tensors, *scalars, *flags)
     if out is None:
         return y
     if out.dtype != y.dtype:
@@ -142,6 +150,39 @@ def _reduce_again(op: str, x: Array, axes: tuple[int, ...], options: Options, dt
     return _apply_one(Call(x, axes, True, None, []), Result(op, options, dtype))
 
 
+class _UnderTransforms(torch.autograd.Function):  # type: ignore[misc]
+    """torch.func cannot use a gradient that is registered with an operator."""
+
+    generate_vmap_rule = True
+    setup_context = staticmethod(_save)
+    backward = staticmethod(_backward)
+
+    @staticmethod
+    def forward(*arguments: Any) -> Array:
+        return torch.ops.warpfold.reduce(*arguments)
+
+
+def _batched(info: Any, dims: Any, x: Array, op: str, axis: list[int], *rest: Any) -> Any:
+    """torch.vmap's batch becomes a kept axis in front."""
+    x = x.expand(info.batch_size, *x.shape) if dims[0] is None else x.movedim(dims[0], 0)
+    axes = _core.reduced_axes(list(axis), x.ndim - 1)
+    settings, values = rest[:3], list(rest[3:])
+    for index, (name, dim) in enumerate(zip(_TENSORS, dims[6:], strict=False)):
+        if values[index] is None:
+            continue
+        if name == "offsets":
+            if dim is not None:
+                raise NotImplementedError("torch.vmap cannot map over offsets")
+            continue
+        tensor = values[index][None] if dim is None else values[index].movedim(dim, 0)
+        if name == "scales":
+            tensor = _operands.one_a_slice(
+                tensor, (len(tensor), *x.shape[1:]), tuple(a + 1 for a in axes)
+            )
+        values[index] = tensor[(slice(None), *[None] * (x.ndim - tensor.ndim))]
+    return torch.ops.warpfold.reduce(x, op, [a + 1 for a in axes], *settings, *values), 0
+
+
 def _empty_gradient(
     op: str, y: Array, gradient: Array, axes: list[int], dtype: Any, *_: Any
 ) -> Array:
@@ -168,6 +209,7 @@ _operator = torch.library.custom_op(
     " -> Tensor",
 )
 _operator.register_fake(_empty_result)
+_operator.register_vmap(_batched)
 _operator.register_autograd(_backward, setup_context=_save)
 
 torch.library.custom_op(

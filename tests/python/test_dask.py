@@ -58,8 +58,6 @@ def test_it_is_lazy_but_checks_at_once():
 def test_on_a_cluster(values, top_two):
     x = da.from_array(values, CHUNKS)
     loopback = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    quiet = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback, **quiet) as cluster:
-        with Client(cluster):
-            assert wf.var(x, exact=True).compute() == wf.var(values, exact=True)
-            assert top_two(x).first_index.compute() == values.argmax()
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster):
+        assert wf.var(x, exact=True).compute() == wf.var(values, exact=True)
+        assert top_two(x).first_index.compute() == values.argmax()
