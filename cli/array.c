@@ -154,7 +154,7 @@ static void write_swapped(wf_device *device, void *to, const unsigned char *from
 }
 
 const wf_tensor *stage(wf_device *device, const array *a, band b, staged *s) {
-  *s = (staged){.view = a->view};
+  s->view = a->view;
   if (!a->dtype) return NULL;
   size_t size = wf_dtype_size(a->dtype), width = wf_dtype_size(dtypes[a->dtype].part);
   const unsigned char *from = a->data;
@@ -170,7 +170,7 @@ const wf_tensor *stage(wf_device *device, const array *a, band b, staged *s) {
     return &s->tensor;
 
   size_t bytes = (size_t)view_span(&s->view) * size;
-  require_ok(wf_device_allocate(device, bytes ? bytes : 1, &s->copy));
+  if (!s->copy) require_ok(wf_device_allocate(device, bytes ? bytes : 1, &s->copy));
   if (a->is_swapped)
     write_swapped(device, s->copy, from, bytes, width);
   else if (bytes)

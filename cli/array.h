@@ -33,7 +33,8 @@ typedef struct staged {
   void *copy;
 } staged;
 
-// NULL for an absent array.
+// NULL for an absent array. `s` starts as zeros, and its copy serves again for a band that is no
+// longer than the first.
 const wf_tensor *stage(wf_device *device, const array *a, band b, staged *s);
 void unstage(wf_device *device, staged *s);
 

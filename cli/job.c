@@ -32,8 +32,7 @@ static wf_options options_for(const job *j, wf_op op, const wf_tensor *const *te
   return options;
 }
 
-static call *assemble(const job *j, const array *arrays, band b) {
-  call *c = allocate_zeros(1, sizeof *c);
+static void assemble(const job *j, const array *arrays, band b, call *c) {
   const wf_tensor *tensors[ROLES];
   for (role r = INPUT; r < ROLES; r++)
     tensors[r] =
@@ -47,13 +46,12 @@ static call *assemble(const job *j, const array *arrays, band b) {
     // In the input's order, the results of successive bands follow one another.
     c->output_views[i] =
         (arrays[INPUT].is_fortran ? fortran_view : dense_view)(info->rank, info->shape);
-    c->outputs[i] = view_tensor(&c->output_views[i], info->dtype, NULL, 0);
+    c->outputs[i] = view_tensor(&c->output_views[i], info->dtype, c->outputs[i].data, 0);
     c->results[i] = (wf_result){j->ops[i], &c->outputs[i], &c->options[i]};
   }
-  return c;
 }
 
-call *prepare_call(const job *j, band b) { return assemble(j, j->arrays, b); }
+void aim_call(const job *j, band b, call *c) { assemble(j, j->arrays, b, c); }
 
 call *outline_call(const job *j) {
   array outlines[ROLES];
@@ -61,11 +59,13 @@ call *outline_call(const job *j) {
     outlines[r] = j->arrays[r];
     outlines[r].data = NULL;
   }
-  return assemble(j, outlines, (band){.axis = -1});
+  call *c = allocate_zeros(1, sizeof *c);
+  assemble(j, outlines, (band){.axis = -1}, c);
+  return c;
 }
 
 void release_call(const job *j, call *c) {
-  require_ok(wf_device_wait(j->device, NULL));
+
   for (role r = INPUT; r < ROLES; r++) unstage(j->device, &c->tensors[r]);
   for (int i = 0; i < j->count; i++)
     if (c->outputs[i].data) wf_device_free(j->device, c->outputs[i].data);

@@ -53,7 +53,7 @@ void parse_operations(const char *list, job *j);
 void resolve_axes(job *j);
 void release_job(job *j);
 
-// The arguments of a call on one band of the job's tensors. Outputs have no memory yet.
+// The arguments of a call on one band of the job's tensors. Outputs have no memory at first.
 typedef struct call {
   staged tensors[ROLES];
   const wf_tensor *input;
@@ -64,10 +64,10 @@ typedef struct call {
   wf_result results[MAX_OUTPUTS];
 } call;
 
-// Dies where the library refuses it.
-call *prepare_call(const job *j, band b);
-// The whole job, with no data staged.
+// The whole job, with no data. Dies where the library refuses it.
 call *outline_call(const job *j);
+// Turns it to one band, and keeps the memory of the bands before.
+void aim_call(const job *j, band b, call *c);
 void release_call(const job *j, call *c);
 
 #endif

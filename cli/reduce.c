@@ -28,6 +28,7 @@ static const char usage[] =
 
 typedef struct run {
   job job;
+  call *call;
   wf_launch launch;
   output outputs[MAX_OUTPUTS];
   band first; // the others follow it, and the last may be shorter
@@ -112,7 +113,9 @@ static void open_outputs(run *r, const call *whole) {
   }
 }
 
+// The first band is the longest.
 static void allocate_result(const run *r, call *c, int i) {
+  if (c->outputs[i].data) return;
   c->outputs[i].data =
       allocate_on(r->job.device, bytes_of(&c->output_views[i], c->outputs[i].dtype));
 }
@@ -176,9 +179,9 @@ static void normalise_band(run *r, call *c, int64_t n) {
 static void each_band(run *r, const char *task, void (*work)(run *, call *, int64_t)) {
   progress_start(task, r->bands > 1 ? r->bands : 0);
   for (int64_t n = 0; n < r->bands; n++) {
-    call *c = prepare_call(&r->job, nth_band(r, n));
-    work(r, c, n);
-    release_call(&r->job, c);
+    aim_call(&r->job, nth_band(r, n), r->call);
+    work(r, r->call, n);
+    require_ok(wf_device_wait(r->job.device, NULL));
     progress_add(1);
   }
   progress_stop();
@@ -234,16 +237,16 @@ int reduce_command(int argc, char **argv) {
   resolve_axes(j);
   r->launch = (wf_launch){.size = sizeof r->launch, .threads = j->threads};
 
-  call *whole = outline_call(j);
-  choose_bands(r, whole);
-  open_outputs(r, whole);
-  release_call(j, whole);
+  r->call = outline_call(j);
+  choose_bands(r, r->call);
+  open_outputs(r, r->call);
   if (r->by_states)
     reduce_by_states(r);
   else
     each_band(r, "reducing", reduce_band);
   commit_outputs(r->outputs, j->count);
   print_results(r);
+  release_call(j, r->call);
   release_job(j);
   free(r);
   return EXIT_SUCCESS;
