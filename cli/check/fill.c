@@ -23,7 +23,7 @@ static double either_sign(const stretch *s, double x) {
   return random_bits(s->random) & 1 ? x : -x;
 }
 
-static void put(const stretch *s, int64_t i, number x) {
+ALWAYS_INLINE void put(const stretch *s, int64_t i, number x) {
   if (s->dtype == WF_BOOL && x.bits) x.bits = 1 + random_bits(s->random) % 255;
   store_number(s->dtype, address(s, i), x);
 }
@@ -37,9 +37,9 @@ static void put_nan(const stretch *s, int64_t i) {
   uint64_t exponent = (uint64_t)(2 * part->max_exponent + 1) << (part->precision - 1);
   uint64_t bits = random_bits(s->random) | exponent;
   if (!(bits & fraction)) bits |= 1;
-  wf_dtype word = part->bytes == 2 ? WF_U16 : part->bytes == 4 ? WF_U32 : WF_U64;
+
   int skipped = is_complex(s->dtype) && one_in(s, 2) ? part->bytes : 0;
-  store_number(word, address(s, i) + skipped, (number){.bits = bits});
+  store_bits(address(s, i) + skipped, part->bytes, bits);
 }
 
 // The ends are where loops go wrong.
@@ -48,7 +48,7 @@ static int64_t telling_position(const stretch *s) {
   return choice == 0 ? 0 : choice == 1 ? s->length - 1 : random_below(s->random, s->length);
 }
 
-static number uniform(const stretch *s, double low, double high) {
+ALWAYS_INLINE number uniform(const stretch *s, double low, double high) {
   number x = {.real = random_between(s->random, low, high)};
   if (is_complex(s->dtype)) x.imaginary = random_between(s->random, low, high);
   return x;

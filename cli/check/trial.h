@@ -69,7 +69,7 @@ static inline size_t byte_at(const operand *o, int64_t k, int64_t r) {
   return (size_t)((int64_t)o->tensor.byte_offset +
                   (o->kept[k] + o->reduced[r]) * dtypes[o->tensor.dtype].bytes);
 }
-static inline number element_at(const operand *o, int64_t k, int64_t r) {
+ALWAYS_INLINE number element_at(const operand *o, int64_t k, int64_t r) {
   return load_number(o->tensor.dtype, o->buffer->before + byte_at(o, k, r));
 }
 

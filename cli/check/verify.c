@@ -48,12 +48,12 @@ static bool report(trial *t, const slice *s, const expectation *e, const unsigne
               got, wanted, (long long)s->count, values, s->count > 8 ? " ..." : "");
 }
 
-static bool verify_element(trial *t, const operand *output, const slice *s, expectation e,
+static bool verify_element(trial *t, const operand *output, const slice *s, expectation *e,
                            int64_t k, int64_t r) {
   const unsigned char *element = output->buffer->after + byte_at(output, k, r);
-  if (s->request->exact && e.kind == EXPECT_NEAR && isnan(e.value.real) && is_float(s->result))
-    e.kind = EXPECT_SAME;
-  return meets(&e, s->result, element) || report(t, s, &e, element, k, r);
+  if (s->request->exact && e->kind == EXPECT_NEAR && isnan(e->value.real) && is_float(s->result))
+    e->kind = EXPECT_SAME;
+  return meets(e, s->result, element) || report(t, s, e, element, k, r);
 }
 
 static bool verify_normalised(trial *t, const operand *output, const slice *s, int64_t k,
@@ -62,7 +62,8 @@ static bool verify_normalised(trial *t, const operand *output, const slice *s, i
   const item *next = s->items;
   for (int64_t r = begin; r < end; r++) {
     const item *position = next < s->items + s->count && next->index == r - begin ? next++ : NULL;
-    if (!verify_element(t, output, s, expect_normalised(s, &total, position), k, r)) return false;
+    expectation e = expect_normalised(s, &total, position);
+    if (!verify_element(t, output, s, &e, k, r)) return false;
   }
   return true;
 }
@@ -74,8 +75,12 @@ static bool verify_result(trial *t, int index, item *items) {
   for (int64_t k = 0; k < t->slices && ok; k++) {
     for (int64_t i = 0; i < t->segments && ok; i++) {
       gather(t, &t->options[index], k, i, &s);
-      ok = normalises ? verify_normalised(t, output, &s, k, t->cuts[i], t->cuts[i + 1])
-                      : verify_element(t, output, &s, expect_reduction(&s), k, i);
+      if (normalises) {
+        ok = verify_normalised(t, output, &s, k, t->cuts[i], t->cuts[i + 1]);
+      } else {
+        expectation e = expect_reduction(&s);
+        ok = verify_element(t, output, &s, &e, k, i);
+      }
     }
     s.count = 0; // outside every segment
     if (normalises && t->c->segments)
