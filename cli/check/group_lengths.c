@@ -9,10 +9,10 @@ static const struct {
   int64_t longest;
 } sweeps[] = {
     {{WF_SUM, WF_F32, SMOKE}, 1 << 20},        {{WF_SOFTMAX, WF_F32, SMOKE}, 1 << 18},
-    {{WF_ARGMAX, WF_BF16, STANDARD}, 1 << 18}, {{WF_SOFTMAX, WF_BF16, STANDARD}, 1 << 19},
-    {{WF_SUM, WF_U8, STANDARD}, 1 << 20},      {{WF_VAR, WF_F16, FULL}, 1 << 15},
-    {{WF_SUM, WF_I64, FULL}, 1 << 17},         {{WF_LOGSUMEXP, WF_F16, FULL}, 1 << 15},
-    {{WF_LOG_SOFTMAX, WF_F64, FULL}, 1 << 15}, {{WF_SUM, WF_C128, FULL}, 1 << 12},
+    {{WF_ARGMAX, WF_BF16, FULL}, 1 << 18},     {{WF_SOFTMAX, WF_BF16, FULL}, 1 << 19},
+    {{WF_SUM, WF_U8, FULL}, 1 << 20},          {{WF_VAR, WF_F16, FULL}, 1 << 15},
+    {{WF_SUM, WF_I64, FULL}, 1 << 17},         {{WF_LOGSUMEXP, WF_F16, EXHAUSTIVE}, 1 << 15},
+    {{WF_LOG_SOFTMAX, WF_F64, FULL}, 1 << 15}, {{WF_SUM, WF_C128, EXHAUSTIVE}, 1 << 12},
 };
 
 // Everything up to 18, then the powers of two with their neighbours, and a length between them.
@@ -53,14 +53,17 @@ static void sweep_lengths(suite *s, pairing p, int64_t longest) {
 }
 
 // Kept-reduced-kept and its opposite, with every size in every place.
-static void sweep_mixed(suite *s, pairing p) {
+static void sweep_mixed(suite *s, pairing p, bool is_common) {
   static const int64_t sizes[] = {2, 3, 16, 49, 130, 1031, 8200};
   int count = COUNT_OF(sizes);
   for (int i = 0; i < count * count * count; i++) {
     view v = DENSE(sizes[i % count], sizes[i / count % count], sizes[i / count / count]);
     int64_t volume = view_volume(&v, WF_ALL_AXES);
-    if (volume > (p.level == FULL ? 20000 : 110000)) continue;
-    level first = at_least(p.level, i % 17 == 0 ? SMOKE : i % 3 == 0 ? STANDARD : FULL);
+    if (volume > (is_common ? 110000 : 20000)) continue;
+    level first = !is_common ? EXHAUSTIVE
+                             : at_least(p.level, i % 51 == 0   ? SMOKE
+                                                 : i % 17 == 0 ? STANDARD
+                                                               : FULL);
     submit(s, "mixed", first, reduction(p.op, p.dtype, v, A1));
     submit(s, "mixed", first, reduction(p.op, p.dtype, v, A0 | A2));
   }
@@ -101,7 +104,7 @@ static void add_ragged_rows(suite *s) {
 void add_length_cases(suite *s) {
   for (int i = 0; i < COUNT_OF(sweeps); i++) {
     sweep_lengths(s, sweeps[i].pairing, sweeps[i].longest);
-    if (i != 3) sweep_mixed(s, sweeps[i].pairing);
+    sweep_mixed(s, sweeps[i].pairing, i < 3);
   }
   add_large_cases(s);
   add_ragged_rows(s);

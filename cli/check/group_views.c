@@ -3,8 +3,8 @@
 #include "random.h"
 
 static const pairing pairings[] = {
-    {WF_SUM, WF_F32, SMOKE}, {WF_ARGMAX, WF_BF16, STANDARD}, {WF_SOFTMAX, WF_F32, STANDARD},
-    {WF_SUM, WF_U8, FULL},   {WF_ARGMIN, WF_I64, FULL},      {WF_MEAN, WF_C64, FULL},
+    {WF_SUM, WF_F32, SMOKE},     {WF_ARGMAX, WF_BF16, FULL},    {WF_SOFTMAX, WF_F32, FULL},
+    {WF_SUM, WF_U8, EXHAUSTIVE}, {WF_ARGMIN, WF_I64, STANDARD}, {WF_MEAN, WF_C64, EXHAUSTIVE},
 };
 
 // Ties make an index depend on the order in which the caller counts positions.
@@ -46,7 +46,7 @@ static void add_strided(suite *s, pairing p) {
   view base = DENSE(6, 9, 40);
   for (wf_axes axes = 1; axes < 8; axes++) {
     add_all_axes(s, "reversed", axes == 5 ? SMOKE : STANDARD, p, reversed(base, axes));
-    add_all_axes(s, "broadcast", axes == 2 ? SMOKE : STANDARD, p, broadcast(base, axes));
+    add_all_axes(s, "broadcast", axes == 2 ? STANDARD : FULL, p, broadcast(base, axes));
   }
   for (int axis = 0; axis < 3; axis++) {
     add_all_axes(s, "sliced", STANDARD, p, sliced(base, axis, base.shape[axis] - 1, 1));
@@ -144,8 +144,9 @@ static void add_random(suite *s, pairing p) {
     view v = random_view(&random);
     check_case c = viewing(p, v, random_bits(&random) & (WF_AXIS(v.rank) - 1));
     c.requests[0].output = (layout)random_below(&random, MISALIGNED + 1);
-    if (i % 4 == 3 && p.level != FULL) c.where = (layout)(1 + random_below(&random, ONE_VALUE));
-    submit(s, "random", at_least(p.level, i < 30 && !c.where ? STANDARD : FULL), c);
+    if (i % 4 == 3 && p.level != EXHAUSTIVE)
+      c.where = (layout)(1 + random_below(&random, ONE_VALUE));
+    submit(s, "random", at_least(p.level, i < 3 ? STANDARD : i < 60 ? FULL : EXHAUSTIVE), c);
   }
 }
 
