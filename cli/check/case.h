@@ -94,7 +94,8 @@ struct check_case {
   segmenting segments;
   wf_dtype offsets_dtype;
   route route;
-  bool refused; // the call must fail and write nothing
+  bool refused;     // the call must fail and write nothing
+  bool is_optional; // so must it where wf_query refuses it, which the contract allows
 
   // A case that is code, and not data, has these, its name, its dtype and its input's size.
   bool (*procedure)(trial *t);
@@ -105,6 +106,7 @@ struct check_case {
 // Receives cases from the groups, and keeps those that the user asked for.
 typedef struct suite suite;
 void submit(suite *s, const char *group, level first_level, check_case c);
+uint64_t suite_seed(const suite *s);
 
 void name_case(check_case *c, const char *group);
 int request_count(const check_case *c);
@@ -112,6 +114,7 @@ bool needs_f64(const check_case *c);
 
 // The contract's table of operations.
 bool takes_input(wf_op op, wf_dtype input);
+bool has_exact_mode(wf_op op); // one that differs from the default
 bool fails_over_nothing(const request *r);
 wf_dtype default_result(wf_op op, wf_dtype input);
 wf_dtype result_dtype(const request *r, wf_dtype input);

@@ -29,8 +29,8 @@ static const char usage[] =
     "      --sample N          a fixed sample of about one case in N\n"
     "      --shard I/N         the Ith of N equal parts, from 1\n"
     "      --max-elements N    leave out larger inputs\n"
-    "      --huge              run the cases past 2^32 elements (13 GB of memory)\n"
-    "      --seed N            other random values\n"
+    "      --huge              run the cases past 2^32 elements or bytes (13 GB of memory)\n"
+    "      --seed N            other random values and shapes\n"
     "  -j, --jobs N            threads that run cases (default: one a processor, up to 16)\n"
     "      --max-failures N    stop after this many (default 50)\n"
     "      --list              print the names and run nothing\n"
@@ -74,6 +74,8 @@ void submit(suite *s, const char *group, level first_level, check_case c) {
   *s->entries[s->count++].c = c;
 }
 
+uint64_t suite_seed(const suite *s) { return s->seed; }
+
 static int by_name(const void *a, const void *b) {
   return strcmp(((const entry *)a)->c->name, ((const entry *)b)->c->name);
 }
@@ -84,9 +86,9 @@ static int by_hash(const void *a, const void *b) {
 }
 
 static void collect_cases(suite *s) {
-  static void (*const groups[])(suite *) = {add_length_cases, add_view_cases, add_operation_cases,
-                                            add_option_cases, add_hard_cases, add_feature_cases,
-                                            add_refusal_cases};
+  static void (*const groups[])(suite *) = {add_length_cases, add_view_cases,   add_operation_cases,
+                                            add_option_cases, add_hard_cases,   add_feature_cases,
+                                            add_random_cases, add_refusal_cases};
   for (int i = 0; i < COUNT_OF(groups); i++) groups[i](s);
   if (s->count == 0) die("no case of level %s matches", level_names[s->level]);
   // Sweeps cross, and a case that two of them reach runs once.
@@ -245,7 +247,8 @@ static void print_summary(const suite *s) {
   int skipped = s->count - s->passed - s->failed;
   int unreached = skipped - s->lacking_f64 - s->too_huge - s->uncompiled;
   if (s->lacking_f64) printf("skipped %d cases: %s has no f64\n", s->lacking_f64, s->info.name);
-  if (s->too_huge) printf("skipped %d cases past 2^32 elements: --huge runs them\n", s->too_huge);
+  if (s->too_huge)
+    printf("skipped %d cases past 2^32 elements or bytes: --huge runs them\n", s->too_huge);
   if (s->uncompiled)
     printf("skipped %d cases of a user's fold: %s\n", s->uncompiled, s->no_compiler);
   if (unreached) printf("skipped %d cases: stopped at --max-failures\n", unreached);

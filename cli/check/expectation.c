@@ -16,6 +16,7 @@ static double roundable(number x, wf_dtype dtype) {
 static number settled(const expectation *e, wf_dtype dtype) {
   number value = e->value;
   if (e->kind == EXPECT_INTEGER) value.real = roundable(value, dtype);
+  if (dtype == WF_BOOL) value.bits = value.bits != 0;
   if (isnan(value.real)) value.real = copysign(NAN, 1);
   return value;
 }

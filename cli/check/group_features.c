@@ -1,10 +1,6 @@
 // Several results, users' folds, segments, plans, repeatability, partial states and exact mode.
 #include "check/groups.h"
 
-static bool has_exact_mode(wf_op op) {
-  return op == WF_SUM || (op >= WF_MEAN && op <= WF_LOG_SOFTMAX);
-}
-
 static void add_several(suite *s) {
   static const struct {
     level level;

@@ -183,7 +183,20 @@ static check_case procedure_case(const char *name, bool (*procedure)(trial *), w
   return c;
 }
 
+// Few elements, spread over more than 2^32 bytes.
+static void add_far_offsets(suite *s) {
+  static const pairing pairings[] = {{WF_ARGMAX, WF_U8, FULL}, {WF_SOFTMAX, WF_F16, FULL}};
+  for (int i = 0; i < 2 * COUNT_OF(pairings); i++) {
+    pairing p = pairings[i / 2];
+    view v = {2, 0, {5, 3000}, {(TWO_TO_32 / 4 + 4096) / dtypes[p.dtype].bytes, 1}};
+    check_case c = reduction(p.op, p.dtype, v, A0 << i % 2);
+    c.is_huge = true;
+    submit(s, "far", p.level, c);
+  }
+}
+
 void add_hard_cases(suite *s) {
+  add_far_offsets(s);
   for (const hard_case *h = hard_cases; h < hard_cases + COUNT_OF(hard_cases); h++) {
     wf_dtype result = default_result(h->op, h->dtype);
     check_case c = procedure_case(h->name, run_listed, is_double(result) ? result : h->dtype);

@@ -55,14 +55,17 @@ static void add_pair(suite *s, wf_op op, wf_dtype dtype) {
 static void add_result_types(suite *s, wf_op op, wf_dtype dtype) {
   for (wf_dtype result = WF_BOOL; result <= WF_C128; result++) {
     ruling rule = rule_on_result(op, dtype, result);
-    if (rule == UNSPECIFIED || (rule == MUST_WORK && result == default_result(op, dtype))) continue;
+    if (rule == MUST_WORK && result == default_result(op, dtype)) continue;
     int key = ((int)op * 16 + (int)dtype) * 16 + (int)result;
-    check_case c = rule == MUST_FAIL ? reduction(op, dtype, DENSE(2, 3), A1)
+    check_case c = rule != MUST_WORK ? reduction(op, dtype, DENSE(20, 50), A0 << key % 2)
                                      : probing(op, dtype, (probe)(key % 3));
     c.requests[0].dtype = result;
     c.refused = rule == MUST_FAIL;
+    c.is_optional = rule == UNSPECIFIED;
+
     level first = c.refused ? one_in(4, key, STANDARD) : one_in(80, key, STANDARD);
-    submit(s, "result-types", first == STANDARD ? first : one_in(8, key + 1, FULL), c);
+    submit(s, "result-types",
+           first == STANDARD ? first : one_in(c.is_optional ? 40 : 8, key + 1, FULL), c);
   }
 }
 

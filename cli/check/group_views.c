@@ -1,6 +1,5 @@
 // Every way that a tensor can lie in memory.
 #include "check/groups.h"
-#include "random.h"
 
 static const pairing pairings[] = {
     {WF_SUM, WF_F32, SMOKE},     {WF_ARGMAX, WF_BF16, FULL},    {WF_SOFTMAX, WF_F32, FULL},
@@ -17,18 +16,6 @@ static check_case viewing(pairing p, view v, wf_axes axes) {
 static void add_all_axes(suite *s, const char *group, level first, pairing p, view v) {
   for (wf_axes axes = 0; axes < WF_AXIS(v.rank); axes++)
     submit(s, group, at_least(first, p.level), viewing(p, v, axes));
-}
-
-// The `index`th order of `rank` axes. False when there are no more.
-static bool nth_order(int rank, int index, int *order) {
-  for (int axis = 0; axis < rank; axis++) order[axis] = axis;
-  for (int axis = 0; axis < rank; axis++) {
-    int other = axis + index % (rank - axis), moved = order[axis];
-    index /= rank - axis;
-    order[axis] = order[other];
-    order[other] = moved;
-  }
-  return index == 0;
 }
 
 static void add_transpositions(suite *s, pairing p) {
@@ -118,38 +105,6 @@ static void add_outputs(suite *s, pairing p) {
   }
 }
 
-static view random_view(uint64_t *random) {
-  int rank = 1 + (int)random_below(random, 5), order[WF_MAX_RANK];
-  int64_t shape[WF_MAX_RANK], room = 40000;
-  for (int axis = rank - 1; axis >= 0; axis--) {
-    int64_t length = 1 + random_below(random, (int64_t)2 << random_below(random, 10));
-    shape[axis] = length < room ? length : room;
-    room /= shape[axis];
-  }
-  view v = dense_view(rank, shape);
-  for (int axis = 0; axis < rank; axis++) {
-    int64_t change = random_below(random, 12);
-    if (change == 0) v = reversed(v, WF_AXIS(axis));
-    if (change == 1) v.strides[axis] = 0;
-    if (change == 2) v = sliced(v, axis, (shape[axis] + 1) / 2, 2);
-    if (change == 3) v = sliced(v, axis, 1 + random_below(random, shape[axis]), 1);
-  }
-  nth_order(rank, (int)random_below(random, 120), order);
-  return misaligned(transposed(v, order), (int)random_below(random, 2));
-}
-
-static void add_random(suite *s, pairing p) {
-  uint64_t random = (uint64_t)p.op * 100 + p.dtype;
-  for (int i = 0; i < 300; i++) {
-    view v = random_view(&random);
-    check_case c = viewing(p, v, random_bits(&random) & (WF_AXIS(v.rank) - 1));
-    c.requests[0].output = (layout)random_below(&random, MISALIGNED + 1);
-    if (i % 4 == 3 && p.level != EXHAUSTIVE)
-      c.where = (layout)(1 + random_below(&random, ONE_VALUE));
-    submit(s, "random", at_least(p.level, i < 3 ? STANDARD : i < 60 ? FULL : EXHAUSTIVE), c);
-  }
-}
-
 void add_view_cases(suite *s) {
   for (int i = 0; i < COUNT_OF(pairings); i++) {
     add_transpositions(s, pairings[i]);
@@ -157,6 +112,5 @@ void add_view_cases(suite *s) {
     add_misaligned(s, pairings[i]);
     add_ranks(s, pairings[i]);
     add_outputs(s, pairings[i]);
-    add_random(s, pairings[i]);
   }
 }

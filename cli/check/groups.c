@@ -27,3 +27,14 @@ level one_in(int n, int key, level chosen) {
   uint64_t state = (uint64_t)key;
   return random_below(&state, n) == 0 ? chosen : EXHAUSTIVE;
 }
+
+bool nth_order(int rank, int index, int *order) {
+  for (int axis = 0; axis < rank; axis++) order[axis] = axis;
+  for (int axis = 0; axis < rank; axis++) {
+    int other = axis + index % (rank - axis), moved = order[axis];
+    index /= rank - axis;
+    order[axis] = order[other];
+    order[other] = moved;
+  }
+  return index == 0;
+}

@@ -10,6 +10,7 @@ void add_view_cases(suite *s);
 void add_operation_cases(suite *s);
 void add_option_cases(suite *s);
 void add_feature_cases(suite *s);
+void add_random_cases(suite *s);
 void add_hard_cases(suite *s);
 void add_refusal_cases(suite *s);
 
@@ -39,6 +40,9 @@ check_case reduction(wf_op op, wf_dtype dtype, view input, wf_axes axes);
 check_case probing(wf_op op, wf_dtype dtype, probe p);
 // f32, or i32 for the operations that take no float.
 wf_dtype usual_dtype(wf_op op);
+
+// The `index`th order of `rank` axes. False when there are no more.
+bool nth_order(int rank, int index, int *order);
 
 static inline level at_least(level a, level b) { return a > b ? a : b; }
 // `chosen` for about one key in `n`, and the last level for the others.

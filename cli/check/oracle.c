@@ -124,12 +124,12 @@ static expectation expect_product(const slice *s, survey found) {
   return e;
 }
 
-// The sum of |x - centre|^2, where both are shrunk.
-static double squared_distance(const slice *s, double shrink, number centre) {
+// The sum of |x - pivot - mean|^2, where all are shrunk.
+static double squared_distance(const slice *s, double shrink, number pivot, number mean) {
   wide_sum sum = {0};
   for (int64_t i = 0; i < s->count; i++) {
-    double a = s->items[i].x.real * shrink - centre.real;
-    double b = s->items[i].x.imaginary * shrink - centre.imaginary;
+    double a = s->items[i].x.real * shrink - pivot.real - mean.real;
+    double b = s->items[i].x.imaginary * shrink - pivot.imaginary - mean.imaginary;
     wide_add(&sum, a * a + b * b);
   }
   return wide_value(sum);
@@ -138,16 +138,15 @@ static double squared_distance(const slice *s, double shrink, number centre) {
 static expectation expect_variance(const slice *s, survey found) {
   double count = (double)s->count;
   if (!found.finite || s->count == 0 || count <= s->request->correction) return near(NAN, 0);
-  // The mean is taken around the first value, so that constant data leaves no rounding error.
-  number centre = {s->items[0].x.real * found.shrink, s->items[0].x.imaginary * found.shrink, 0};
+  // The mean is taken around the first value, so that a shared offset leaves no rounding error.
+  number pivot = {s->items[0].x.real * found.shrink, s->items[0].x.imaginary * found.shrink, 0};
   wide_sum real = {0}, imaginary = {0};
   for (int64_t i = 0; i < s->count; i++) {
-    wide_add(&real, s->items[i].x.real * found.shrink - centre.real);
-    wide_add(&imaginary, s->items[i].x.imaginary * found.shrink - centre.imaginary);
+    wide_add(&real, s->items[i].x.real * found.shrink - pivot.real);
+    wide_add(&imaginary, s->items[i].x.imaginary * found.shrink - pivot.imaginary);
   }
-  centre.real += wide_value(real) / count;
-  centre.imaginary += wide_value(imaginary) / count;
-  double shrunk = squared_distance(s, found.shrink, centre) / (count - s->request->correction);
+  number mean = {wide_value(real) / count, wide_value(imaginary) / count, 0};
+  double shrunk = squared_distance(s, found.shrink, pivot, mean) / (count - s->request->correction);
   double value = (s->request->op == WF_STD ? sqrt(shrunk) : shrunk / found.shrink) / found.shrink;
   return near(value, variance_bound(s) * value);
 }
@@ -156,7 +155,7 @@ static expectation expect_norm(const slice *s, survey found) {
   double ord = s->request->ord, shrunk = 0;
   if (!found.finite) return near(found.has_nan ? NAN : INFINITY, 0);
   if (ord == 0 || ord == 2) {
-    shrunk = squared_distance(s, found.shrink, (number){0});
+    shrunk = squared_distance(s, found.shrink, (number){0}, (number){0});
     shrunk = s->request->op == WF_NORM ? sqrt(shrunk) : shrunk / found.shrink;
   } else {
     wide_sum sum = {0};

@@ -21,7 +21,8 @@ static bool is_nan(number x) { return isnan(x.real) || isnan(x.imaginary); }
 static expectation expect_index(const slice *s) {
   int direction = s->request->op == WF_ARGMAX ? 1 : -1;
   const item *best = NULL;
-  for (const item *it = s->items; it < s->items + s->count; it++) {
+  for (int64_t i = 0; i < s->count; i++) {
+    const item *it = &s->items[i];
     int order = !best ? 1
                 : is_nan(it->x) || is_nan(best->x)
                     ? is_nan(it->x) - is_nan(best->x)

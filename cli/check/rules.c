@@ -48,3 +48,5 @@ ruling rule_on_result(wf_op op, wf_dtype input, wf_dtype result) {
   if (result == WF_BOOL || is_complex(result)) return UNSPECIFIED;
   return is_float(natural) || op == WF_SUM || op == WF_PROD ? MUST_WORK : UNSPECIFIED;
 }
+
+bool has_exact_mode(wf_op op) { return op == WF_SUM || (op >= WF_MEAN && op <= WF_LOG_SOFTMAX); }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/oracle.h"
+
 #if defined(__SSE__)
 #include <xmmintrin.h>
 #endif
@@ -20,13 +22,31 @@ static wf_status call(trial *t, const wf_launch *launch) {
                    first->options, launch);
 }
 
+static bool identity_agrees(trial *t, const request *r, const wf_result_info *info) {
+  if (keeps_shape(r->op) || fails_over_nothing(r))
+    return fail(t, "wf_query gives an identity, where there is none");
+  const wf_scalar *given = &info->identity;
+  unsigned char element[16];
+  store_number(
+      info->dtype, element,
+      (number){given->as.f64, given->dtype == WF_C128 ? given->as.c128[1] : 0, given->as.u64});
+  expectation e = expect_reduction(&(slice){t->c->dtype, info->dtype, r, 1, NULL, 0});
+  return meets(&e, info->dtype, element) || fail(t, "wf_query gives a wrong identity");
+}
+
+static wf_status query(const trial *t, int index, wf_result_info *info) {
+  const request *r = &t->c->requests[index];
+  info->size = sizeof *info;
+  return wf_query(t->device, r->op, &t->input.tensor, t->c->axes, r->dtype, &t->options[index],
+                  info);
+}
+
 static bool query_agrees(trial *t, int index) {
   const request *r = &t->c->requests[index];
   const wf_tensor *output = t->results[index].output;
-  wf_result_info info = {.size = sizeof info};
-  wf_status status =
-      wf_query(t->device, r->op, &t->input.tensor, t->c->axes, r->dtype, &t->options[index], &info);
-  if (!succeeded(t, status, "wf_query")) return false;
+  wf_result_info info;
+  if (!succeeded(t, query(t, index, &info), "wf_query")) return false;
+  if (info.identity.dtype && !identity_agrees(t, r, &info)) return false;
   if (info.dtype != output->dtype)
     return fail(t, "wf_query gives %s, expected %s", wf_dtype_name(info.dtype),
                 wf_dtype_name(output->dtype));
@@ -191,7 +211,8 @@ bool run_trial(trial *t) {
   const check_case *c = t->c;
   if (c->procedure) return c->procedure(t);
   if (!prepare_trial(t)) return false;
-  if (c->refused) return was_refused(t, call(t, NULL)) && download(t) && nothing_else_written(t);
+  if (c->refused || (c->is_optional && query(t, 0, &(wf_result_info){0}) == WF_INVALID))
+    return was_refused(t, call(t, NULL)) && download(t) && nothing_else_written(t);
   if (has_bad_offsets(c)) return survives_bad_offsets(t);
   for (int i = 0; i < t->count; i++)
     if (!query_agrees(t, i)) return false;
