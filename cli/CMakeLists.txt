@@ -22,9 +22,8 @@ find_package(Threads REQUIRED)
 target_link_libraries(warpfold_cli_objects PUBLIC Threads::Threads m)
 
 add_executable(warpfold_cli main.c)
-# In a wheel the command shares the Python extension's copy of the library.
-target_link_libraries(warpfold_cli PRIVATE warpfold_cli_objects
-                      $<IF:$<BOOL:${SKBUILD}>,warpfold,warpfold_static>)
+# Static, since `warpfold bench` calls the drivers, which the shared library hides.
+target_link_libraries(warpfold_cli PRIVATE warpfold_cli_objects warpfold_static)
 set_target_properties(warpfold_cli PROPERTIES OUTPUT_NAME warpfold
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(WARPFOLD_INSTALL)

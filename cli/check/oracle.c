@@ -106,18 +106,24 @@ static expectation expect_sum(const slice *s, survey found, double divisor) {
 }
 
 // The contract sets no bound, so this is the textbook one: a few roundings for each factor that is
-// not a unit.
+// not a unit. A product may overflow or underflow on the way.
 static expectation expect_product(const slice *s, survey found) {
   if (found.has_nan) return (expectation){.kind = EXPECT_A_NAN};
   if (!found.finite && is_complex(s->result)) return (expectation){.kind = EXPECT_ANYTHING};
   double real = s->request->has_initial ? s->request->initial : 1, imaginary = 0, roundings = 1;
+  double growth = 1, decay = 1; // the extremes that some order of the factors reaches
   for (int64_t i = 0; i < s->count; i++) {
     double a = s->items[i].x.real, b = s->items[i].x.imaginary;
     roundings += fabs(a) + fabs(b) != 1 || a * b != 0;
+    double size = modulus(a, b);
+    if (size > 1 && isfinite(size)) growth *= size;
+    if (size < 1 && size > 0) decay *= size;
     double next = is_complex(s->dtype) ? real * a - imaginary * b : real * a;
     if (is_complex(s->dtype)) imaginary = real * b + imaginary * a;
     real = next;
   }
+  if (!fits_accumulator(s, 4 * growth) || !fits_accumulator(s, 16 / decay))
+    return (expectation){.kind = EXPECT_ANYTHING};
   double epsilon = is_wide(s) ? DBL_EPSILON : FLT_EPSILON;
   expectation e = near(real, 3 * roundings * epsilon * modulus(real, imaginary));
   e.value.imaginary = imaginary;
