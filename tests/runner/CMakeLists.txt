@@ -24,16 +24,7 @@ endif()
 
 # The command's twin: `warpfold_test check --device runner`.
 if(TARGET warpfold_cli)
-  get_target_property(sources warpfold_cli SOURCES)
-  get_target_property(folder warpfold_cli SOURCE_DIR)
-  list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/$]")
-  get_target_property(libraries warpfold_cli LINK_LIBRARIES)
-  list(FILTER libraries EXCLUDE REGEX "^(warpfold::)?warpfold(_static)?$")
-  add_executable(warpfold_test ${sources})
-  target_link_libraries(warpfold_test PRIVATE ${libraries} warpfold_with_runner)
-  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
-    set_property(TARGET warpfold_test APPEND PROPERTY ${property}
-                 $<TARGET_PROPERTY:warpfold_cli,${property}>)
-  endforeach()
+  add_executable(warpfold_test ${PROJECT_SOURCE_DIR}/cli/main.c)
+  target_link_libraries(warpfold_test PRIVATE warpfold_cli_objects warpfold_with_runner)
   set_target_properties(warpfold_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
