@@ -2,6 +2,7 @@
 
 #include "api/backend.h"
 #include "gpu/driver.h"
+#include "gpu/source.h"
 
 static int count(void) { return 1; }
 static void close_null(void *self) {}
@@ -65,6 +66,12 @@ static const wf_gpu_driver driver = {.name = "null",
                                      .borrow = borrow,
                                      .give_back = give_back};
 const wf_gpu_driver *const wf_gpu_drivers[] = {&driver, NULL};
+
+// Pasting whole kernels together would take most of the time.
+wf_status wf_source_expand(const char *text, wf_text *source) {
+  wf_text_print(source, "%s", text);
+  return WF_OK;
+}
 
 // The CPU would read the addresses, so it is left out of the fuzzers.
 const wf_backend wf_cpu_backend;
