@@ -46,7 +46,7 @@ static wf_status open_device(const wf_gpu_driver *driver, int ordinal, void *nat
 static wf_status open_best(wf_device **device) {
   for (const wf_gpu_driver *const *driver = wf_gpu_drivers; *driver; driver++)
     for (int ordinal = 0, count = (*driver)->count(); ordinal < count; ordinal++) {
-      if (open_device(*driver, ordinal, NULL, NULL, device) != WF_OK) continue;
+      if (open_device(*driver, ordinal, NULL, NULL, device) != WF_OK || !*device) continue;
       wf_device_info info = {.size = sizeof info};
       (*device)->backend->describe((*device)->self, &info);
       if (!info.caveat[0] && !info.uses_host_memory) return WF_OK;

@@ -64,8 +64,9 @@ static wf_status read_product(reader *r, int nesting, int64_t *value) {
     if (!accept(r, "*") && !accept(r, "/")) return WF_OK;
     int64_t factor = 0;
     WF_TRY(read_operand(r, nesting, &factor));
-    if (factor == 0 && *sign.at == '/') return wf_expected(r->outline, "no division by 0", sign);
-    *value = *sign.at == '*' ? *value * factor : *value / factor;
+    bool divides = *sign.at == '/';
+    if (divides && factor == 0) return wf_expected(r->outline, "no division by 0", sign);
+    *value = divides ? *value / factor : *value * factor;
     if (llabs(*value) > MAX_NUMBER) return wf_expected(r->outline, "a smaller length", sign);
   }
 }

@@ -97,7 +97,7 @@ static wf_status read_code(wf_outline *outline, nesting *n, wf_token token) {
 
 static wf_status read_text(wf_outline *outline, const char *text) {
   wf_scanner scanner = {.at = text, .line = 1};
-  nesting n = {0};
+  nesting n = {.before_last = token_of(""), .last = token_of("")};
   bool in_directive = false;
   wf_token previous = token_of("\n"), token;
   for (; (token = wf_next_token(&scanner)).length > 0; previous = token) {

@@ -70,8 +70,8 @@ static void place(draft *d, int operand, const wf_tensor *tensor, wf_axes absent
   int64_t strides[WF_MAX_RANK];
   wf_view_strides(tensor, strides);
   d->problem->dtype[operand] = tensor->dtype;
-  for (int axis = d->rank - 1, own = tensor->rank - 1; own >= 0; axis--)
-    if (!(absent & WF_AXIS(axis))) d->axes[axis].stride[operand] = strides[own--];
+  for (int axis = d->rank, own = tensor->rank; axis-- > 0 && own > 0;)
+    if (!(absent >> axis & 1)) d->axes[axis].stride[operand] = strides[--own];
 }
 
 static void place_states(draft *d, int operand) {

@@ -54,7 +54,7 @@ struct wf_plan {
 
 // Prepares programs for one alignment, or for all and with a description if `only` is NULL.
 wf_status wf_plan_call(wf_device *device, const wf_call *call, const wf_alignment *only,
-                       wf_plan **plan);
+                       wf_plan **made);
 
 static inline wf_alignment wf_alignment_of(const wf_backend *backend, uint64_t address_bits) {
   return backend->minds_alignment && address_bits % 16 == 0 ? WF_ALIGNED_16 : WF_ALIGNED_ANY;

@@ -110,7 +110,8 @@ wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axe
 }
 
 static bool are_same_scalar(const wf_scalar *a, const wf_scalar *b) {
-  return a->dtype == b->dtype && memcmp(&a->as, &b->as, sizeof a->as) == 0;
+  return a->dtype == b->dtype &&
+         memcmp((const char *)&a->as, (const char *)&b->as, sizeof a->as) == 0;
 }
 
 // What two states differ in, that they may not; NULL if nothing.

@@ -49,7 +49,7 @@ void wf_canonicalise(wf_problem *problem, const wf_axis *axes, int rank, wf_axes
   for (int i = 0; i < rank; i++) empty |= axes[i].length == 0;
 
   problem->kept_rank = problem->reduced_rank = 0;
-  for (int i = rank - 1; i >= 0; i--) {
+  for (int i = rank; i-- > 0;) {
     wf_axis axis = axes[i];
     bool is_reduced = reduced & WF_AXIS(i);
     if (is_reduced && segmented) {

@@ -96,6 +96,7 @@ static int64_t reach_after(const term_sum *sum, int at) {
 }
 
 // Whether the terms from `at` on can add up to something in [low, high].
+// NOLINTNEXTLINE(misc-no-recursion): one level for each term
 static bool can_reach(term_sum *sum, int at, int64_t low, int64_t high) {
   if (high < 0) return false;
   if (low <= 0) return true;

@@ -206,7 +206,9 @@ int main(int argc, char **argv) {
   }
   test_shards(top_two, weighted_mean);
   test_compile_error();
-  wf_fold *folds[] = {top_two, entropy, weighted_mean, histogram};
-  for (int i = 0; i < COUNT(folds); i++) wf_fold_destroy(folds[i]);
+  wf_fold_destroy(top_two);
+  wf_fold_destroy(entropy);
+  wf_fold_destroy(weighted_mean);
+  wf_fold_destroy(histogram);
   close_device();
 }

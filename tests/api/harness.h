@@ -23,7 +23,8 @@
 #define OK(...) CHECK((__VA_ARGS__) == WF_OK)
 #define FAILS(status, words, ...) CHECK((__VA_ARGS__) == (status) && strstr(wf_last_error(), words))
 #define REFUSED(words, ...) FAILS(WF_INVALID, words, __VA_ARGS__)
-#define CLOSE(got, wanted, tolerance) CHECK(fabs((got) - (wanted)) <= (tolerance)*fabs(wanted))
+#define CLOSE(got, wanted, tolerance) \
+  CHECK(fabs((double)(got) - (wanted)) <= (tolerance)*fabs((double)(wanted)))
 
 _Noreturn void fail(const char *file, int line, const char *check);
 
