@@ -1,4 +1,4 @@
-// Making, merging and finishing partial states.
+// Merging and finishing partial states.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,106 +8,6 @@
 #include "api/check_tensor.h"
 #include "api/state_header.h"
 #include "base/error.h"
-#include "base/hash.h"
-
-// Global indices of a shard's positions.
-typedef struct {
-  int64_t strides[WF_MAX_RANK];
-  int64_t base, end;
-  uint64_t hash;
-} grid;
-
-static wf_status place_shard(const wf_tensor *input, wf_axes axes, const wf_shard *shard, grid *g) {
-  *g = (grid){.hash = WF_FNV_START};
-  const int64_t *wholes = shard ? shard->whole : NULL, *starts = shard ? shard->start : NULL;
-  int64_t stride = 1, last = 0;
-  for (int axis = input->rank - 1; axis >= 0; axis--) {
-    if (!(axes & WF_AXIS(axis))) continue;
-    int64_t start = starts ? starts[axis] : 0, length = input->shape[axis];
-    bool outermost = wf_axes_within(axes, axis) == 0;
-    if (start != 0 && !wholes && !outermost)
-      return wf_fail(
-          WF_INVALID,
-          "shard.start is %" PRId64
-          " on axis %d, which is not the first reduced one, so shard.whole must be given",
-          start, axis);
-    int64_t whole = wholes ? wholes[axis] : outermost ? WF_MAX_SPAN / stride : length;
-    if (start < 0 || whole < length || start > whole - length)
-      return wf_fail(WF_INVALID,
-                     "the shard has start %" PRId64 " and length %" PRId64
-                     " on axis %d, which is not within 0 to %" PRId64,
-                     start, length, axis, whole);
-    if (whole > WF_MAX_SPAN / stride)
-      return wf_fail(WF_INVALID, "shard.whole is past the limit of 2^60 positions");
-    g->strides[axis] = stride;
-    g->hash = wf_fnv1a(g->hash, &stride, sizeof stride);
-    g->base += start * stride;
-    last += (length - 1) * stride;
-    if (whole > 0) stride *= whole;
-  }
-  g->end = wf_reduced_volume(input, axes) == 0 ? 0 : g->base + last + 1;
-  return WF_OK;
-}
-
-static wf_header header_of(const wf_recipe *recipe, const wf_fold_use *use,
-                           const wf_options *options) {
-  bool scaled = wf_ops[recipe->op].options & WF_OPTION_SCALE && !options->scales;
-  wf_header header = {.recipe = *recipe,
-                      .fold_hash = recipe->fold ? recipe->fold->hash : 0,
-                      .accumulator = use->accumulator,
-                      .state_bytes = use->state_bytes,
-                      .output_count = use->outputs,
-                      .has_scales = options->scales != NULL,
-                      .segmented = options->offsets != NULL,
-                      .scale = !scaled               ? 0
-                               : options->scale != 0 ? options->scale
-                                                     : 1,
-                      .correction = options->correction,
-                      .initial = options->initial};
-  for (int i = 0; i < use->outputs; i++)
-    header.output_dtypes[i] = recipe->fold ? wf_fold_result_dtype(recipe, i) : recipe->result;
-  return header;
-}
-
-wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
-                     wf_dtype dtype, const wf_options *options, const wf_shard *shard,
-                     wf_state *state, const wf_launch *launch) {
-  if (!state) return wf_fail(WF_INVALID, "state is NULL");
-  if (!options) options = &wf_no_options;
-  if (wf_is_op(op) && wf_ops[op].normalises)
-    return wf_fail(WF_INVALID,
-                   "%s has no partial state; merge states of logsumexp, and give the result to a "
-                   "softmax as its state",
-                   wf_ops[op].name);
-  wf_stage stage = {.task = WF_TASK_PARTIAL};
-  wf_fold_use use;
-  grid g;
-  WF_TRY(wf_check_request(device, op, input, axes, options, dtype, &stage.recipe));
-  WF_TRY(wf_choose_fold(&stage.recipe, &use));
-  WF_TRY(place_shard(input, axes, shard, &g));
-
-  wf_header header = header_of(&stage.recipe, &use, options);
-  header.slices = wf_slices_shape(input, axes, options);
-  header.positions = wf_reduced_volume(input, axes);
-  if (wf_squeeze(&header.slices).rank == WF_MAX_RANK)
-    return wf_fail(WF_INVALID, "the result has rank %d, which leaves no axis for a state's bytes",
-                   WF_MAX_RANK);
-  if (use.indexed) {
-    if (options->offsets)
-      return wf_fail(WF_INVALID,
-                     "offsets is given, but a segment's indices have no place among shards");
-    WF_TRY(wf_check_positions(&stage.recipe, g.end));
-    stage.index_strides = g.strides;
-    stage.index_base = g.base;
-    header.index_end = g.end;
-    header.index_grid = header.positions ? g.hash | 1 : 0;
-  }
-  WF_TRY(wf_run_call(device,
-                     &(wf_call){input, axes, &(wf_result){op, &state->payload, options}, 1, &stage},
-                     launch));
-  wf_write_header(&header, state);
-  return WF_OK;
-}
 
 static bool are_same_scalar(const wf_scalar *a, const wf_scalar *b) {
   return a->dtype == b->dtype &&
