@@ -25,6 +25,7 @@
 #define WF_INDEX WF_VALUE_TYPE(WF_INDEX_T)
 #define WF_X WF_VALUE_TYPE(WF_X_T)
 #define WF_IS_VALID(run, i) ((((run).valid >> (i)) & 1u) != 0)
+#define WF_IS_FULL(run) ((run).valid == 0xffffffffu >> (32 - WF_RUN_LENGTH))
 #define WF_ACC_NUMBER WF_PASTE(wf_number_, WF_VALUE_NAME(WF_ACC_T))
 
 // WF_REAL is the accumulator, or its parts' type. A value has WF_PARTS of them.
@@ -103,8 +104,47 @@ WF_FN WF_REAL WF_NAME(add_terms)(WF_NAME(terms) terms) {
   for (int level = 4; level >= 0; level--) {
     WF_UNROLL
     for (int i = 0; i < WF_RUN_LENGTH / 2; i++)
-      if (i < (1 << level) && (2 << level) <= WF_RUN_LENGTH)
+      if (i < (1 << level) && i + (1 << level) < WF_RUN_LENGTH)
         terms.at[i] += terms.at[(i + (1 << level)) % WF_RUN_LENGTH];
   }
   return terms.at[0];
 }
+
+#if defined(WF_RUN_WORDS) && WF_T_BYTES(WF_X_T) == 2
+// The least or greatest of a full run of 16-bit elements, found two at a time.
+WF_FN WF_X WF_NAME(packed_extreme)(WF_RUN run, bool least) {
+  wf_u32 a = run.word[0];
+  WF_UNROLL
+  for (int i = 1; i <= WF_RUN_WORDS; i++) {
+    wf_u32 b = i < WF_RUN_WORDS ? run.word[i % WF_RUN_WORDS] : a >> 16 | a << 16;
+    a = WF_X_T == WF_T_F16    ? (least ? wf_min_f16x2(a, b) : wf_max_f16x2(a, b))
+        : WF_X_T == WF_T_BF16 ? (least ? wf_min_bf16x2(a, b) : wf_max_bf16x2(a, b))
+        : WF_X_T == WF_T_I16  ? (least ? wf_min_i16x2(a, b) : wf_max_i16x2(a, b))
+                              : (least ? wf_min_u16x2(a, b) : wf_max_u16x2(a, b));
+  }
+#if WF_T_IS_FLOAT(WF_X_T)
+  return WF_X_T == WF_T_F16 ? wf_f32_from_f16((wf_u16)a) : wf_f32_from_bf16((wf_u16)a);
+#else
+  return WF_X_T == WF_T_I16 ? (WF_X)(wf_i16)a : (WF_X)(wf_u16)a;
+#endif
+}
+#endif
+
+#if WF_T_IS_INTEGER(WF_X_T) && WF_T_BYTES(WF_X_T) <= 2
+// A run of narrow integers cannot overflow 32 bits. Bytes add four at a time.
+WF_FN WF_X WF_NAME(narrow_sum)(WF_RUN run) {
+  WF_X sum = 0;
+#if defined(WF_RUN_WORDS) && (WF_X_T == WF_T_I8 || WF_X_T == WF_T_U8)
+  if (WF_IS_FULL(run)) {
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_WORDS; i++)
+      sum = WF_X_T == WF_T_I8 ? (WF_X)wf_dot_i8x4(run.word[i], 0x01010101u, (wf_i32)sum)
+                              : (WF_X)wf_dot_u8x4(run.word[i], 0x01010101u, (wf_u32)sum);
+    return sum;
+  }
+#endif
+  WF_UNROLL
+  for (int i = 0; i < WF_RUN_LENGTH; i++) sum += WF_IS_VALID(run, i) ? run.x[i] : 0;
+  return sum;
+}
+#endif

@@ -11,6 +11,7 @@
 #undef WF_INDEX
 #undef WF_X
 #undef WF_IS_VALID
+#undef WF_IS_FULL
 #undef WF_ACC_NUMBER
 #undef WF_REAL_T
 #undef WF_REAL

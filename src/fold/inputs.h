@@ -3,7 +3,8 @@
 //   WF_ITEM, WF_RUN         the names to give the two structs
 //   WF_X_T, WF_Y_T, WF_Z_T  the inputs' element types; an absent input takes X's
 //   WF_INDEX_T              WF_T_U32 or WF_T_U64
-//   WF_RUN_LENGTH           a power of two, up to 32
+//   WF_RUN_LENGTH           up to 32
+//   WF_RUN_WORDS            optional: the run is also given as it lies in memory, in so many words
 // These stay defined while the folds that use them are included.
 #include "fold/number.h"
 
@@ -22,4 +23,7 @@ typedef struct {
   WF_VALUE_TYPE(WF_INDEX_T) index, index_step;
   bool descending; // whether the step stands for a negative number
   wf_u32 valid;    // bit i: position i counts. The others hold any value. Never 0
+#ifdef WF_RUN_WORDS
+  wf_u32 word[WF_RUN_WORDS]; // X, for arithmetic on several narrow elements at once
+#endif
 } WF_RUN;

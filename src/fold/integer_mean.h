@@ -39,12 +39,12 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
 #if WF_T_BYTES(WF_X_T) <= 2
-  wf_i32 sum = 0;
+  wf_i32 sum = (wf_i32)WF_NAME(narrow_sum)(run);
 #else
   wf_i64 sum = 0;
-#endif
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) sum += WF_IS_VALID(run, i) ? run.x[i] : 0;
+#endif
   return WF_NAME(merge)(s, WF_NAME(of_sum)((wf_u64)sum, (wf_u64)wf_popcount_u32(run.valid)), p);
 }
 #endif

@@ -60,6 +60,9 @@ WF_FN WF_REAL WF_NAME(worst)(void) { return WF_PICKS_MIN ? WF_INFINITY : -WF_INF
 #if WF_PARTS == 1
 // The best value of a run. Comparing values first leaves only one key to make.
 WF_FN WF_NAME(measure) WF_NAME(best_of)(WF_RUN run) {
+#if defined(WF_RUN_WORDS) && WF_T_BYTES(WF_X_T) == 2 && !(WF_VARIANT & WF_PICK_ABS)
+  if (WF_IS_FULL(run)) return WF_NAME(packed_extreme)(run, WF_PICKS_MIN);
+#endif
   WF_NAME(measure) best = WF_NAME(worst)();
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) {

@@ -62,13 +62,25 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     terms.at[i] = WF_IS_VALID(run, i) ? WF_NAME(value)(run.x[i], run.y[i], p) : -WF_INFINITY;
-    peak = WF_MATH(max)(peak, terms.at[i]);
+    // The f64 maximum is slow, so NaN is looked for below, and only if the sum shows one.
+    peak = WF_REAL_T == WF_T_F32 ? WF_MATH(max)(peak, terms.at[i])
+           : terms.at[i] > peak  ? terms.at[i]
+                                 : peak;
   }
+#if defined(WF_RUN_WORDS) && WF_T_BYTES(WF_X_T) == 2 && !(WF_VARIANT & WF_SOFTMAX_BIASED)
+  if (WF_IS_FULL(run)) peak = WF_MATH(max)(s.peak, WF_NAME(packed_extreme)(run, false));
+#endif
   WF_REAL origin = WF_NAME(origin)(peak);
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) terms.at[i] = WF_NAME(decay)(terms.at[i] - origin, p);
   s.sum = WF_MATH(fma)(s.sum, WF_NAME(decay)(s.peak - origin, p), WF_NAME(add_terms)(terms));
   s.peak = peak;
+  if (WF_REAL_T == WF_T_F64 && WF_MATH(is_nan)(s.sum)) {
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH; i++)
+      if (WF_IS_VALID(run, i) && WF_MATH(is_nan)(WF_NAME(value)(run.x[i], run.y[i], p)))
+        s.peak = WF_NAN;
+  }
   return s;
 }
 

@@ -54,14 +54,13 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
     WF_UNROLL
     for (int i = 0; i < WF_RUN_LENGTH; i++)
       terms.at[i] = WF_IS_VALID(run, i) ? WF_NAME(part)(run.x[i], part) : 0;
-    WF_REAL sum = WF_NAME(add_terms)(terms), shrunk = sum * WF_POWER_OF_TWO(-64);
-    if (WF_X_T != WF_T_F16 && !(WF_MATH(abs)(sum) < WF_INFINITY)) {
-      WF_UNROLL
-      for (int i = 0; i < WF_RUN_LENGTH; i++) terms.at[i] *= WF_POWER_OF_TWO(-64);
-      shrunk = WF_NAME(add_terms)(terms);
-    }
-    s.sum[part] += sum;
-    s.shrunk[part] += shrunk;
+    s.sum[part] += WF_NAME(add_terms)(terms);
+    // f16 cannot overflow the plain sum.
+    WF_REAL shrunk = WF_X_T == WF_T_F16 ? s.sum[part] * WF_POWER_OF_TWO(-64) : 0;
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH; i++)
+      if (WF_X_T != WF_T_F16) shrunk = WF_MATH(fma)(terms.at[i], WF_POWER_OF_TWO(-64), shrunk);
+    s.shrunk[part] = WF_X_T == WF_T_F16 ? shrunk : s.shrunk[part] + shrunk;
   }
   return s;
 }

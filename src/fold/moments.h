@@ -62,14 +62,11 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
       count == WF_RUN_LENGTH ? (WF_REAL)1 / WF_RUN_LENGTH : WF_MATH(reciprocal)(whole.count);
 #if WF_T_IS_INTEGER(WF_X_T) && WF_T_BYTES(WF_X_T) <= 2
   // Integer sums are exact, and spare a conversion for each element.
-  wf_i32 sum = 0;
+  wf_i32 sum = (wf_i32)WF_NAME(narrow_sum)(run);
   WF_NAME(narrow_squares) squares = 0;
   WF_UNROLL
-  for (int i = 0; i < WF_RUN_LENGTH; i++) {
-    WF_X x = WF_IS_VALID(run, i) ? run.x[i] : 0;
-    sum += (wf_i32)x;
-    squares += (wf_u32)(x * x);
-  }
+  for (int i = 0; i < WF_RUN_LENGTH; i++)
+    squares += WF_IS_VALID(run, i) ? (wf_u32)(run.x[i] * run.x[i]) : 0;
   wf_i32 pivot = sum / WF_RUN_LENGTH;
   if (count != WF_RUN_LENGTH) pivot = sum / (wf_i32)count;
   whole.pivot[0] = (WF_REAL)pivot;

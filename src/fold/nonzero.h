@@ -41,6 +41,20 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   wf_u32 found = 0;
+#if defined(WF_RUN_WORDS) && WF_T_BYTES(WF_X_T) == 1
+  if (WF_IS_FULL(run)) {
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_WORDS; i++) {
+      // Adding 0x7f to a byte's low bits carries into its top bit unless they are 0.
+      wf_u32 tops = ((run.word[i] & 0x7f7f7f7fu) + 0x7f7f7f7fu) | run.word[i];
+      wf_u32 finds = (WF_VARIANT == WF_NONZERO_ALL ? ~tops : tops) & 0x80808080u;
+      found =
+          WF_VARIANT == WF_NONZERO_COUNT ? wf_dot_u8x4(finds, 0x01010101u, found) : found | finds;
+    }
+    WF_NAME(state) all = {WF_VARIANT == WF_NONZERO_COUNT ? found >> 7 : found != 0 ? 1u : 0u};
+    return WF_NAME(merge)(s, all, p);
+  }
+#endif
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     wf_u32 one = WF_IS_VALID(run, i) ? WF_NAME(finds)(run.x[i]) : 0;

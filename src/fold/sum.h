@@ -31,10 +31,7 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
 #if WF_T_IS_INTEGER(WF_X_T) && WF_T_BYTES(WF_X_T) <= 2
-  WF_X sum = 0; // a run of narrow integers cannot overflow 32 bits
-  WF_UNROLL
-  for (int i = 0; i < WF_RUN_LENGTH; i++) sum += WF_IS_VALID(run, i) ? run.x[i] : 0;
-  s.sum[0] += WF_NAME(part)(sum, 0);
+  s.sum[0] += WF_NAME(part)(WF_NAME(narrow_sum)(run), 0);
 #else
   WF_UNROLL
   for (int part = 0; part < WF_PARTS; part++) {

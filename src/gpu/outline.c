@@ -30,7 +30,7 @@ static const struct {
     [WF_SKELETON_COLUMNS] = {"columns", "walk"},
     [WF_SKELETON_TILES] = {"tiles", "tiles"},
     [WF_SKELETON_GENERAL] = {"general", "walk"},
-    [WF_SKELETON_MERGE] = {"merge", "walk"},
+    [WF_SKELETON_MERGE] = {"merge", "merge"},
     [WF_SKELETON_SEGMENT_SEARCH] = {"segment search", "segment_search"},
     [WF_SKELETON_SEGMENTS] = {"segments", "segments"},
     [WF_SKELETON_SEGMENT_JOIN] = {"segment join", "segment_join"},
@@ -99,6 +99,9 @@ static void define_variant(const wf_gpu_pass *pass, wf_text *text) {
       {"SKIPS_NAN", v->skips_nan},
       {"STREAMS_INPUT", v->streams_input},
       {"STREAMS_OUTPUT", v->streams_output},
+      {"BACKWARDS", v->backwards},
+      {"SIMPLE_SEATS", v->simple_seats},
+      {"RELEASES_EARLY", v->releases_early},
       {"ROWS", v->skeleton == WF_SKELETON_ROWS},
       {"TILED", v->skeleton == WF_SKELETON_TILES},
       {"SEGMENTED", pass->operand[WF_OPERAND_OFFSETS].used},
@@ -204,11 +207,14 @@ void wf_describe_pass(const wf_gpu_pass *pass, wf_text *text) {
   if (pass->parts > 1)
     wf_text_print(text, ", %" PRId64 " parts%s", pass->parts, v->clustered ? " in a cluster" : "");
   if (v->skeleton == WF_SKELETON_TILES)
-    wf_text_print(text, ", tiles of %d slices x %d lines x %d%s", (int)pass->tiling.slices.piece,
-                  (int)pass->tiling.lines.piece, (int)pass->tiling.positions.piece,
-                  v->pieces ? " pieces" : "");
+    wf_text_print(text,
+                  ", tiles of %d slices x %d lines x %d%s on %d x %d x %d threads, runs of %d",
+                  (int)pass->tiling.slices.piece, (int)pass->tiling.lines.piece,
+                  (int)pass->tiling.positions.piece, v->pieces ? " pieces" : "",
+                  (int)pass->tiling.seat.count.length, (int)pass->tiling.line_lane.count.length,
+                  (int)pass->tiling.position_lane.count.length, v->run_length);
   else if (v->skeleton < WF_SKELETON_MERGE)
-    wf_text_print(text, ", %" PRIu32 " x %d loads of %d bytes%s", pass->layout.batches,
+    wf_text_print(text, ", %" PRIu32 " x %d loads of %d bytes%s", pass->layout.turns,
                   v->skeleton == WF_SKELETON_ROWS ? v->unrolled : v->run_length,
                   v->vector * wf_x_bytes(pass), v->peeled ? ", peeled" : "");
   if (v->normalises)

@@ -20,78 +20,127 @@ static int64_t strips_of(const wf_gpu_pass *pass, int64_t run_length) {
   return length == 0 ? 0 : wf_slice_length(pass) / length * wf_ceil_div(length, run_length);
 }
 
-// Shares out the strips. A block is at least `narrowest` slices wide if that is possible, and up
+// Room for every thread's states, and then for scalers, which are never larger.
+static int64_t regrouping_bytes(const wf_gpu_pass *pass, int threads, int columns) {
+  int64_t states = (int64_t)columns * (threads + 1) + (pass->variant.normalises ? threads : 0);
+  return states * wf_joined_bytes(pass) + 16;
+}
+
+typedef struct {
+  int threads, columns;
+  int64_t narrowest, widest; // of a block, in threads
+  int64_t run_length, lanes, parts;
+  bool clustered;
+} shape;
+
+// Regrouping needs a lane for each of a thread's columns, and without it a thread works alone.
+static int64_t seatable(const shape *s, int64_t lanes) {
+  lanes = wf_min(wf_ceil_power(lanes), s->threads);
+  return lanes >= s->columns                                        ? lanes
+         : lanes * 2 > s->columns || (lanes > 1 && s->columns <= 8) ? s->columns
+                                                                    : 1;
+}
+
+// Slices that are read once and stay in the registers of a block or a cluster.
+static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pass, shape *s) {
+  const wf_gpu_tuning *tuning = planner->tuning;
+  int64_t limit = wf_cluster_limit(planner, pass), run_length = s->run_length;
+  int64_t most_lanes = wf_forced(tuning->lanes, s->threads / wf_min(s->widest, 4 * s->narrowest));
+  if (!tuning->unroll && strips_of(pass, run_length) > most_lanes * wf_min(limit, 4) &&
+      run_length <= 8)
+    run_length *= 2;
+  int64_t strips = strips_of(pass, run_length);
+  while (strips > most_lanes * limit &&
+         most_lanes < s->threads / wf_min(s->widest, 2 * s->narrowest))
+    most_lanes *= 2;
+  int64_t lanes = strips == 1 ? 1 : seatable(s, wf_max(wf_min(strips, most_lanes), s->columns));
+  int64_t board = wf_ceil_power(wf_ceil_div(strips, lanes)) * s->threads / lanes * s->columns *
+                  wf_joined_bytes(pass);
+  int64_t room = planner->traits->shared_bytes * 15 / 16 -
+                 regrouping_bytes(pass, s->threads, s->columns) -
+                 (s->columns == 1 ? s->threads * 32 : 0);
+  if (strips > lanes * limit || (strips > lanes && board > room)) return false;
+  s->lanes = lanes;
+  s->parts = wf_ceil_div(strips, lanes);
+  s->clustered = s->parts > 1;
+  s->run_length = run_length;
+  return true;
+}
+
+static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pass, shape *s) {
+  const wf_gpu_tuning *tuning = planner->tuning;
+  bool small = wf_is_small(planner, pass);
+  int64_t slices = wf_slice_count(pass) / s->columns, units = strips_of(pass, s->run_length);
+  int64_t processors = planner->traits->processors,
+          blocks = processors * (small ? 1 : tuning->full_blocks / 2);
+  // A thread gets a few strips before its slice gets more lanes.
+  int64_t work = wf_within(slices * units / (blocks * s->threads), 1, 4);
+  int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(units, work)), s->threads / s->widest);
+  if (wf_maps_stored(pass)) lanes = s->threads / s->widest;
+  // Blocks grow narrower rather than split, when small, or when there is no room for more parts.
+  int64_t enough =
+      small ? processors * 3 / 4 : wf_ceil_div(processors * 8, wf_affordable_parts(pass));
+  int64_t most_lanes =
+      wf_min(s->threads / wf_min(s->widest, s->narrowest * (small ? 1 : 4)), units);
+  while (lanes < most_lanes && wf_ceil_div(slices * lanes, s->threads) < enough) lanes *= 2;
+  s->lanes = seatable(s, wf_forced(tuning->lanes, lanes));
+  int64_t turns = wf_ceil_div(units, s->lanes), groups = wf_ceil_div(slices * s->lanes, s->threads);
+  int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(turns, work) : blocks / groups;
+  s->parts = wf_choose_parts(planner, pass, wanted, turns,
+                             s->columns == 1 ? WF_MAX_CHAIN * 8 : WF_MAX_CHAIN);
+}
+
+// Shares out the strips. A block is at least `narrowest` threads wide if that is possible, and up
 // to `widest` where there is work enough.
 static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int columns,
                         int64_t narrowest, int64_t widest) {
-  const wf_gpu_tuning *tuning = planner->tuning;
   wf_gpu_variant *variant = &pass->variant;
-  int threads = wf_block_threads(planner, tuning->threads);
+  bool small = wf_is_small(planner, pass);
   int64_t slices = wf_slice_count(pass) / columns, length = pass->reduced[0].length;
   int64_t words = wf_ceil_div((int64_t)columns * wf_position_bytes(pass), 4);
-  int64_t run_length = wf_within(wf_floor_power(40 / words), 2, wf_state_words(pass) > 16 ? 8 : 16);
-  run_length = wf_forced(tuning->unroll, wf_min(run_length, wf_ceil_power(length)));
-  narrowest = wf_min(wf_min(narrowest, threads), wf_ceil_power(slices));
-  widest = wf_min(wf_min(widest, threads), wf_ceil_power(slices));
+  shape s = {.threads = wf_block_threads(planner, planner->tuning->threads), .columns = columns};
+  s.narrowest = wf_min(wf_min(narrowest, s.threads), wf_ceil_power(slices));
+  s.widest = wf_min(wf_min(widest, s.threads), wf_ceil_power(slices));
+  s.run_length = wf_forced(planner->tuning->unroll, wf_within(wf_floor_power(40 / words), 2,
+                                                              wf_state_words(pass) > 16 ? 8 : 16));
+  if (small && length <= 2) s.run_length = 2;
+  if (!wf_folds_and_maps(pass) || planner->tuning->two_reads || !shape_resident(planner, pass, &s))
+    shape_streaming(planner, pass, &s);
 
-  bool small = wf_is_small(planner, pass);
-  int64_t limit = wf_cluster_limit(planner, pass), units = strips_of(pass, run_length), lanes = 1,
-          parts = 1;
-  if (wf_folds_and_maps(pass) && !tuning->two_reads) {
-    int64_t most_lanes = wf_forced(tuning->lanes, threads / wf_min(widest, 4 * narrowest));
-    int64_t longer = !tuning->unroll && units > most_lanes * wf_min(limit, 8) && run_length < 16
-                         ? 2 * run_length
-                         : run_length;
-    int64_t strips = strips_of(pass, longer);
-    while (strips > most_lanes * limit && most_lanes < threads / narrowest) most_lanes *= 2;
-    lanes = wf_min(wf_ceil_power(strips), most_lanes);
-    parts = wf_ceil_div(strips, lanes);
-    variant->resident = parts <= wf_min(limit, lanes);
-    if (variant->resident) run_length = longer, units = strips;
-  }
-  if (!variant->resident) {
-    int64_t blocks = (int64_t)planner->traits->processors * (small ? 1 : tuning->full_blocks);
-    // A thread gets a few strips before its slice gets more lanes.
-    int64_t work = wf_within(slices * units / (blocks * threads), 1, 4);
-    lanes = wf_min(wf_ceil_power(wf_ceil_div(units, work)), threads / widest);
-    while (small && lanes < wf_min(threads / narrowest, units) &&
-           wf_ceil_div(slices * lanes, threads) * 4 < blocks * 3)
-      lanes *= 2;
-    lanes = wf_min(wf_forced(tuning->lanes, lanes), threads);
-    int64_t batches = wf_ceil_div(units, lanes);
-    int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(batches, work)
-                                          : blocks / wf_ceil_div(slices, threads / lanes);
-    parts = wf_choose_parts(planner, pass, wanted, batches,
-                            columns == 1 ? WF_MAX_CHAIN * 8 : WF_MAX_CHAIN);
-    if (!(small || tuning->cluster) || variant->normalises) limit = 1;
-  }
-
-  int64_t part_units = wf_max(wf_ceil_div(wf_ceil_div(units, parts), lanes), 1) * lanes;
-  int64_t strips = wf_max(wf_ceil_div(length, run_length), 1);
-  pass->parts = wf_max(wf_ceil_div(units, part_units), 1);
-  int64_t posts = wf_ceil_power(pass->parts) * (threads / lanes);
-  bool clustered = pass->parts > 1 && pass->parts <= wf_min(limit, lanes) &&
-                   (!variant->lanes_first || lanes == threads) &&
-                   posts * columns * wf_joined_bytes(pass) <= planner->traits->shared_bytes / 2;
-  pass->layout.cluster = clustered ? (uint32_t)pass->parts : 1;
+  // A short line is cut into as many strips as give every lane some, and no longer ones than that
+  // needs. A small problem keeps the usual length, so as to share its kernel with other shapes.
+  int64_t strips = wf_max(wf_ceil_div(length, s.run_length), 1), at_once = s.lanes * s.parts;
+  if (pass->reduced_rank == 1 && strips <= 8 * at_once)
+    strips = wf_within(wf_ceil_div(strips, at_once) * at_once, 1, wf_max(length, 1));
+  if (!small) s.run_length = wf_max(wf_ceil_div(length, strips), 1);
+  int64_t units = length == 0 ? 0 : wf_slice_length(pass) / length * strips;
+  int64_t turns = wf_max(wf_ceil_div(units, at_once), 1);
+  pass->parts = wf_max(wf_ceil_div(units, s.lanes * turns), 1);
+  pass->layout.cluster = s.clustered ? (uint32_t)pass->parts : 1;
   pass->layout.units = (uint64_t)units;
-  pass->layout.part_units = (uint64_t)part_units;
-  pass->layout.batches = (uint32_t)(part_units / lanes);
+  pass->layout.part_units = (uint64_t)s.lanes;
+  pass->layout.turns = (uint32_t)turns;
   pass->layout.line_units = wf_divisor_of(strips);
-  pass->layout.strip_length = (uint32_t)(length / strips);
+  pass->layout.strip_length = (uint64_t)(length / strips);
   pass->layout.long_strips = (uint64_t)(length % strips);
-  wf_seat_threads(pass, threads, lanes, slices);
+  wf_seat_threads(pass, s.threads, s.lanes, slices);
 
   variant->columns = columns;
-  variant->run_length = (int)run_length;
-  variant->ragged = length != strips * run_length;
+  variant->run_length = (int)s.run_length;
+  variant->ragged = small || length == 0 ? WF_RAGGED_ANY
+                    : length % strips    ? WF_RAGGED_LAST
+                                         : WF_RAGGED_NEVER;
+  variant->fixed_lanes = !small;
+  variant->resident = turns == 1 && (variant->normalises || !small);
   variant->cascade = columns == 1 && !variant->resident && !wf_maps_stored(pass) ? 16 : 0;
-  variant->board_posts = clustered ? (int)posts : 0;
-  variant->streams_input =
-      variant->streams_input && (variant->resident || !wf_folds_and_maps(pass));
-  wf_budget_registers(
-      planner, pass,
-      wf_max(64, 32 + run_length * words + (int64_t)(columns + 3) * wf_state_words(pass)));
+  int64_t width = (int64_t)s.threads / s.lanes * columns;
+  variant->board_posts = pass->layout.cluster > 1 ? (int)(wf_ceil_power(pass->parts) * width) : 0;
+  if (columns > 1 && s.lanes > 1 && !wf_maps_stored(pass))
+    variant->tile_bytes = (int)regrouping_bytes(pass, s.threads, columns);
+  variant->streams_input = variant->streams_input && !variant->normalises;
+  wf_budget_registers(planner, pass,
+                      wf_max(64, 28 + s.run_length * words + (wf_x_bytes(pass) == 8 ? 16 : 0) +
+                                     (int64_t)(columns + 1) * wf_state_words(pass)));
 }
 
 bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort) {
@@ -102,7 +151,10 @@ bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last
   // A thread holds a state for each column, and they must stay in registers.
   int columns = pass->variant.redoes ? 1 : (int)wf_min(wf_forced(tuning->columns, 16), 16 / size);
   while (columns > 1 &&
-         (columns * wf_state_words(pass) > 32 || axis->length % columns != 0 ||
+         (columns * wf_state_words(pass) > 32 ||
+          regrouping_bytes(pass, wf_block_threads(planner, tuning->threads), columns) >
+              planner->traits->shared_bytes * 3 / 4 ||
+          axis->length % columns != 0 ||
           !wf_is_aligned(planner, pass, WF_OPERAND_X, axis, (int64_t)columns * size)))
     columns /= 2;
   int64_t access = (int64_t)columns * size;

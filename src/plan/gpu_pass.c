@@ -21,18 +21,17 @@ bool wf_is_small(const wf_gpu_planner *planner, const wf_gpu_pass *pass) {
 }
 
 int64_t wf_joined_bytes(const wf_gpu_pass *pass) {
-  if (pass->fold_count == 1) return pass->folds[0].state_bytes;
-  int64_t bytes = 0;
-  for (int i = 0; i < pass->fold_count; i++)
-    bytes += wf_ceil_div(pass->folds[i].state_bytes, 8) * 8;
-  return bytes;
+  // Every fold but the last may be followed by a word of padding, and then so may the last.
+  return 4 * (int64_t)(wf_state_words(pass) + (pass->fold_count > 1 ? pass->fold_count : 0));
 }
 
 int wf_state_words(const wf_gpu_pass *pass) {
   int words = 0;
   for (int i = 0; i < pass->fold_count; i++) {
-    bool narrowed =
-        pass->folds[i].kind == WF_FOLD_ARG && pass->operand[WF_OPERAND_INDEX].dtype == WF_U32;
+    // With 32-bit indices, a 4-byte key needs no padding either.
+    bool narrowed = pass->folds[i].kind == WF_FOLD_ARG &&
+                    pass->operand[WF_OPERAND_INDEX].dtype == WF_U32 &&
+                    wf_dtype_size(pass->folds[i].accumulator) == 4;
     words += (pass->folds[i].state_bytes + 3) / 4 - (narrowed ? 2 : 0);
   }
   return words;
@@ -76,16 +75,20 @@ void wf_seat_threads(wf_gpu_pass *pass, int threads, int64_t lanes, int64_t slic
   pass->groups = wf_ceil_div(slices, threads / lanes);
 }
 
+int64_t wf_affordable_parts(const wf_gpu_pass *pass) {
+  // Within the promised 1% and 1 MB, of which a quick fold and its fallback get half each.
+  int64_t budget =
+      (wf_input_bytes(pass) / 104 + (900 << 10)) / (pass->operand[WF_OPERAND_DOUBT].used ? 2 : 1);
+  return wf_max(budget / (wf_slice_count(pass) * wf_joined_bytes(pass)), 1);
+}
+
 int64_t wf_choose_parts(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t wanted,
                         int64_t units, int64_t chain) {
   int64_t parts = wf_forced(planner->tuning->parts, wanted);
   if (wf_maps_stored(pass)) return wf_within(parts, 1, wf_max(units, 1));
   for (int i = 0; i < pass->fold_count; i++)
     if (!pass->folds[i].associative) parts = wf_max(parts, wf_ceil_div(units, chain));
-  // Under half of the promised 1% and 1 MB, since a fallback fold may need as much again.
-  int64_t budget = wf_input_bytes(pass) / 220 + (400 << 10);
-  parts = wf_min(parts, budget / (wf_slice_count(pass) * wf_joined_bytes(pass)));
-  return wf_within(parts, 1, wf_max(units, 1));
+  return wf_within(wf_min(parts, wf_affordable_parts(pass)), 1, wf_max(units, 1));
 }
 
 bool wf_is_aligned(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int operand,
@@ -150,7 +153,11 @@ void wf_seal_pass(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   variant->split = pass->parts > 1;
   variant->clustered = pass->layout.cluster > 1;
   variant->parts_first = variant->split && (variant->parts_first || variant->clustered);
-  variant->fixed_lanes = variant->fixed_lanes || planner->tuning->fixed_lanes;
+  variant->releases_early =
+      planner->tuning->releases == 2 ||
+      (planner->tuning->releases && pass->operand[WF_OPERAND_OUTPUT].in_workspace) ||
+      variant->redoes;
+  pass->layout.turn_units = pass->layout.part_units * (uint64_t)pass->parts;
   variant->streams_output = planner->tuning->streams & 2;
   variant->streams_input = variant->streams_input && planner->tuning->streams & 1;
   // The margin covers the counts that idle threads reach past the end.

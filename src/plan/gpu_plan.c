@@ -106,9 +106,9 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   pass->reduced_rank = 1;
   pass->reduced[0] = (wf_gpu_axis){.length = 1};
   if (writer) read_states_of(writer, pass);
-  int threads = wf_block_threads(planner, 256);
   int64_t slices = wf_slice_count(pass), stored = wf_max((int64_t)pass->layout.stored, 1);
-  int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(stored, 4)), threads);
+  int threads = wf_block_threads(planner, stored > 2048 && wf_state_words(pass) <= 4 ? 1024 : 256);
+  int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(stored, 8)), threads);
   // Past a block for each processor, neighbouring slices should share their sectors.
   while (lanes > 32 &&
          wf_ceil_div(slices * lanes, threads) > 2 * (int64_t)planner->traits->processors)
@@ -118,7 +118,7 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   pass->parts = wf_ceil_div(stored, (int64_t)pass->layout.part_stored);
   pass->variant.skeleton = WF_SKELETON_MERGE;
   wf_seat_threads(pass, threads, lanes, slices);
-  wf_budget_registers(planner, pass, 64 + 4 * wf_state_words(pass));
+  wf_budget_registers(planner, pass, wf_max(64, 32 + 8 * wf_state_words(pass)));
   return pass;
 }
 
@@ -151,6 +151,7 @@ static void add_normalisation(const wf_gpu_planner *planner, const wf_gpu_pass *
     const wf_gpu_pass *writer = add_reduction(planner, &folding, left);
     pass = wf_add_pass(planner, job);
     read_states_of(writer, pass);
+    pass->variant.backwards = true;
     choose_skeleton(planner, pass);
   }
   wf_seal_pass(planner, pass);

@@ -37,10 +37,10 @@ typedef struct wf_gpu_variant {
   wf_skeleton skeleton;
   int threads, min_blocks;
   int vector, columns, run_length, unrolled, cascade;
-  int tile_bytes, board_posts, mirrors;
+  int tile_bytes, board_posts, mirrors, ragged;
   bool lanes_first, parts_first, fixed_lanes, split, clustered, loops, wide_counts;
-  bool peeled, ragged, resident;
-  bool staged, pieces, walks_tiles, dense_lines, full_strips;
+  bool peeled, resident, backwards, releases_early;
+  bool staged, pieces, walks_tiles, dense_lines, full_strips, simple_seats;
   bool normalises, writes_states, merges_stored, redoes, crossing_only, skips_nan;
   bool streams_input, streams_output;
 } wf_gpu_variant;

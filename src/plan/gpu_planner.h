@@ -37,6 +37,8 @@ void wf_drop_outputs(wf_gpu_pass *pass);
 
 // Gives `lanes` of a block's `threads` to each of `slices`.
 void wf_seat_threads(wf_gpu_pass *pass, int threads, int64_t lanes, int64_t slices);
+// The most parts whose states fit the workspace.
+int64_t wf_affordable_parts(const wf_gpu_pass *pass);
 // The parts, at least `wanted` if the workspace allows, that keep a thread to `chain` of the
 // `units` that it would otherwise get.
 int64_t wf_choose_parts(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t wanted,

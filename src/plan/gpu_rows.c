@@ -3,35 +3,42 @@
 
 typedef struct {
   int threads;
-  int64_t lanes, unrolled, parts, cluster;
+  int64_t lanes, unrolled, parts;
+  bool clustered;
 } shape;
 
-// The vectors that a thread can hold, with those of its other inputs.
+// The vectors that a thread can hold beside those of its other inputs, if X alone allows `vectors`.
 static int64_t most_held(const wf_gpu_pass *pass, int64_t vectors) {
-  if (wf_state_words(pass) > 16) vectors = 2;
+  if (wf_state_words(pass) > 16) vectors = wf_min(vectors, 4);
   return wf_max(wf_floor_power(vectors * wf_x_bytes(pass) * 3 / 2 / wf_position_bytes(pass)), 1);
+}
+
+// A small problem ends soonest when every thread has the least to do.
+static int64_t vectors_when_small(int64_t units, int threads) {
+  return units <= threads ? 1 : units <= 2 * (int64_t)threads ? 2 : 4;
 }
 
 // A slice that is read once and stays in the registers of a block or a cluster.
 static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t units,
                            int64_t edges, shape *s) {
   const wf_gpu_tuning *tuning = planner->tuning;
-  int64_t slices = wf_slice_count(pass), limit = wf_cluster_limit(planner, pass);
-  int64_t held = wf_forced(tuning->unroll, most_held(pass, wf_is_small(planner, pass) ? 4 : 8));
+  int64_t limit = wf_cluster_limit(planner, pass);
+  bool small = wf_is_small(planner, pass);
   s->threads = wf_block_threads(planner, tuning->threads);
-  s->cluster = wf_ceil_div(units, s->threads * held);
-  if (s->cluster > 1 && slices < planner->traits->processors)
-    s->cluster = wf_max(s->cluster, wf_min(limit, planner->traits->processors / slices));
-  while (s->cluster > limit && s->threads < wf_block_threads(planner, 512)) {
-    s->threads *= 2;
-    s->cluster = wf_ceil_div(units, s->threads * held);
-  }
-  if (s->cluster > limit) held = most_held(pass, 16);
-  s->parts = s->cluster = wf_forced(tuning->parts, wf_min(s->cluster, limit));
-  int64_t share = wf_ceil_div(units, s->cluster);
-  s->lanes = wf_max(wf_ceil_div(share, held), wf_ceil_div(edges, s->cluster));
-  if (s->lanes > s->threads || s->cluster > limit) return false;
-  s->lanes = s->cluster > 1 ? s->threads : wf_ceil_power(wf_max(s->lanes, wf_min(share, 4)));
+  int64_t held = small                              ? vectors_when_small(units, s->threads)
+                 : units <= 4 * (int64_t)s->threads ? 4
+                                                    : 8;
+  held = wf_forced(tuning->unroll, most_held(pass, held));
+  if (!tuning->unroll && units > s->threads * held * (small ? limit : 1))
+    s->threads = wf_block_threads(planner, 512);
+  while (!tuning->unroll && units > s->threads * held * limit && held < most_held(pass, 16))
+    held *= 2;
+  s->parts = wf_forced(tuning->parts, wf_ceil_div(units, s->threads * held));
+  s->clustered = s->parts > 1;
+  int64_t share = wf_ceil_div(units, s->parts);
+  s->lanes = wf_max(wf_ceil_div(share, held), wf_ceil_div(edges, s->parts));
+  if (s->lanes > s->threads || s->parts > limit) return false;
+  s->lanes = s->clustered ? s->threads : wf_ceil_power(wf_max(s->lanes, wf_min(share, 4)));
   s->unrolled = wf_ceil_div(share, s->lanes);
   return true;
 }
@@ -42,26 +49,40 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t slices = wf_slice_count(pass), processors = planner->traits->processors;
   bool small = wf_is_small(planner, pass);
   s->threads = wf_block_threads(planner, tuning->threads);
-  s->unrolled = wf_forced(tuning->unroll, most_held(pass, 4));
+  int64_t held =
+      small ? wf_max(vectors_when_small(units, s->threads), wf_state_words(pass) == 1 ? 2 : 1)
+      : wf_maps_stored(pass) ? 4
+                             : 8;
+  held = wf_forced(tuning->unroll, most_held(pass, held));
 
-  // Up to a warp, a slice gets lanes until each has one batch. Beyond, merging costs barriers.
-  int64_t blocks = processors * (small ? 2 : tuning->full_blocks);
-  int64_t work = wf_within(slices * units / (blocks * s->threads), s->unrolled, 4 * s->unrolled);
-  int64_t lanes = wf_max(wf_min(wf_ceil_div(units, s->unrolled), 32), wf_ceil_div(units, work));
-  if (edges && pass->reduced_rank == 1) lanes = wf_max(lanes, edges / 2);
+  // A slice gets lanes until each has one batch. Past a warp merging costs barriers, so a large
+  // problem gives them a few batches first.
+  int64_t blocks = processors * (small ? 4 : tuning->full_blocks);
+  int64_t work =
+      small ? held : wf_within(slices * units / (blocks * s->threads / 2), held, 2 * held);
+  int64_t lanes = wf_max(wf_min(wf_ceil_div(units, held), 32), wf_ceil_div(units, work));
+  lanes = wf_max(lanes, wf_min(units / 2, 4)); // fewer would leave sectors half used
+  if (edges && pass->reduced_rank == 1) lanes = wf_max(lanes, edges);
   s->lanes = wf_min(wf_forced(tuning->lanes, wf_ceil_power(lanes)), s->threads);
-  s->unrolled = wf_min(s->unrolled, wf_ceil_power(wf_ceil_div(units, s->lanes)));
+  int64_t turns = wf_ceil_div(units, s->lanes * held);
+  s->unrolled = turns > 4 || (small && turns > 1) ? held : wf_ceil_div(units, s->lanes * turns);
 
-  int64_t batches = wf_ceil_div(units, s->lanes * s->unrolled);
-  int64_t groups = wf_ceil_div(slices, s->threads / s->lanes);
-  int64_t wanted =
-      wf_maps_stored(pass) ? wf_ceil_div(batches * s->unrolled, work) : blocks / groups;
-  int64_t limit = small || tuning->cluster ? wf_cluster_limit(planner, pass) : 1;
-  if (limit > 1 && batches <= 4 * limit) wanted = wf_min(wanted, limit);
-  s->parts = wf_choose_parts(planner, pass, s->lanes == s->threads ? wanted : 1, batches,
-                             4 * WF_MAX_CHAIN / 2);
-  s->cluster =
-      s->parts <= limit && s->lanes == s->threads && !pass->variant.normalises ? s->parts : 1;
+  int64_t wanted = wf_maps_stored(pass)
+                       ? turns
+                       : wf_min(blocks / slices, small ? turns : wf_ceil_div(turns * held, work));
+  s->parts =
+      wf_choose_parts(planner, pass, s->lanes == s->threads ? wanted : 1, turns, 2 * WF_MAX_CHAIN);
+  s->clustered = false;
+}
+
+// The vectors of a run. Longer runs spread a fold's cost for each, but have no even index step,
+// and incomplete ones cost a selection for each element, which narrow types cannot afford.
+static int run_vectors(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int unrolled) {
+  int size = wf_x_bytes(pass);
+  if (pass->operand[WF_OPERAND_INDEX].used || (pass->variant.ragged && size < 4)) return 1;
+  int vectors = (int)wf_within(planner->tuning->run_elements * size / 16, 1, wf_min(unrolled, 8));
+  while (unrolled % vectors != 0) vectors--;
+  return vectors;
 }
 
 bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort) {
@@ -82,41 +103,47 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   int64_t units = lines * (axis->length / vector), edges = peeled ? lines * 2 * vector : 0;
   wf_gpu_variant *variant = &pass->variant;
   shape s;
-  variant->resident = wf_folds_and_maps(pass) && !tuning->two_reads &&
-                      shape_resident(planner, pass, units, edges, &s);
-  if (!variant->resident) shape_streaming(planner, pass, units, edges, &s);
+  if (!wf_folds_and_maps(pass) || tuning->two_reads ||
+      !shape_resident(planner, pass, units, edges, &s))
+    shape_streaming(planner, pass, units, edges, &s);
 
-  // Parts are whole warps of vectors, so that a warp's load covers whole cache lines.
-  int64_t part_units = wf_ceil_div(units, s.parts);
-  if (!variant->resident)
-    part_units = wf_ceil_div(part_units, s.lanes * s.unrolled) * s.lanes * s.unrolled;
-  else if (s.lanes >= 32)
-    part_units = wf_ceil_div(part_units, 32) * 32;
-  pass->parts = variant->resident ? s.parts : wf_ceil_div(units, part_units);
+  // A cluster's blocks take equal shares, in whole cache lines.
+  int64_t part_units =
+      s.clustered ? wf_ceil_div(wf_ceil_div(units, s.parts), 32) * 32 : s.lanes * s.unrolled;
+  int64_t turns = wf_ceil_div(units, part_units * s.parts);
+  pass->parts = wf_ceil_div(units, part_units * turns);
   int64_t part_edges = wf_ceil_div(edges, pass->parts);
-  pass->layout.cluster = s.cluster > 1 ? (uint32_t)pass->parts : 1;
+  turns = wf_max(turns, wf_ceil_div(part_edges, s.lanes));
+  pass->layout.cluster = s.clustered ? (uint32_t)pass->parts : 1;
   pass->layout.units = (uint64_t)units;
   pass->layout.part_units = (uint64_t)part_units;
+  pass->layout.turns = (uint32_t)turns;
   pass->layout.line_units = wf_divisor_of(axis->length / vector);
   pass->layout.edges = (uint64_t)edges;
   pass->layout.part_edges = (uint64_t)part_edges;
-  pass->layout.batches = (uint32_t)wf_max(wf_ceil_div(part_units, s.lanes * s.unrolled),
-                                          wf_ceil_div(part_edges, s.lanes));
   wf_seat_threads(pass, s.threads, s.lanes, wf_slice_count(pass));
 
   variant->skeleton = WF_SKELETON_ROWS;
   variant->peeled = peeled;
-  variant->run_length = vector;
+  variant->ragged = peeled || units % part_units != 0 || part_units != s.lanes * s.unrolled
+                        ? WF_RAGGED_ANY
+                        : WF_RAGGED_NEVER;
   variant->unrolled = (int)s.unrolled;
-  variant->resident = variant->resident || (wf_maps_stored(pass) && pass->layout.batches == 1);
-  variant->cascade =
-      variant->resident || wf_maps_stored(pass) ? 0 : (int)wf_max(16 / s.unrolled, 1);
-  variant->lanes_first = variant->parts_first = true;
+  int vectors = run_vectors(planner, pass, variant->unrolled);
+  variant->run_length = vectors * vector;
+  variant->resident = turns == 1;
+  variant->cascade = variant->resident || wf_maps_stored(pass)
+                         ? 0
+                         : (int)wf_min(wf_floor_power(16 * vectors / s.unrolled), 8);
+  variant->lanes_first = variant->parts_first = variant->fixed_lanes = true;
   variant->board_posts = pass->layout.cluster > 1 ? 16 : 0;
-  variant->streams_input =
-      variant->streams_input && (variant->resident || !wf_folds_and_maps(pass));
+  // Bytes that a neighbour or a second read will want must stay in the cache.
+  variant->streams_input = variant->streams_input && s.lanes >= 32 && !variant->normalises;
   wf_use_vectors(planner, pass, axis, vector);
   int64_t held = s.unrolled * vector * wf_position_bytes(pass) / 4;
-  wf_budget_registers(planner, pass, wf_max(64, 28 + held + 4 * wf_state_words(pass)));
+  int64_t places = pass->reduced_rank > 1 && variant->normalises ? 2 * s.unrolled + 8 : 0;
+  wf_budget_registers(
+      planner, pass,
+      wf_max(64, 24 + held + places + (size == 8 ? 16 : 0) + 4 * wf_state_words(pass)));
   return true;
 }

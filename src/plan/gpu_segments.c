@@ -33,7 +33,7 @@ static void add_join(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
   pass->variant.skeleton = WF_SKELETON_SEGMENT_JOIN;
   pass->variant.staged = false;
   pass->variant.run_length = 1;
-  pass->variant.board_posts = 0;
+  pass->variant.board_posts = pass->variant.tile_bytes = 0;
   int64_t chunks_in_block =
       wf_max(((int64_t)1 << pass->layout.lane_shift) >> WF_JOIN_LANE_SHIFT, 1);
   pass->parts = wf_ceil_div(job->parts, chunks_in_block);
@@ -75,6 +75,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
   variant->board_posts = WF_LONG_SEGMENT_POSTS;
   variant->run_length = 8;
   variant->full_strips = true;
+  variant->ragged = WF_RAGGED_ANY;
   variant->fixed_lanes = width == 1;
   wf_budget_registers(planner, &job,
                       40 + 8 * wf_ceil_div(wf_position_bytes(&job), 4) +
@@ -85,6 +86,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
     wf_gpu_pass crossing = job;
     wf_drop_outputs(&crossing);
     crossing.variant.crossing_only = true;
+    crossing.variant.tile_bytes = 0;
     crossing.variant.staged = false; // most of a chunk is not read
     add_chunks(planner, &crossing);
     add_join(planner, &crossing);

@@ -28,6 +28,9 @@ typedef struct {
   wf_walk_axis at[WF_SEGMENTS + WF_SEGMENTED];
 } wf_walk_axes;
 
+#if WF_ROWS && WF_T_BYTES(WF_X_T) <= 2 && !defined(WF_SLOT_MASK) && !WF_SKIPS_NAN
+#define WF_RUN_WORDS (WF_RUN_LENGTH * WF_T_BYTES(WF_X_T) / 4)
+#endif
 #define WF_ITEM wf_item
 #define WF_RUN wf_run
 #include "fold/inputs.h"

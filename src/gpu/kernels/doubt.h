@@ -17,7 +17,7 @@ WF_FN void wf_record_doubt(WF_CONTEXT, wf_place slice, wf_joined s, wf_joined_pa
 #endif
 }
 
-// Whether this kernel has work to do on a slice. A kernel that redoes takes one column a thread.
+// Whether this kernel has work to do on a slice.
 WF_FN bool wf_is_wanted(WF_CONTEXT, wf_place slice, bool live) {
 #if WF_REDOES
   return live && c->buffer[WF_SLOT_DOUBT][slice.at[WF_SLOT_DOUBT]] != 0;

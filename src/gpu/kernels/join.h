@@ -40,42 +40,18 @@ WF_FN bool wf_joined_doubtful(wf_joined s, wf_joined_params p) {
   return false WF_FOLDS(WF_JOIN_DOUBTFUL);
 }
 
-// A thread works on WF_COLUMNS slices at once.
-typedef struct {
-  wf_joined at[WF_COLUMNS];
-} wf_states;
-
-typedef struct {
-  wf_joined_params at[WF_COLUMNS];
-} wf_slice_params;
-
-WF_FN wf_states wf_no_states(wf_slice_params p) {
-  wf_states s;
-  WF_UNROLL
-  for (int column = 0; column < WF_COLUMNS; column++)
-    s.at[column] = wf_joined_identity(p.at[column]);
+#if WF_FOLD_COUNT == 1 && defined(WF_SOME_FOLD_HAS_WARP)
+WF_FN wf_joined wf_joined_warp(wf_group g, wf_joined s, wf_joined_params p) {
+  s.s0 = f0_warp(g, s.s0, p.p0);
   return s;
 }
-
-WF_FN wf_states wf_merge_states(wf_states a, wf_states b, wf_slice_params p) {
-  WF_UNROLL
-  for (int column = 0; column < WF_COLUMNS; column++)
-    a.at[column] = wf_joined_merge(a.at[column], b.at[column], p.at[column]);
-  return a;
-}
-
-#if WF_FOLD_COUNT == 1 && WF_COLUMNS == 1 && defined(WF_SOME_FOLD_HAS_WARP)
-WF_FN wf_states wf_merge_warp(wf_group g, wf_states s, wf_slice_params p) {
-  s.at[0].s0 = f0_warp(g, s.at[0].s0, p.at[0].p0);
-  return s;
-}
-#define WF_MERGE_WARP wf_merge_warp
-#define WF_MERGE_IDENTITY wf_no_states
+#define WF_MERGE_WARP wf_joined_warp
+#define WF_MERGE_IDENTITY wf_joined_identity
 #endif
-#define WF_MERGE_NAME(name) wf_states_##name
-#define WF_MERGE_TYPE wf_states
-#define WF_MERGE wf_merge_states
-#define WF_MERGE_CONTEXT wf_slice_params
+#define WF_MERGE_NAME(name) wf_joined_##name
+#define WF_MERGE_TYPE wf_joined
+#define WF_MERGE wf_joined_merge
+#define WF_MERGE_CONTEXT wf_joined_params
 #include "warpfold/merge.h"
 
 #if WF_REDOES || WF_SEGMENTED
@@ -87,16 +63,5 @@ WF_FN wf_states wf_merge_warp(wf_group g, wf_states s, wf_slice_params p) {
 #include "warpfold/merge.h"
 #endif
 
-#if WF_NORMALISES
-typedef struct {
-  f0_scaler at[WF_COLUMNS];
-} wf_scalers;
-
-WF_FN wf_scalers wf_prepare(wf_states s, wf_slice_params p) {
-  wf_scalers scalers;
-  WF_UNROLL
-  for (int column = 0; column < WF_COLUMNS; column++)
-    scalers.at[column] = f0_prepare(s.at[column].s0, p.at[column].p0);
-  return scalers;
-}
-#endif
+#define WF_STATE_WORDS WF_WORDS(sizeof(wf_joined))
+typedef wf_joined_merge_words wf_state_words;

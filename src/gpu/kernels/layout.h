@@ -23,35 +23,45 @@ typedef struct {
 } wf_cut;
 
 // A work item is one block's task: one part of each of `width` neighbouring slices. `lanes`
-// threads share a slice.
+// threads share a slice. A slice is a sequence of units (vectors, strips or tiles), which the
+// parts take in turn, `part_units` at a time, so that the whole chip sweeps through memory in
+// order.
 typedef struct {
   wf_u32 lane_shift, width_shift; // the logarithms of `lanes` and `width`
-  wf_u32 batches;                 // that a thread loads
+  wf_u32 turns;                   // that a part gets
   wf_u32 cluster;
-  wf_u64 slices;            // in vectors, where a thread takes several columns
-  wf_divisor inner_items;   // the parts, or the blocks of slices: whichever runs fastest
-  wf_u64 units, part_units; // of a slice and of a part: vectors, strips or tiles
-  wf_divisor line_units;    // of one line along the first reduced axis
-  wf_u64 edges, part_edges; // rows: slots for the elements beside the aligned vectors
-  wf_u32 strip_length;      // columns: of every strip, and 1 more for the first `long_strips`
-  wf_u32 unused;
-  wf_u64 long_strips;
-  wf_u64 stored; // states to read for a slice, and for one part of it
-  wf_u64 part_stored;
+  wf_u64 slices;          // in vectors, where a thread takes several columns
+  wf_divisor inner_items; // the parts, or the groups of slices: whichever runs fastest
+  wf_u64 units, part_units, turn_units;
+  wf_divisor line_units;             // of one line along the first reduced axis
+  wf_u64 edges, part_edges;          // rows: slots for the elements beside the aligned vectors
+  wf_u64 strip_length, long_strips;  // columns: of every strip, and how many have 1 more
+  wf_u64 stored, part_stored;        // states to read for a slice, and for one part of it
   wf_i64 stored_stride, part_stride; // bytes between states read, and between states written
   wf_u64 items, blocks;
   wf_u64 mark; // differs from run to run; see doubt.h
 } wf_layout;
 
+// One coordinate of a thread: its id / place % count.
+typedef struct {
+  wf_divisor place, count;
+} wf_digit;
+
 // A tile is a box: a range of slices, of positions on the first reduced axis, and of the lines
 // that the other reduced axes count.
 typedef struct {
   wf_cut slices, positions, lines;
+  wf_digit seat, position_lane, line_lane;
   wf_divisor piece_chunks;     // 16-byte chunks to copy for each piece
   wf_i64 first_byte, end_byte; // the input's extent, which no copy may leave
   wf_u32 pitch;                // bytes from one position to the next, in the tile
   wf_u32 in_place;             // neighbouring bytes may be being written
 } wf_tiling;
+
+// Whether some batches or strips are incomplete.
+#define WF_RAGGED_NEVER 0
+#define WF_RAGGED_LAST 1 // a strip of columns may lack its last place
+#define WF_RAGGED_ANY 2
 
 // Whether a tile's results can go back into it, to be copied out at full width.
 #define WF_MIRRORS_NEVER 0

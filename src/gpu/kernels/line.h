@@ -6,35 +6,37 @@ typedef struct {
   wf_u32 count;
 } wf_line;
 
-// Lane `lane` of 2^lane_shift, on the `length` positions from `start`.
-WF_FN wf_line wf_line_of(wf_place start, wf_place stride, wf_u32 length, wf_u32 lane,
-                         wf_u32 lane_shift) {
-  wf_line line = {wf_advance(start, stride, lane),
-                  wf_advance(wf_nowhere(), stride, 1u << lane_shift),
-                  (length + (1u << lane_shift) - 1 - lane) >> lane_shift};
+// `count` places, from position `lane` of the line at `start`, one in every `lanes`.
+WF_FN wf_line wf_line_of(wf_place start, wf_place stride, wf_u32 lane, wf_u32 lanes, wf_u32 count) {
+  wf_line line = {wf_advance(start, stride, lane), wf_advance(wf_nowhere(), stride, lanes), count};
   return line;
 }
 
-WF_FN wf_states wf_fold_line(WF_CONTEXT, wf_states s, wf_line line, wf_slice_params p) {
+// Without WF_FULL_STRIPS a line is at most a strip long, and without WF_RAGGED its strips are
+// whole.
+WF_FN wf_joined wf_fold_line(WF_CONTEXT, wf_joined s, wf_line line, wf_joined_params p) {
 #if WF_FULL_STRIPS
   WF_NO_UNROLL
   for (; line.count >= WF_RUN_LENGTH; line.count -= WF_RUN_LENGTH) {
-    s = wf_absorb_strip(s, wf_load_strip(c, line.first, line.hop, WF_RUN_LENGTH), WF_FULL_RUN, p);
+    s = wf_absorb_column(s, wf_load_strip(c, line.first, line.hop, WF_RUN_LENGTH), 0, p);
     line.first = wf_advance(line.first, line.hop, WF_RUN_LENGTH);
   }
 #endif
-  if (line.count == 0) return s;
-  return wf_absorb_strip(s, wf_load_strip(c, line.first, line.hop, line.count),
-                         wf_first_bits(line.count), p);
+#if WF_RAGGED || !WF_FULL_STRIPS
+  if (!WF_RAGGED || line.count != 0)
+    s = wf_absorb_column(
+        s, wf_load_strip(c, line.first, line.hop, WF_RAGGED ? line.count : WF_RUN_LENGTH), 0, p);
+#endif
+  return s;
 }
 
 #if WF_NORMALISES
-WF_FN void wf_map_strip(WF_CONTEXT, wf_scalers scalers, wf_strip strip, bool to_tile,
-                        wf_slice_params p) {
+WF_FN void wf_map_strip(WF_CONTEXT, f0_scaler scaler, wf_strip strip, bool to_tile,
+                        wf_joined_params p) {
   WF_UNROLL
   for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++) {
     wf_place place = wf_advance(strip.first, strip.hop, i);
-    wf_number mapped = wf_map(scalers.at[0], strip.at[i], 0, p.at[0]);
+    wf_number mapped = wf_map(scaler, strip.at[i], 0, p);
     if (i < strip.length && !to_tile) wf_write_mapped(c, place, mapped);
 #if WF_STAGED
     if (i < strip.length && to_tile)
@@ -45,16 +47,20 @@ WF_FN void wf_map_strip(WF_CONTEXT, wf_scalers scalers, wf_strip strip, bool to_
 }
 
 // `to_tile` puts each result in its element's place in the tile, and not in the output.
-WF_FN void wf_map_line(WF_CONTEXT, wf_scalers scalers, wf_line line, bool to_tile,
-                       wf_slice_params p) {
+WF_FN void wf_map_line(WF_CONTEXT, f0_scaler scaler, wf_line line, bool to_tile,
+                       wf_joined_params p) {
 #if WF_FULL_STRIPS
   WF_NO_UNROLL
   for (; line.count >= WF_RUN_LENGTH; line.count -= WF_RUN_LENGTH) {
-    wf_map_strip(c, scalers, wf_load_strip(c, line.first, line.hop, WF_RUN_LENGTH), to_tile, p);
+    wf_map_strip(c, scaler, wf_load_strip(c, line.first, line.hop, WF_RUN_LENGTH), to_tile, p);
     line.first = wf_advance(line.first, line.hop, WF_RUN_LENGTH);
   }
 #endif
-  if (line.count != 0)
-    wf_map_strip(c, scalers, wf_load_strip(c, line.first, line.hop, line.count), to_tile, p);
+#if WF_RAGGED || !WF_FULL_STRIPS
+  if (!WF_RAGGED || line.count != 0)
+    wf_map_strip(c, scaler,
+                 wf_load_strip(c, line.first, line.hop, WF_RAGGED ? line.count : WF_RUN_LENGTH),
+                 to_tile, p);
+#endif
 }
 #endif

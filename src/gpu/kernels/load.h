@@ -8,7 +8,6 @@
 #endif
 
 #define WF_X_BYTES WF_T_BYTES(WF_X_T)
-#define WF_FULL_RUN (0xffffffffu >> (32 - WF_RUN_LENGTH))
 
 // Vectors lie along the first reduced axis in rows, and along the first kept axis in columns.
 #define WF_VECTOR_STRIDE(slot) c->axes.at[WF_COLUMNS > 1 ? WF_KEPT : WF_REDUCED].stride.at[slot]
@@ -100,6 +99,8 @@ WF_FN bool wf_counts(wf_loaded loaded, wf_u32 i) {
   return counts;
 }
 
+WF_FN wf_u32 wf_first_bits(wf_u32 count) { return 0xffffffffu >> (32 - count); }
+
 // A run with no position yet, whose indices go from `first` by `step`.
 WF_FN wf_run wf_start_run(wf_i64 first, wf_i64 step) {
   wf_run run = WF_ZEROS;
@@ -128,12 +129,7 @@ WF_FN void wf_write_mapped(WF_CONTEXT, wf_place place, wf_number mapped) {
   wf_write_number(c->buffer[WF_SLOT_OUTPUT] + place.at[WF_SLOT_OUTPUT], mapped, WF_OUTPUT_T);
 }
 
-WF_FN void wf_map_vector(WF_CONTEXT, wf_place place, wf_scalers scalers, wf_loaded loaded,
-                         wf_slice_params p) {
-  wf_numbers mapped;
-  WF_UNROLL
-  for (wf_u32 i = 0; i < WF_VECTOR; i++)
-    mapped.at[i] = wf_map(scalers.at[i % WF_COLUMNS], loaded, i, p.at[i % WF_COLUMNS]);
+WF_FN void wf_write_mapped_vector(WF_CONTEXT, wf_place place, wf_numbers mapped) {
   wf_write_vector(c->buffer[WF_SLOT_OUTPUT], place.at[WF_SLOT_OUTPUT],
                   WF_VECTOR_STRIDE(WF_SLOT_OUTPUT), WF_OUTPUT_T, WF_STEP_OUTPUT, mapped);
 }

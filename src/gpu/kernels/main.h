@@ -1,9 +1,10 @@
 // The kernel's entry. It follows a skeleton, which defines wf_do_item.
 
-#define WF_SCRATCH_WORDS                                                            \
-  (WF_LANES_FIRST ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_states)) \
-                  : WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(wf_states)))
-#define WF_BOARD_WORDS (WF_BOARD_POSTS * (WF_CLUSTERED ? WF_WORDS(sizeof(wf_states)) : 1))
+#define WF_SCRATCH_WORDS                                                 \
+  (WF_LANES_FIRST || WF_COLUMNS > 1                                      \
+       ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)) \
+       : WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)))
+#define WF_BOARD_WORDS (WF_BOARD_POSTS * (WF_CLUSTERED ? WF_WORDS(sizeof(wf_joined)) : 1))
 #define WF_BIND(name, slot) context.buffer[slot] = name;
 
 WF_KERNEL(WF_THREADS, WF_MIN_BLOCKS)
@@ -12,7 +13,7 @@ void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, arguments) WF_BUFFERS(WF_KERNEL_B
   WF_SHARED_ARRAY(wf_u32, scratch, WF_SCRATCH_WORDS);
   wf_context context;
   WF_CONTEXT = &context;
-#if WF_STAGED
+#if WF_TILE_BYTES
   WF_SHARED_ARRAY(wf_u8, tile, WF_SEGMENTED ? WF_TILE_BYTES + WF_TILE_BYTES / 8 : WF_TILE_BYTES);
   context.tile = tile;
 #endif
@@ -34,7 +35,8 @@ void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, arguments) WF_BUFFERS(WF_KERNEL_B
 #if WF_CLUSTERED
   wf_cluster_arrive_relaxed();
 #endif
-  wf_release_dependents();
+  // Blocks that wait for this kernel take room from its own, which only a small pass can spare.
+  if (WF_RELEASES_EARLY) wf_release_dependents();
   wf_await_inputs();
 #if WF_REDOES
   if (*wf_doubt_mark(c) != c->a.layout.mark) return;

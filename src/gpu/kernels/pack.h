@@ -66,8 +66,14 @@ WF_FN wf_c128 wf_decode_15(wf_pack e) {
 }
 #endif
 
+// Some hardware narrows every NaN to 0x7fff. As integers, only NaNs lie above the standard one.
+WF_FN wf_u32 wf_with_standard_nans(wf_u32 pair, wf_u32 dtype) {
+  return wf_min_i16x2(pair, dtype == WF_T_F16 ? 0x7e007e00u : 0x7fc07fc0u);
+}
+
 WF_FN wf_pack wf_encode(wf_number n, wf_u32 dtype) {
   wf_u64 real = wf_number_bits(n, dtype);
+  if (dtype == WF_T_F16 || dtype == WF_T_BF16) real = wf_with_standard_nans((wf_u32)real, dtype);
   wf_u64 imaginary = WF_T_IS_COMPLEX(dtype) ? wf_number_bits(wf_number_imaginary(n), dtype) : 0;
   if (dtype == WF_T_C64) return wf_pack_of(real | imaginary << 32, 0);
   if (WF_T_BYTES(dtype) < 8) real &= ((wf_u64)1 << (8 * WF_T_BYTES(dtype) % 64)) - 1;
@@ -142,8 +148,8 @@ WF_FN wf_pack wf_encode_access(wf_numbers numbers, wf_u32 first, wf_u32 dtype) {
     } else if (i % 2 == 0) {
       wf_f32 low = wf_number_to_odd_f32(n);
       wf_f32 high = wf_number_to_odd_f32(numbers.at[(first + i + 1) % WF_VECTOR]);
-      pack.word[i / 2 % 4] =
-          dtype == WF_T_F16 ? wf_f16x2_from_f32(low, high) : wf_bf16x2_from_f32(low, high);
+      pack.word[i / 2 % 4] = wf_with_standard_nans(
+          dtype == WF_T_F16 ? wf_f16x2_from_f32(low, high) : wf_bf16x2_from_f32(low, high), dtype);
     }
   }
   return pack;

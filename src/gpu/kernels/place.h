@@ -20,7 +20,7 @@ typedef struct {
   wf_walk_axes axes;
   WF_GLOBAL wf_u8 *buffer[WF_SLOTS];
   wf_group g;
-  WF_SHARED wf_u8 *tile;
+  WF_SHARED wf_u8 *tile;   // a copy of some input, or states on their way to other threads
   WF_SHARED wf_u32 *board; // where a cluster's blocks, or a block's long segments, are posted
 } wf_context;
 
@@ -35,11 +35,15 @@ typedef struct {
 
 WF_FN wf_count wf_least(wf_count a, wf_count b) { return a < b ? a : b; }
 
+WF_FN wf_u32 wf_divide_small(wf_u32 n, wf_divisor d) {
+  return (wf_mul_high_u32(n, d.magic) + n) >> d.shift;
+}
+
 WF_FN wf_count wf_divide(wf_count n, wf_divisor d) {
 #if WF_WIDE_COUNTS
   return n / d.length;
 #else
-  return (wf_mul_high_u32(n, d.magic) + n) >> d.shift;
+  return wf_divide_small(n, d);
 #endif
 }
 
@@ -76,19 +80,40 @@ WF_FN wf_place wf_locate_line(WF_CONTEXT, wf_place slice, wf_count line) {
   return wf_locate(c, slice, WF_REDUCED + 1, WF_SEGMENTS, line);
 }
 
+// How a block's threads are shared out among slices.
+typedef struct {
+  wf_u32 seat,
+      lane; // this thread's slice among the block's, and its place among that slice's threads
+  wf_u32 width_shift, lane_shift;
+  bool lanes_first; // whether neighbouring threads have the same slice
+} wf_seating;
+
+WF_FN wf_seating wf_seating_of(WF_CONTEXT, wf_u32 width_shift, wf_u32 lane_shift,
+                               bool lanes_first) {
+  wf_u32 id = c->g.thread_id;
+  wf_seating seating = {lanes_first ? id >> lane_shift : id & ((1u << width_shift) - 1),
+                        lanes_first ? id & ((1u << lane_shift) - 1) : id >> width_shift,
+                        width_shift, lane_shift, lanes_first};
+  return seating;
+}
+
 // A thread's share of a work item.
 typedef struct {
   wf_count part, group; // which part of the slices, and which group of them
-  wf_u32 lane, seat;    // among the threads of its slice, and its slice among the block's
+  wf_seating seating;
 } wf_share;
 
+// A pass that reads the input a second time goes backwards, to meet first what is still in cache.
 WF_FN wf_share wf_share_of(WF_CONTEXT, wf_count item) {
+  if (WF_BACKWARDS) item = (wf_count)c->a.layout.items - 1 - item;
   wf_count outer = WF_SPLIT ? wf_divide(item, c->a.layout.inner_items) : 0;
   wf_count inner = item - outer * (wf_count)c->a.layout.inner_items.length;
-  bool parts_first = WF_SPLIT && WF_PARTS_FIRST;
-  wf_u32 id = c->g.thread_id;
-  wf_share share = {parts_first ? inner : outer, parts_first ? outer : inner,
-                    WF_LANES_FIRST ? id & (WF_LANES - 1) : id >> WF_WIDTH_SHIFT,
-                    WF_LANES_FIRST ? id >> WF_LANE_SHIFT : id & (WF_WIDTH - 1)};
+  wf_share share = {WF_PARTS_FIRST ? inner : outer, WF_PARTS_FIRST ? outer : inner,
+                    wf_seating_of(c, WF_WIDTH_SHIFT, WF_LANE_SHIFT, WF_LANES_FIRST)};
   return share;
+}
+
+// The first unit of a part's turn.
+WF_FN wf_count wf_turn_start(WF_CONTEXT, wf_count part, wf_u32 turn) {
+  return part * (wf_count)c->a.layout.part_units + turn * (wf_count)c->a.layout.turn_units;
 }

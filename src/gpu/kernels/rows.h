@@ -1,6 +1,9 @@
-// Rows: the first reduced axis is contiguous. A slice's lanes take its aligned 16-byte vectors in
-// turn, WF_UNROLLED at a time, and each vector is one run. Where a line may start or end off a
-// boundary (WF_PEELED), the elements beside its vectors are dealt out too, one to a batch.
+// Rows: the first reduced axis is contiguous. A slice's lanes take its aligned 16-byte vectors one
+// after another, WF_UNROLLED each for a batch, and a run is one or several of those. Where a line
+// may start or end off a boundary (WF_PEELED), the elements beside its vectors are dealt out too,
+// one to a batch. Unless WF_RAGGED, every batch is whole.
+
+#define WF_RUN_VECTORS (WF_RUN_LENGTH / WF_VECTOR)
 
 typedef struct {
   wf_place place;
@@ -9,12 +12,15 @@ typedef struct {
 
 typedef struct {
   wf_loaded vector[WF_UNROLLED], edge;
-  wf_count unit, edge_unit;
+  wf_u32 turn;
 } wf_batch;
 
 WF_FN wf_place wf_along_row(WF_CONTEXT, wf_place line, wf_count position) {
   wf_place stride = c->axes.at[WF_REDUCED].stride;
   stride.at[WF_SLOT_X] = WF_X_BYTES;
+#if WF_NORMALISES && WF_STEP_OUTPUT >= WF_STEP_DENSE
+  stride.at[WF_SLOT_OUTPUT] = WF_T_BYTES(WF_OUTPUT_T);
+#endif
   return wf_advance(line, stride, position);
 }
 
@@ -27,79 +33,123 @@ WF_FN wf_count wf_vectors_of(WF_CONTEXT, wf_place line) {
   return ((wf_count)c->axes.at[WF_REDUCED].size.length - wf_head_of(line)) / WF_VECTOR;
 }
 
-WF_FN wf_spot wf_vector_spot(WF_CONTEXT, wf_task task, wf_count unit) {
-  wf_count number = WF_REDUCED_RANK > 1 ? wf_divide(unit, c->a.layout.line_units) : 0;
+// The u-th vector of a turn's batch.
+WF_FN wf_spot wf_vector_spot(WF_CONTEXT, wf_task task, wf_u32 turn, wf_u32 u) {
+  wf_count start = wf_turn_start(c, task.share.part, turn);
+  wf_count end = wf_least(start + (wf_count)c->a.layout.part_units, (wf_count)c->a.layout.units);
+  wf_count first = start + task.share.seating.lane, unit = first + u * WF_LANES;
+  wf_spot spot;
+#if WF_REDUCED_RANK == 1
+  // In two steps, so that the vectors share the first and differ by constants.
+  spot.place =
+      wf_along_row(c, wf_along_row(c, task.slice, wf_head_of(task.slice) + first * WF_VECTOR),
+                   u * WF_LANES * WF_VECTOR);
+  if (WF_PEELED) end = wf_least(end, wf_vectors_of(c, task.slice));
+#else
+  wf_count number = wf_divide(unit, c->a.layout.line_units);
   wf_count vector = unit - number * (wf_count)c->a.layout.line_units.length;
   wf_place line = wf_locate_line(c, task.slice, number);
-  wf_spot spot = {wf_along_row(c, line, wf_head_of(line) + vector * WF_VECTOR), unit < task.end};
-  if (WF_PEELED) spot.live = spot.live && vector < wf_vectors_of(c, line);
+  spot.place = wf_along_row(c, line, wf_head_of(line) + vector * WF_VECTOR);
+  if (WF_PEELED && vector >= wf_vectors_of(c, line)) end = 0;
+#endif
+  spot.live = (WF_RAGGED ? unit : start) < (task.live ? end : 0);
   return spot;
 }
 
 // Each line has 2 * WF_VECTOR edge slots: its head, then its tail.
-WF_FN wf_spot wf_edge_spot(WF_CONTEXT, wf_task task, wf_count unit) {
-  wf_count number = unit / (2 * WF_VECTOR), position = unit % (2 * WF_VECTOR);
-  wf_place line = wf_locate_line(c, task.slice, number);
+WF_FN wf_spot wf_edge_spot(WF_CONTEXT, wf_task task, wf_u32 turn) {
+  wf_count start = task.share.part * (wf_count)c->a.layout.part_edges;
+  wf_count end = wf_least(start + (wf_count)c->a.layout.part_edges, (wf_count)c->a.layout.edges);
+  wf_count unit = start + ((wf_count)turn << WF_LANE_SHIFT) + task.share.seating.lane;
+  wf_count position = unit % (2 * WF_VECTOR);
+  wf_place line = wf_locate_line(c, task.slice, unit / (2 * WF_VECTOR));
   if (position >= wf_head_of(line)) position += wf_vectors_of(c, line) * WF_VECTOR;
-  wf_count end = wf_least((task.share.part + 1) * (wf_count)c->a.layout.part_edges,
-                          (wf_count)c->a.layout.edges);
   wf_spot spot = {wf_along_row(c, line, position),
                   WF_PEELED && task.live && unit < end &&
                       position < (wf_count)c->axes.at[WF_REDUCED].size.length};
   return spot;
 }
 
-WF_FN wf_batch wf_load_batch(WF_CONTEXT, wf_task task, wf_u32 number) {
-  wf_batch batch;
-  batch.unit = task.first + ((wf_count)number * WF_UNROLLED << WF_LANE_SHIFT);
+WF_FN wf_batch wf_load_batch(WF_CONTEXT, wf_task task, wf_u32 turn) {
+  wf_batch batch = WF_ZEROS;
+  batch.turn = turn;
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_spot spot = wf_vector_spot(c, task, batch.unit + u * WF_LANES);
-    batch.vector[u] = wf_nothing_loaded();
+    wf_spot spot = wf_vector_spot(c, task, turn, u);
     if (spot.live) batch.vector[u] = wf_load(c, spot.place, true);
   }
-  batch.edge_unit = task.share.part * (wf_count)c->a.layout.part_edges + task.share.lane +
-                    ((wf_count)number << WF_LANE_SHIFT);
-  wf_spot edge = wf_edge_spot(c, task, batch.edge_unit);
-  batch.edge = wf_nothing_loaded();
+#if WF_PEELED
+  wf_spot edge = wf_edge_spot(c, task, turn);
   if (edge.live) batch.edge = wf_load(c, edge.place, false);
+#endif
   return batch;
 }
 
-WF_FN wf_joined wf_absorb_vector(WF_CONTEXT, wf_joined s, wf_place place, wf_loaded vector,
-                                 wf_joined_params p) {
-  wf_run run = wf_start_run(wf_index_at(place), wf_index_at(c->axes.at[WF_REDUCED].stride));
+typedef struct {
+  wf_loaded vector[WF_RUN_VECTORS];
+  wf_i64 index; // of the first; a run of several vectors is only shown to folds without one
+  wf_u32 present;
+} wf_run_vectors;
+
+WF_FN wf_joined wf_absorb_vectors(WF_CONTEXT, wf_joined s, wf_run_vectors vectors,
+                                  wf_joined_params p) {
+  wf_run run = wf_start_run(vectors.index, wf_index_at(c->axes.at[WF_REDUCED].stride));
   WF_UNROLL
-  for (wf_u32 i = 0; i < WF_VECTOR; i++) wf_put_in_run(&run, i, vector, i);
-  if (run.valid != 0) s = wf_joined_run(s, run, p);
+  for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++)
+    wf_put_in_run(&run, i, vectors.vector[i / WF_VECTOR], i % WF_VECTOR);
+#ifdef WF_RUN_WORDS
+  WF_UNROLL
+  for (wf_u32 w = 0; w < WF_RUN_WORDS; w++) run.word[w] = vectors.vector[w / 4].x.word[w % 4];
+#endif
+  if (WF_RAGGED && WF_RUN_VECTORS > 1) run.valid &= vectors.present;
+  if (!WF_LEAVES_OUT || run.valid != 0) s = wf_joined_run(s, run, p);
   return s;
 }
 
 WF_FN wf_states wf_absorb_batch(WF_CONTEXT, wf_task task, wf_states s, wf_batch batch) {
   WF_UNROLL
-  for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_spot spot = wf_vector_spot(c, task, batch.unit + u * WF_LANES);
-    if (spot.live)
-      s.at[0] = wf_absorb_vector(c, s.at[0], spot.place, batch.vector[u], task.params.at[0]);
+  for (wf_u32 first = 0; first < WF_UNROLLED; first += WF_RUN_VECTORS) {
+    wf_run_vectors vectors;
+    vectors.present = 0;
+    WF_UNROLL
+    for (wf_u32 u = 0; u < WF_RUN_VECTORS; u++) {
+      wf_spot spot = wf_vector_spot(c, task, batch.turn, first + u);
+      vectors.vector[u] = batch.vector[first + u];
+      vectors.index = wf_index_at(spot.place);
+      vectors.present |= spot.live ? wf_first_bits(WF_VECTOR) << u * WF_VECTOR : 0;
+    }
+    if (vectors.present != 0) s.at[0] = wf_absorb_vectors(c, s.at[0], vectors, task.params[0]);
   }
-  wf_spot edge = wf_edge_spot(c, task, batch.edge_unit);
+#if WF_PEELED
+  wf_spot edge = wf_edge_spot(c, task, batch.turn);
   if (edge.live && wf_counts(batch.edge, 0)) {
     wf_item item = wf_item_of(batch.edge, 0);
     item.index = (WF_VALUE_TYPE(WF_INDEX_T))wf_index_at(edge.place);
-    s.at[0] = wf_joined_step(s.at[0], item, task.params.at[0]);
+    s.at[0] = wf_joined_step(s.at[0], item, task.params[0]);
   }
+#endif
   return s;
 }
 
 #if WF_NORMALISES
+WF_FN void wf_map_vector(WF_CONTEXT, wf_place place, f0_scaler scaler, wf_loaded vector,
+                         wf_joined_params p) {
+  wf_numbers mapped;
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_VECTOR; i++) mapped.at[i] = wf_map(scaler, vector, i, p);
+  wf_write_mapped_vector(c, place, mapped);
+}
+
 WF_FN void wf_map_batch(WF_CONTEXT, wf_task task, wf_scalers scalers, wf_batch batch) {
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_spot spot = wf_vector_spot(c, task, batch.unit + u * WF_LANES);
-    if (spot.live) wf_map_vector(c, spot.place, scalers, batch.vector[u], task.params);
+    wf_spot spot = wf_vector_spot(c, task, batch.turn, u);
+    if (spot.live) wf_map_vector(c, spot.place, scalers.at[0], batch.vector[u], task.params[0]);
   }
-  wf_spot edge = wf_edge_spot(c, task, batch.edge_unit);
+#if WF_PEELED
+  wf_spot edge = wf_edge_spot(c, task, batch.turn);
   if (edge.live)
-    wf_write_mapped(c, edge.place, wf_map(scalers.at[0], batch.edge, 0, task.params.at[0]));
+    wf_write_mapped(c, edge.place, wf_map(scalers.at[0], batch.edge, 0, task.params[0]));
+#endif
 }
 #endif

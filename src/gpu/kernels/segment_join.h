@@ -19,18 +19,18 @@ WF_FN wf_count wf_join_segment(WF_CONTEXT, wf_place slice, bool live, wf_count n
   live = live && heads != 0 && heads <= most;
   wf_u32 lane = c->g.thread_id >> WF_WIDTH_SHIFT & ((1u << lane_shift) - 1);
   wf_place place = wf_segment_place(c, slice, segment);
-  wf_slice_params p = wf_params_of(c, place, live);
-  wf_states s = wf_no_states(p);
-  if (live && lane == 0) s = wf_read_states(c, WF_SLOT_PARTIALS, slice, wf_tail_at(c, number));
+  wf_joined_params p = wf_params_of(c, place, live);
+  wf_joined s = wf_joined_identity(p);
+  if (live && lane == 0) s = wf_read_state(c, WF_SLOT_PARTIALS, slice, wf_tail_at(c, number));
   wf_count end = live ? number + 1 + heads : 0, stretch = (wf_count)WF_MANY_HEADS << lane_shift;
   for (wf_count first = number + 1 + lane; first < end; first += stretch)
-    s = wf_merge_states(s,
+    s = wf_joined_merge(s,
                         wf_merge_stored(c, WF_SLOT_PARTIALS, slice, first,
                                         wf_least(first + stretch, end), 1u << lane_shift, p),
                         p);
-  s = wf_states_across_first(c->g, s, 1u << lane_shift, WF_WIDTH, p);
+  s = wf_joined_across_first(c->g, s, 1u << lane_shift, WF_WIDTH, p);
 #if WF_CROSSING_ONLY
-  if (live && lane == 0) wf_write_states(c, WF_SLOT_PARTIALS, slice, wf_tail_at(c, number), s);
+  if (live && lane == 0) wf_write_state(c, WF_SLOT_PARTIALS, slice, wf_tail_at(c, number), s);
 #else
   if (live && lane == 0) wf_emit(c, place, 0, s, p);
 #endif
@@ -39,10 +39,10 @@ WF_FN wf_count wf_join_segment(WF_CONTEXT, wf_place slice, bool live, wf_count n
 
 WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
   wf_share share = wf_share_of(c, item);
-  wf_count slice = (share.group << WF_WIDTH_SHIFT) + share.seat, most = WF_MANY_HEADS;
+  wf_count slice = (share.group << WF_WIDTH_SHIFT) + share.seating.seat, most = WF_MANY_HEADS;
   wf_u32 lane_shift = WF_LANE_SHIFT < WF_JOIN_LANE_SHIFT ? WF_LANE_SHIFT : WF_JOIN_LANE_SHIFT;
   wf_count first = share.part << (WF_LANE_SHIFT - lane_shift);
-  wf_u32 mine = share.lane >> lane_shift;
+  wf_u32 mine = share.seating.lane >> lane_shift;
   WF_NO_UNROLL
   for (wf_u32 sweep = 0; sweep < 2; sweep++) {
     wf_count heads =

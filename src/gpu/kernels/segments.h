@@ -54,32 +54,33 @@ WF_FN bool wf_do_segment(WF_CONTEXT, wf_segment_chunk chunk, wf_count n, wf_boun
 
   wf_place place = wf_segment_place(c, chunk.slice, segment),
            stride = c->axes.at[WF_REDUCED].stride;
-  wf_slice_params p = wf_params_of(c, place, live);
+  wf_joined_params p = wf_params_of(c, place, live);
   if (WF_STAGED) stride.at[WF_SLOT_X] = WF_X_BYTES;
   wf_place start = wf_advance(chunk.slice, stride, first);
 #ifdef WF_SLOT_INDEX
   start.at[WF_SLOT_INDEX] -= stride.at[WF_SLOT_INDEX] * (wf_i64)begin;
 #endif
-  wf_line line = wf_line_of(start, stride, live ? length : 0, lane, lane_shift);
+  wf_line line = wf_line_of(start, stride, lane, 1u << lane_shift,
+                            live ? (length + (1u << lane_shift) - 1 - lane) >> lane_shift : 0);
 
 #ifdef WF_SLOT_STATES
-  wf_states s = live ? wf_read_states(c, WF_SLOT_STATES, place, 0) : wf_no_states(p);
+  wf_joined s = live ? wf_read_state(c, WF_SLOT_STATES, place, 0) : wf_joined_identity(p);
 #else
   wf_line folded = line;
   if (WF_NORMALISES && crosses) folded.count = 0;
-  wf_states s = wf_fold_line(c, wf_no_states(p), folded, p);
-  s = wf_states_merge_threads(c->g, s, 1u << lane_shift, WF_WIDTH, WF_NORMALISES, p);
+  wf_joined s = wf_fold_line(c, wf_joined_identity(p), folded, p);
+  s = wf_joined_merge_threads(c->g, s, 1u << lane_shift, WF_WIDTH, WF_NORMALISES, p);
 #if WF_NORMALISES
   if (live && crosses)
-    s = wf_read_states(c, WF_SLOT_PARTIALS, chunk.slice, wf_tail_at(c, first_chunk));
+    s = wf_read_state(c, WF_SLOT_PARTIALS, chunk.slice, wf_tail_at(c, first_chunk));
 #endif
 #endif
 
 #if WF_NORMALISES
-  wf_map_line(c, wf_prepare(s, p), line, false, p);
+  wf_map_line(c, f0_prepare(s.s0, p.p0), line, false, p);
 #else
   if (live && lane == 0 && crosses)
-    wf_write_states(
+    wf_write_state(
         c, WF_SLOT_PARTIALS, chunk.slice,
         first_chunk == chunk.number ? wf_tail_at(c, chunk.number) : wf_head_at(c, chunk.number), s);
 #if !WF_CROSSING_ONLY
@@ -103,7 +104,7 @@ WF_FN void wf_leave_out_the_rest(WF_CONTEXT, wf_segment_chunk chunk) {
 
 WF_FN wf_segment_chunk wf_open_chunk(WF_CONTEXT, wf_count item) {
   wf_share share = wf_share_of(c, item);
-  wf_count slice = (share.group << WF_WIDTH_SHIFT) + share.seat;
+  wf_count slice = (share.group << WF_WIDTH_SHIFT) + share.seating.seat;
   wf_count start = share.part << WF_CHUNK_SHIFT, size = (wf_count)1 << WF_CHUNK_SHIFT;
   wf_segment_chunk chunk;
   chunk.number = share.part;

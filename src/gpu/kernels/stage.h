@@ -24,7 +24,7 @@ WF_FN wf_u32 wf_span_origin(wf_span span) { return (wf_u32)span.start % 16; }
 
 WF_FN wf_chunk wf_chunk_of(WF_CONTEXT, wf_span span, wf_u32 turn) {
   wf_u32 number = turn * WF_THREADS + c->g.thread_id;
-  wf_u32 piece = WF_PIECES ? (wf_u32)wf_divide(number, span.piece_chunks) : 0;
+  wf_u32 piece = WF_PIECES ? wf_divide_small(number, span.piece_chunks) : 0;
   wf_u32 piece_in_tile = wf_span_origin(span) + piece * span.pitch;
   wf_chunk chunk;
   chunk.first = (wf_i32)(piece_in_tile % 16) -

@@ -1,53 +1,42 @@
 // One work item of the skeletons that read global memory directly. The skeleton says how to load,
-// absorb and map a batch. A slice whose threads need one batch each is WF_RESIDENT: it stays in
-// their registers, still packed, between being folded and being normalised.
-
-typedef struct {
-  wf_share share;
-  wf_place slice;
-  bool live;
-  wf_count first, end; // this thread's first unit, and the end of the part's
-  wf_slice_params params;
-} wf_task;
-
+// absorb and map a batch. A slice that takes a single turn is WF_RESIDENT: it stays in its
+// threads' registers, still packed, between being folded and being normalised.
+#include "gpu/kernels/task.h"
+#include "gpu/kernels/regroup.h"
 #if WF_ROWS
 #include "gpu/kernels/rows.h"
-#elif defined(WF_SLOT_X)
+#else
 #include "gpu/kernels/columns.h"
 #endif
 
-WF_FN wf_task wf_task_of(WF_CONTEXT, wf_count item) {
-  wf_task task;
-  task.share = wf_share_of(c, item);
-  wf_count slice = (task.share.group << WF_WIDTH_SHIFT) + task.share.seat;
-  task.slice = wf_locate_slice(c, slice * WF_COLUMNS);
-  task.live = wf_is_wanted(c, task.slice, slice < (wf_count)c->a.layout.slices);
-  task.first = task.share.part * (wf_count)c->a.layout.part_units;
-  task.end = task.live ? wf_least(task.first + (wf_count)c->a.layout.part_units,
-                                  (wf_count)c->a.layout.units)
-                       : 0;
-  task.first += task.share.lane;
-  task.params = wf_params_of(c, task.slice, task.live);
-  return task;
+#if defined(WF_SLOT_STATES)
+WF_FN wf_states wf_stored_totals(WF_CONTEXT, wf_task task) {
+  wf_states s;
+  WF_UNROLL
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+    s.at[column] =
+        wf_gather_stored(c, wf_column(c, task, column), task.share, task.live, task.params[column]);
+  return s;
 }
-
-#if defined(WF_SLOT_X) && !WF_RESIDENT && !defined(WF_SLOT_STATES)
-// Every WF_CASCADE batches start a fresh state, which keeps chains of rounded additions short.
+#elif !WF_RESIDENT
+// With one column, every WF_CASCADE turns start a fresh state, which keeps chains of rounded
+// additions short.
 WF_FN wf_states wf_fold_batches(WF_CONTEXT, wf_task task) {
-  wf_states total = wf_no_states(task.params), recent = total;
+  wf_states s = wf_no_states(task);
+  wf_joined earlier = s.at[0];
   WF_NO_UNROLL
-  for (wf_u32 number = 0; number < c->a.layout.batches; number++) {
+  for (wf_u32 turn = 0; turn < c->a.layout.turns; turn++) {
 #if WF_CASCADE
-    if (number % WF_CASCADE == 0 && number != 0) {
-      total = wf_merge_states(total, recent, task.params);
-      recent = wf_no_states(task.params);
+    if (turn % WF_CASCADE == 0 && turn != 0) {
+      earlier = wf_joined_merge(earlier, s.at[0], task.params[0]);
+      s = wf_no_states(task);
     }
 #endif
-    recent = wf_absorb_batch(c, task, recent, wf_load_batch(c, task, number));
+    s = wf_absorb_batch(c, task, s, wf_load_batch(c, task, turn));
   }
-  if (WF_CASCADE && c->a.layout.batches > WF_CASCADE)
-    return wf_merge_states(total, recent, task.params);
-  return recent;
+  if (WF_CASCADE && c->a.layout.turns > WF_CASCADE)
+    s.at[0] = wf_joined_merge(earlier, s.at[0], task.params[0]);
+  return s;
 }
 #endif
 
@@ -57,25 +46,26 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
 #if WF_RESIDENT
   wf_batch batch = wf_load_batch(c, task, 0);
 #endif
-
-#ifdef WF_SLOT_STATES
-  wf_states s = wf_gather_stored(c, task.slice, task.share, task.live, task.params);
-#elif WF_RESIDENT
-  wf_states s =
-      wf_gather(c, wf_absorb_batch(c, task, wf_no_states(task.params), batch), task.params);
-#else
-  wf_states s = wf_gather(c, wf_fold_batches(c, task), task.params);
+#if WF_RESIDENT && !defined(WF_SLOT_STATES)
+  wf_states s = wf_absorb_batch(c, task, wf_no_states(task), batch);
+#elif !defined(WF_SLOT_STATES)
+  wf_states s = wf_fold_batches(c, task);
 #endif
 
 #if !WF_NORMALISES
-  if (task.live && task.share.lane == 0 && (!WF_CLUSTERED || task.share.part == 0))
-    wf_emit(c, task.slice, task.share.part, s, task.params);
-#elif WF_RESIDENT
-  wf_map_batch(c, task, wf_prepare(s, task.params), batch);
+  wf_complete(c, task, s);
 #else
-  wf_scalers scalers = wf_prepare(s, task.params);
+#ifdef WF_SLOT_STATES
+  wf_scalers scalers = wf_prepare(task, wf_stored_totals(c, task));
+#else
+  wf_scalers scalers = wf_complete(c, task, s);
+#endif
+#if WF_RESIDENT
+  wf_map_batch(c, task, scalers, batch);
+#else
   WF_NO_UNROLL
-  for (wf_u32 number = 0; number < c->a.layout.batches; number++)
-    wf_map_batch(c, task, scalers, wf_load_batch(c, task, number));
+  for (wf_u32 turn = c->a.layout.turns; turn-- > 0;)
+    wf_map_batch(c, task, scalers, wf_load_batch(c, task, turn));
+#endif
 #endif
 }
