@@ -6,8 +6,8 @@
 
 typedef struct array {
   wf_dtype dtype; // WF_NO_DTYPE for one that is absent
-  view view;
   bool is_fortran, is_swapped;
+  view view;
   const unsigned char *data;
   unsigned char *memory; // mapped or allocated
   size_t mapped_bytes;   // 0 if allocated

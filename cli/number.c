@@ -27,7 +27,7 @@ static void format_real(wf_dtype dtype, double value, char text[static 32]) {
 }
 
 void format_number(wf_dtype dtype, number value, char *text, size_t size) {
-  char real[32], imaginary[32];
+  char real[32] = "", imaginary[32] = "";
   switch (dtypes[dtype].kind) {
   case KIND_BOOL: snprintf(text, size, "%s", value.bits ? "true" : "false"); break;
   case KIND_SIGNED: snprintf(text, size, "%" PRId64, (int64_t)value.bits); break;

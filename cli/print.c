@@ -10,6 +10,7 @@ typedef struct printer {
   bool abridged;
 } printer;
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the rank
 static void print_axis(const printer *p, const unsigned char *at, int axis) {
   if (axis == p->view.rank) {
     char text[80];

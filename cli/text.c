@@ -17,22 +17,31 @@ void append_list(char *text, size_t size, const int64_t *values, int count, cons
   for (int i = 0; i < count; i++) append(text, size, "%s%" PRId64, i ? separator : "", values[i]);
 }
 
-static bool matches_here(const char *pattern, const char *name) {
-  for (; *pattern && *pattern != ','; pattern++, name++) {
-    if (*pattern == '$') return *name == 0;
-    if (*pattern == '*')
-      return matches_here(pattern + 1, name) || (*name && matches_here(pattern, name + 1));
-    if (*pattern != *name) return false;
+// One pattern, up to a comma. On a mismatch, the latest * takes one more character.
+static bool matches(const char *pattern, const char *name) {
+  const char *after_star = *pattern == '^' ? NULL : pattern, *retry = name;
+  pattern += *pattern == '^';
+  while (*pattern && *pattern != ',' && !(*pattern == '$' && !*name)) {
+    if (*pattern == '*') {
+      after_star = ++pattern;
+      retry = name;
+    } else if (*pattern == *name) {
+      pattern++;
+      name++;
+    } else if (after_star && *retry) {
+      pattern = after_star;
+      name = ++retry;
+    } else {
+      return false;
+    }
   }
   return true;
 }
 
 bool matches_any(const char *patterns, const char *name) {
-  for (const char *pattern = patterns;; pattern++) {
-    if (*pattern == '^' && matches_here(pattern + 1, name)) return true;
-    for (const char *at = name; *at; at++)
-      if (matches_here(pattern, at)) return true;
+  for (const char *pattern = patterns; !matches(pattern, name); pattern++) {
     pattern = strchr(pattern, ',');
     if (!pattern) return false;
   }
+  return true;
 }

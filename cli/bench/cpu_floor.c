@@ -59,7 +59,7 @@ static void *run_share(void *s) {
 
 static void run_batch(const workload *w, const void *context, int64_t first, int64_t count) {
   const floor_job *job = context;
-  pthread_t threads[MAX_THREADS];
+  pthread_t threads[MAX_THREADS] = {0};
   share shares[MAX_THREADS];
   for (int i = job->threads - 1; i >= 0; i--) {
     shares[i] = (share){w, job, first, count, i, 0};

@@ -18,7 +18,7 @@ static size_t pitch_of(size_t bytes) { return (bytes + 255) / 256 * 256; }
 static number draw(const bench_case *c, uint64_t *random) {
   // All false, so that nothing can stop early.
   if (is_integral(c->dtype))
-    return real_number(c->dtype == WF_BOOL ? 0 : random_below(random, 100));
+    return real_number(c->dtype == WF_BOOL ? 0 : (double)random_below(random, 100));
   double bell = 0;
   for (int i = 0; i < 3; i++) bell += random_between(random, -1, 1);
   return real_number(c->op == WF_PROD ? 1 + bell / 100 : bell);

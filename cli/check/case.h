@@ -84,9 +84,9 @@ typedef struct check_case check_case;
 
 struct check_case {
   char name[NAME_BYTES];
-  wf_dtype dtype;
   view input;
   wf_axes axes;
+  wf_dtype dtype;
   filling fill;
   request requests[MAX_REQUESTS]; // up to an `op` of 0
   layout where, scales, second;   // `second` is the bias, the gradient or the fold's second input
@@ -94,13 +94,13 @@ struct check_case {
   segmenting segments;
   wf_dtype offsets_dtype;
   route route;
+  bool is_huge;     // takes gigabytes or billions of steps
   bool refused;     // the call must fail and write nothing
   bool is_optional; // so must it where wf_query refuses it, which the contract allows
 
   // A case that is code, and not data, has these, its name, its dtype and its input's size.
   bool (*procedure)(trial *t);
   const void *argument;
-  bool is_huge; // takes gigabytes or billions of steps
 };
 
 // Receives cases from the groups, and keeps those that the user asked for.

@@ -64,6 +64,14 @@ def test_check_selects_cases(command):
     ]
 
 
+def test_check_skips_by_name_what_a_device_lacks(command):
+    without_f64 = {"env": {**os.environ, "WARPFOLD_TUNING": "has_f64=0"}, **EMULATED}
+    text = command.text(
+        "check", "-d", "runner", "-f", "^types/sum/f64/21x,f64_support", **without_f64
+    )
+    assert text.endswith("runner:0 has no f64\n1 passed, 0 failed, 1 skipped\n")
+
+
 @pytest.mark.parametrize(
     ("fault", "report"),
     [
