@@ -107,7 +107,7 @@ static const struct option options[] = {
 static void add_output_path(job *j, const char *path) {
   if (j->output_count == MAX_OUTPUTS) die_of_usage("-o is given more than %d times", MAX_OUTPUTS);
   for (int i = 0; i < j->output_count; i++)
-    if (strcmp(path, j->output_paths[i]) == 0) die_of_usage("-o names %s twice", path);
+    if (is_same_path(path, j->output_paths[i])) die_of_usage("-o names %s twice", path);
   j->output_paths[j->output_count++] = path;
 }
 
@@ -116,7 +116,10 @@ void parse_job(int argc, char **argv, const char *usage, job *j) {
   j->options.size = sizeof j->options;
   for (int option; (option = next_option(argc, argv, "a:d:o:q", options, usage)) != -1;) {
     switch (option) {
-    case 'a': j->axis_list = optarg; break;
+    case 'a':
+      if (j->axis_list) die_of_usage("--axis is given twice; list the axes, as in --axis 0,2");
+      j->axis_list = optarg;
+      break;
     case 'd': j->device_name = optarg; break;
     case 'o': add_output_path(j, optarg); break;
     case 'q': progress_choose(PROGRESS_NEVER); break;

@@ -40,6 +40,25 @@ _Noreturn static void die_writing(const output *o) {
       strerror(errno));
 }
 
+// Without links and dots. Empty where its folder does not exist.
+static void resolve(const char *path, char resolved[static PATH_MAX]) {
+  if (realpath(path, resolved)) return;
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+  if (realpath(folder, resolved))
+    append(resolved, PATH_MAX, "/%s", name);
+  else
+    resolved[0] = 0;
+}
+
+bool is_same_path(const char *a, const char *b) {
+  char first[PATH_MAX], second[PATH_MAX];
+  resolve(a, first);
+  resolve(b, second);
+  return first[0] && strcmp(first, second) == 0 && strcmp(first, "/dev/null") != 0;
+}
+
 // Beside the file that it replaces, behind any link, and with that file's permissions.
 static FILE *open_temporary(output *o, const struct stat *replaced) {
   if (replaced && access(o->path, W_OK) != 0) return NULL;

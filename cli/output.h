@@ -17,6 +17,8 @@ typedef struct output {
   size_t written;
 } output;
 
+// Whether both name one file, which need not exist yet.
+bool is_same_path(const char *a, const char *b);
 // Takes the header and the path from `o`.
 void open_output(output *o);
 // The next elements, in the header's order.
