@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-static const char *const filling_names[] = {"",           "ties",    "special",   "offset",
-                                            "constant",   "huge",    "tiny",      "subnormal",
-                                            "cancelling", "halfway", "ascending", "descending"};
+static const char *const filling_names[] = {
+    "",          "ties",       "special", "offset",  "constant",  "huge",      "tiny",
+    "subnormal", "cancelling", "halfway", "outlier", "ascending", "descending"};
 static const char *const layout_names[] = {"",          "c",          "fortran",      "stepped",
                                            "reversed",  "misaligned", "per-position", "per-slice",
                                            "one-value", "keepdims",   "in-place"};

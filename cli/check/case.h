@@ -26,6 +26,7 @@ typedef enum filling {
   FILL_SUBNORMAL,  // and zeros
   FILL_CANCELLING, // pairs that cancel, of all magnitudes, around a small rest
   FILL_HALFWAY,    // sums fall on or just beside a tie of the rounding
+  FILL_OUTLIER,    // one value dwarfs all the others
   FILL_ASCENDING,
   FILL_DESCENDING,
 } filling;

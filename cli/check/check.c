@@ -1,5 +1,6 @@
 // `warpfold check`: chooses cases, runs them and reports.
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +60,14 @@ struct suite {
   char no_compiler[200]; // why the fold cannot run here
   atomic_int next, passed, failed, lacking_f64, too_huge, uncompiled;
 };
+
+static atomic_bool interrupted;
+
+// The cases under way end, and the summary is printed. A second signal ends the process.
+static void interrupt(int number) {
+  interrupted = true;
+  signal(number, SIG_DFL);
+}
 
 void submit(suite *s, const char *group, level first_level, check_case c) {
   if ((int)first_level > s->level || view_volume(&c.input, WF_ALL_AXES) > s->max_elements) return;
@@ -141,7 +150,8 @@ static void run_entry(suite *s, const entry *e) {
 // One thread runs the huge cases at the end, so that their memory does not add up.
 static void *work(void *argument) {
   suite *s = argument;
-  for (int i; s->failed < s->max_failures && (i = s->next++) < s->count; progress_add(1)) {
+  for (int i; !interrupted && s->failed < s->max_failures && (i = s->next++) < s->count;
+       progress_add(1)) {
     const check_case *c = s->entries[i].c;
     if (needs_f64(c) && !s->info.has_f64)
       s->lacking_f64++;
@@ -179,6 +189,7 @@ static void create_fold(suite *s) {
 
 static void run_cases(suite *s) {
   create_fold(s);
+  signal(SIGINT, interrupt);
   // Neighbours by name need the same kernel, and threads should compile different ones.
   if (s->jobs > 1) qsort(s->entries, (size_t)s->count, sizeof *s->entries, by_hash);
   pthread_t threads[MAX_JOBS];
@@ -191,7 +202,7 @@ static void run_cases(suite *s) {
   pthread_attr_destroy(&attributes);
   work(s);
   while (started > 0) pthread_join(threads[--started], NULL);
-  for (int i = 0; i < s->count && s->huge; i++)
+  for (int i = 0; i < s->count && s->huge && !interrupted; i++)
     if (s->entries[i].c->is_huge) run_entry(s, &s->entries[i]);
 }
 
@@ -251,7 +262,9 @@ static void print_summary(const suite *s) {
     printf("skipped %d cases past 2^32 elements or bytes: --huge runs them\n", s->too_huge);
   if (s->uncompiled)
     printf("skipped %d cases of a user's fold: %s\n", s->uncompiled, s->no_compiler);
-  if (unreached) printf("skipped %d cases: stopped at --max-failures\n", unreached);
+  if (unreached)
+    printf("skipped %d cases: %s\n", unreached,
+           interrupted ? "interrupted" : "stopped at --max-failures");
   printf("%d passed, %d failed, %d skipped\n", s->passed, s->failed, skipped);
 }
 
@@ -285,5 +298,5 @@ int check_command(int argc, char **argv) {
   wf_device_close(s.cpu);
   wf_device_close(s.device);
   if (s.fold) wf_fold_destroy(s.fold);
-  return s.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+  return s.failed || interrupted ? EXIT_FAILURE : EXIT_SUCCESS;
 }

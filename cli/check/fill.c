@@ -183,6 +183,15 @@ static void fill_halfway(const stretch *s) {
   for (int n = 0; n < COUNT_OF(values); n++) put_real(s, (s->length - 1) * n / 2, sign * values[n]);
 }
 
+// Each small value is lost if it meets the large one alone. For the softmaxes, the sum is of exp.
+static void fill_outlier(const stretch *s) {
+  bool of_logits = takes_scale(s->request->op);
+  double small = of_logits ? -17.4 : is_double(s->dtype) ? 0x1p-39 : 0x1p-10;
+  if (!of_logits && s->request->op >= WF_VAR) small = sqrt(small * 0x1p14);
+  for (int64_t i = 0; i < s->length; i++) put(s, i, uniform(s, 0.95 * small, small));
+  put_real(s, s->k % 2 ? telling_position(s) : 0, of_logits ? 0 : 0x1p14);
+}
+
 static number patterned(const stretch *s, filling fill, int64_t i) {
   const dtype_facts *type = &dtypes[s->dtype];
   double largest = ldexp(1.9, type->max_exponent), along = (double)i / (double)s->length;
@@ -214,6 +223,8 @@ static void fill_input(const stretch *s, filling fill) {
     fill_special(s);
   else if (fill == FILL_CANCELLING)
     fill_cancelling(s);
+  else if (fill == FILL_OUTLIER)
+    fill_outlier(s);
   else if (fill == FILL_HALFWAY)
     fill_halfway(s);
   else

@@ -32,6 +32,9 @@ static bool suits(filling fill, wf_op op, wf_dtype dtype) {
   case FILL_TINY: return has_range && (op == WF_MEAN || op == WF_NORM);
   case FILL_SUBNORMAL:
     return !is_integral(dtype) && (compares || (dtype == WF_F16 && op == WF_SUM));
+  case FILL_CANCELLING:
+    return has_range && (op == WF_SUM || op == WF_MEAN || op == WF_NORM || takes_bias(op));
+  case FILL_OUTLIER: return !is_integral(dtype) && has_exact_mode(op);
   case FILL_ASCENDING:
   case FILL_DESCENDING: return op == WF_ARGMAX || op == WF_LOGSUMEXP || op == WF_SOFTMAX;
   default: return false;
@@ -114,6 +117,8 @@ static void add_long_slices(suite *s) {
   for (int i = 0; i < COUNT_OF(cases); i++) {
     check_case c = cases[i];
     c.fill = FILL_CONSTANT;
+    submit(s, "accuracy", FULL, c);
+    c.fill = FILL_OUTLIER;
     submit(s, "accuracy", FULL, c);
     c.fill = takes_scale(c.requests[0].op) ? FILL_ASCENDING : FILL_OFFSET;
     submit(s, "accuracy", FULL, c);
