@@ -4,6 +4,8 @@
 
 #include <metal_stdlib>
 
+// The first is the spelling of later compilers, which earlier ones ignore.
+#pragma METAL fp contract(off)
 #pragma clang fp contract(off)
 
 typedef signed char wf_i8;

@@ -52,6 +52,18 @@ if(CUDA_HEADERS)
   target_include_directories(cuda_streams_test SYSTEM PRIVATE ${CUDA_HEADERS})
 endif()
 
+# The checks in .ci/checks run far larger samples.
+function(add_conformance_test target)
+  if(TARGET warpfold_cli)
+    add_test(NAME conformance_${target}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conform.sh ${PROJECT_BINARY_DIR} ${target} ${ARGN} -j 1)
+    set_tests_properties(conformance_${target} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+add_conformance_test(runner smoke)
+add_conformance_test(opencl skeletons)
+
 # The rest need GNU's linker options or a stand-in.
 if(APPLE)
   return()
@@ -67,6 +79,7 @@ add_driver_test(cuda cuda_stand_in)
 # Ahead of a real driver on LD_LIBRARY_PATH.
 target_link_options(cuda_test PRIVATE -Wl,--disable-new-dtags)
 
+add_conformance_test(metal skeletons)
 find_program(CLANG clang)
 if(CLANG)
   add_driver_test(metal metal_stand_in)

@@ -49,7 +49,10 @@ static pid_t loading_process;
 static void load_library(void) {
   static const char *const names[] = {WF_OPENCL_FUNCTIONS(WF_FUNCTION_NAME) NULL};
   loading_process = getpid();
-  void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+  // The program's own OpenCL comes first, be it linked or preloaded: its handles work with no
+  // other.
+  void *library = dlopen(NULL, RTLD_NOW);
+  if (!library || !dlsym(library, names[0])) library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
   if (!library) library = dlopen("libOpenCL.so", RTLD_NOW | RTLD_LOCAL); // Android's name
   const char *missing = library ? wf_bind_functions(library, names, &wf_opencl) : NULL;
   if (!library)

@@ -1,0 +1,59 @@
+#!/bin/bash
+# usage: conform.sh BUILD TARGET (skeletons | LEVEL) [options of `warpfold check`]
+# Runs the conformance suite on one of the stand-ins for a GPU. The targets are listed below.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+build=$(cd "$1" && pwd) target=$2 cases=$3
+shift 3
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+command=("$build/warpfold_test" check --max-elements 200000 "$@")
+
+need() {
+  command -v "$1" > /dev/null || { echo "skipped: $1 is not installed"; exit 77; }
+}
+
+case $target in
+  runner) command+=(--device runner) ;;
+  metal)
+    need clang
+    export WARPFOLD_METAL_STAND_IN=$build/tests/metal/libmetal_stand_in.so
+    command+=(--device metal) ;;
+  opencl)
+    [[ $("$build/warpfold_test" info) == *opencl:0* ]] ||
+      { echo "skipped: no OpenCL device"; exit 77; }
+    # PoCL compiles a kernel twice to give its binary.
+    export WARPFOLD_CACHE=off
+    command+=(--device opencl) ;;
+  oclgrind)
+    need oclgrind
+    export WARPFOLD_CACHE=off
+    command=(oclgrind --data-races --uniform-writes --check-api --compute-units 4 --log "$work/oclgrind"
+      "${command[@]}" --device opencl --jobs 1) ;;
+  *) echo "unknown target: $target"; exit 2 ;;
+esac
+
+run() {
+  "${command[@]}" "$@"
+  # oclgrind exits with 0 whatever it finds.
+  [ ! -s "$work/oclgrind" ] || { head -n 60 "$work/oclgrind"; exit 1; }
+}
+
+run_skeletons() {
+  export WARPFOLD_DUMP=${WARPFOLD_DUMP:-$work/kernels} TMPDIR=$work
+  local patterns skeleton variant
+  patterns=$(grep -v '^#' "$here/skeletons.txt" | paste -sd, -)
+  run --level smoke --filter "$patterns"
+  WARPFOLD_TUNING=${WARPFOLD_TUNING:+$WARPFOLD_TUNING,}skeleton=4 run --level smoke --filter "${patterns%%,*}"
+
+  for skeleton in $(cd "$here/../../src" && grep -l 'void wf_do_item' gpu/kernels/*.h); do
+    grep -qF "#line 1 \"$skeleton\"" "$WARPFOLD_DUMP"/*.c ||
+      { echo "no case in skeletons.txt meets $skeleton"; exit 1; }
+  done
+  for variant in ROWS SPLIT MERGES_STORED NORMALISES; do
+    grep -q "^#define WF_$variant 1" "$WARPFOLD_DUMP"/*.c ||
+      { echo "no case in skeletons.txt has WF_$variant"; exit 1; }
+  done
+}
+
+if [ "$cases" = skeletons ]; then run_skeletons; else run --level "$cases"; fi
