@@ -29,9 +29,7 @@ WF_FN wf_f32 wf_fma_f32(wf_f32 a, wf_f32 b, wf_f32 c) { return fma(a, b, c); }
 WF_FN wf_f32 wf_abs_f32(wf_f32 x) { return fabs(x); }
 WF_FN wf_f32 wf_sqrt_f32(wf_f32 x) { return sqrt(x); }
 WF_FN wf_f32 wf_exp_f32(wf_f32 x) { return exp(x); }
-WF_FN wf_f32 wf_exp2_f32(wf_f32 x) { return exp2(x); }
 WF_FN wf_f32 wf_log_f32(wf_f32 x) { return log(x); }
-WF_FN wf_f32 wf_reciprocal_f32(wf_f32 x) { return 1.0f / x; }
 WF_FN bool wf_is_nan_f32(wf_f32 x) { return x != x; }
 
 #if WF_HAS_F64
@@ -58,6 +56,12 @@ WF_FN wf_u32 wf_popcount_u32(wf_u32 x) { return popcount(x); }
 WF_FN wf_u64 wf_mul_high_u64(wf_u64 a, wf_u64 b) { return mul_hi(a, b); }
 WF_FN wf_u32 wf_leading_zeros_u64(wf_u64 x) { return (wf_u32)clz(x); }
 
+#if WF_OPENCL_PTX
+#include "dialect_ptx.h"
+#else
+WF_FN wf_f32 wf_exp2_f32(wf_f32 x) { return exp2(x); }
+WF_FN wf_f32 wf_reciprocal_f32(wf_f32 x) { return 1.0f / x; }
+
 // Loads and stores of half are core OpenCL; only arithmetic on it needs an extension.
 #define WF_NATIVE_F16 1
 WF_FN wf_f32 wf_f32_from_f16(wf_u16 bits) { return vload_half(0, (const __private half *)&bits); }
@@ -67,5 +71,6 @@ WF_FN wf_u16 wf_f16_from_f32(wf_f32 x) {
   vstore_half_rte(x, 0, (__private half *)&bits);
   return bits;
 }
+#endif
 
 #endif

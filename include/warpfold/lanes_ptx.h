@@ -7,25 +7,18 @@
 #error "NVIDIA warps have 32 lanes: WF_WARP_SIZE must be 32, or 1 to use none"
 #endif
 
-// NVRTC knows only the first spelling, and strict OpenCL C only the second.
-#ifdef WF_DIALECT_CUDA
-#define WF_PTX asm volatile
-#else
-#define WF_PTX __asm__ volatile
-#endif
-
 WF_FN wf_u32 wf_shuffle_word(wf_u32 word, wf_u32 lane) {
-  WF_PTX("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(lane));
+  WF_ASM volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(lane));
   return word;
 }
 
 WF_FN wf_u32 wf_shuffle_word_xor(wf_u32 word, wf_u32 mask) {
-  WF_PTX("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(mask));
+  WF_ASM volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(mask));
   return word;
 }
 
 WF_FN wf_u32 wf_shuffle_word_down(wf_u32 word, wf_u32 distance) {
-  WF_PTX("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
+  WF_ASM volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
   return word;
 }
 
@@ -36,7 +29,7 @@ WF_FN bool wf_vote_all(bool vote) { return __all_sync(0xffffffffu, vote); }
 #elif WF_HAS_BALLOT
 WF_FN wf_u32 wf_ballot(bool vote) {
   wf_u32 votes = vote;
-  WF_PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }" : "+r"(votes));
+  WF_ASM volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }" : "+r"(votes));
   return votes;
 }
 WF_FN bool wf_vote_any(bool vote) { return wf_ballot(vote) != 0; }
@@ -46,14 +39,14 @@ WF_FN bool wf_vote_all(bool vote) { return wf_ballot(!vote) == 0; }
 #if WF_HAS_REDUX
 WF_FN wf_u32 wf_redux(wf_redux_op op, wf_u32 x) {
   switch (op) {
-  case WF_REDUX_SUM: WF_PTX("redux.sync.add.u32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_MIN: WF_PTX("redux.sync.min.u32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_MAX: WF_PTX("redux.sync.max.u32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_SIGNED_MIN: WF_PTX("redux.sync.min.s32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_SIGNED_MAX: WF_PTX("redux.sync.max.s32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_AND: WF_PTX("redux.sync.and.b32 %0, %0, -1;" : "+r"(x)); break;
-  case WF_REDUX_OR: WF_PTX("redux.sync.or.b32 %0, %0, -1;" : "+r"(x)); break;
-  default: WF_PTX("redux.sync.xor.b32 %0, %0, -1;" : "+r"(x));
+  case WF_REDUX_SUM: WF_ASM volatile("redux.sync.add.u32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_MIN: WF_ASM volatile("redux.sync.min.u32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_MAX: WF_ASM volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_SIGNED_MIN: WF_ASM volatile("redux.sync.min.s32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_SIGNED_MAX: WF_ASM volatile("redux.sync.max.s32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_AND: WF_ASM volatile("redux.sync.and.b32 %0, %0, -1;" : "+r"(x)); break;
+  case WF_REDUX_OR: WF_ASM volatile("redux.sync.or.b32 %0, %0, -1;" : "+r"(x)); break;
+  default: WF_ASM volatile("redux.sync.xor.b32 %0, %0, -1;" : "+r"(x));
   }
   return x;
 }
@@ -64,7 +57,7 @@ WF_FN wf_u32 wf_redux(wf_redux_op op, wf_u32 x) {
 // and 2 (i % 4) + 1. Starting from -0 keeps the sign of a zero.
 WF_FN wf_f64 wf_matrix_quad_sums(wf_f64 x, wf_f64 *odd) {
   wf_f64 even;
-  WF_PTX("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
+  WF_ASM volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
                    : "=d"(even), "=d"(*odd)
                    : "d"(1.0), "d"(x), "d"(-0.0));
   return even;
@@ -79,13 +72,13 @@ WF_FN wf_f64 wf_matrix_sum_f64(wf_f64 x) {
 #if WF_HAS_FLOAT_REDUX
 WF_FN wf_f32 wf_redux_f32(bool most, bool magnitude, wf_f32 x) {
   if (most && magnitude)
-    WF_PTX("redux.sync.max.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_ASM volatile("redux.sync.max.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
   else if (most)
-    WF_PTX("redux.sync.max.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_ASM volatile("redux.sync.max.NaN.f32 %0, %0, -1;" : "+f"(x));
   else if (magnitude)
-    WF_PTX("redux.sync.min.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_ASM volatile("redux.sync.min.abs.NaN.f32 %0, %0, -1;" : "+f"(x));
   else
-    WF_PTX("redux.sync.min.NaN.f32 %0, %0, -1;" : "+f"(x));
+    WF_ASM volatile("redux.sync.min.NaN.f32 %0, %0, -1;" : "+f"(x));
   return x;
 }
 #endif

@@ -138,7 +138,7 @@ static wf_status choose_warps(survey *s, wf_opencl_device *device) {
     add_option(device, option);
     device->warps = WF_OPENCL_PTX_WARPS;
     traits->warp_size = 32;
-    traits->has_redux = sm >= 800;
+    traits->has_redux = traits->has_async_copy = sm >= 800;
     return WF_OK;
   }
 
