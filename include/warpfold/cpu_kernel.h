@@ -64,6 +64,8 @@ typedef struct wf_cpu_kernel {
   // the imaginary parts too, if the fold has any.
   int (*finish)(void *values, const void *blocks, int count, const void *params, int output,
                 bool complex);
+  // Folds that one element can decide. Sets each lane to the state of its own x and index alone.
+  void (*start)(void *blocks, int count, const void *x, const uint64_t *index, const void *params);
   // Normalising folds only. Writes an input[0] for each position fed, where `values` says.
   void (*map)(const wf_cpu_feed *values, const void *blocks, const wf_cpu_batch *batch);
   // Folds with a fallback only. Sets a byte for each lane: whether its slice must be redone.

@@ -3,6 +3,8 @@
 //   WF_CPU_SCALED      define it if each slice has its own `real` parameter
 //   WF_CPU_NORMALISES  define it if the fold has `prepare`, `map` and `left_out`
 //   WF_CPU_INDEXED     define it if the fold reads the index
+//   WF_CPU_STARTS      define it for the kernel to have `start`
+//   WF_CPU_SAFE_STEP   define it if `step` may be given values that are left out
 //   WF_CPU_COMPLEX     define it if results may be complex though the accumulator is not
 //   WF_CPU_WHOLE       define it to keep states whole, where they are too large to gain by lanes
 #include "cpu_kernel.h"
@@ -22,11 +24,10 @@ __attribute__((noinline)) static void WF_NAME(cpu_merge)(void *blocks, const voi
   const WF_NAME(block) *other = others;
   for (WF_NAME(block) *block = blocks; count > 0; count--, block++, other++) {
     WF_CPU_EACH_LANE
-    for (int lane = 0; lane < WF_CPU_LANES; lane++)
-      WF_NAME(put)
-      (block, lane,
-       WF_NAME(merge)(WF_NAME(get)(block, lane), WF_NAME(get)(other, lane),
-                      WF_NAME(lane_params)(block, lane, p)));
+    for (int lane = 0; lane < WF_CPU_LANES; lane++) WF_NAME(put)
+    (block, lane,
+     WF_NAME(merge)(WF_NAME(get)(block, lane), WF_NAME(get)(other, lane),
+                    WF_NAME(lane_params)(block, lane, p)));
   }
 }
 
@@ -142,6 +143,21 @@ static int WF_NAME(cpu_finish)(void *values, const void *blocks, int count, cons
   return kind;
 }
 
+#if defined(WF_CPU_STARTS) && WF_PARTS == 1
+static void WF_NAME(cpu_start)(void *blocks, int count, const void *x, const uint64_t *index,
+                               const void *params) {
+  const WF_NAME(params) p = WF_NAME(cpu_params)(params);
+  WF_NAME(row) row = {x, x, x, index, 0};
+  for (WF_NAME(block) *block = blocks; count > 0; count--, block++) {
+    WF_CPU_EACH_LANE
+    for (int lane = 0; lane < WF_CPU_LANES; lane++)
+      WF_NAME(put)
+      (block, lane, WF_NAME(step)(WF_NAME(identity)(p), WF_NAME(item_at)(row, lane), p));
+    row.x += WF_CPU_LANES, row.index += WF_CPU_LANES;
+  }
+}
+#endif
+
 #ifdef WF_CPU_NORMALISES
 static void WF_NAME(cpu_map)(const wf_cpu_feed *values, const void *blocks,
                              const wf_cpu_batch *given) {
@@ -198,6 +214,9 @@ static const wf_cpu_kernel WF_NAME(kernel) = {
     .absorb = WF_NAME(cpu_absorb),
     .merge = WF_NAME(cpu_merge),
     .finish = WF_NAME(cpu_finish),
+#if defined(WF_CPU_STARTS) && WF_PARTS == 1
+    .start = WF_NAME(cpu_start),
+#endif
 #ifdef WF_CPU_NORMALISES
     .map = WF_NAME(cpu_map),
 #endif

@@ -77,7 +77,7 @@ static bool plan_rows(const planner *p) {
   const wf_axis *axis = &problem->reduced[0];
   bool in_place = is_read_in_place(p, axis) && is_written_in_place(p, axis);
   // The length bounds the chains of additions within a row.
-  int64_t most = wf_cpu_min(program->tile_elements, 256 * program->isa->routines->vector_bytes);
+  int64_t most = wf_cpu_min(program->tile_elements, 8192);
   if (in_place && p->associative) most = 32768;
   if (normaliser(p) && problem->reduced_rank == 1 && !wf_cpu_has(program, WF_OPERAND_OFFSETS)) {
     program->fused = axis->length <= (in_place ? fused_elements(p) : program->tile_elements);
@@ -87,6 +87,9 @@ static bool plan_rows(const planner *p) {
   int64_t width = wf_cpu_min(columns.count, wf_cpu_max(p->slice_length, 1));
   int64_t most_rows = wf_cpu_min(p->most_lanes, WF_CPU_MAX_ROWS);
   most_rows = wf_cpu_min(most_rows, wf_cpu_max(65536 / (width * p->x_size), 1));
+  if (width < axis->length && width == columns.count) most_rows = 1; // keeps to memory's order
+  if (!in_place && p->all_shortcuts)
+    most_rows = wf_cpu_min(most_rows, program->tile_elements / wf_cpu_padded(columns.count));
   wf_cpu_cut rows = wf_cpu_cut_axes(problem->kept, problem->kept_rank, most_rows, WF_CPU_LANES);
   program->layout = WF_CPU_ROWS;
   return wf_cpu_make_box(program, &program->columns, axis, columns) &&

@@ -28,9 +28,13 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
   const wf_cpu_offsets rows = program->rows.offsets[WF_OPERAND_X];
   int64_t row_bytes = program->columns.count * size;
   int64_t pitch = program->rows.count > 1 ? wf_cpu_offset(rows, 1) * size : row_bytes;
+  // An exponential's pass over one row is the time to fetch the next.
+  if (program->layout == WF_CPU_ROWS && program->folds[0].kind == WF_FOLD_LOGSUMEXP)
+    return wf_cpu_max(pitch, lead);
   if (program->layout == WF_CPU_ROWS)
     return pitch <= row_bytes + 64 || row_bytes >= 4 * lead ? lead : pitch;
-  if (program->rows.count > band) return wf_cpu_max(wf_cpu_offset(rows, band) * size, lead);
+  if (program->rows.count > band && !program->fused)
+    return wf_cpu_max(wf_cpu_offset(rows, band) * size, lead);
   // The next panel is the next step, or else the next group.
   const wf_cpu_walk *walk = program->steps.count > 1 ? &program->steps : &program->groups;
   for (int a = 0; a < walk->rank; a++)

@@ -46,7 +46,9 @@ typedef struct wf_cpu_shortcut {
               const wf_cpu_sink *sink);
   void (*normalise)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                     const wf_cpu_sink *sink, void *scratch);
-  uint32_t field[4]; // for its own use: where it finds the fields in a block
+  // For its own use: what to compute, and where the fields lie in a block.
+  int mode;
+  uint32_t field[4];
 } wf_cpu_shortcut;
 
 struct wf_cpu_fold {

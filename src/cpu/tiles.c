@@ -6,18 +6,25 @@ static wf_cpu_span span_of(const wf_cpu_box *box, wf_operand operand, int first,
   return (wf_cpu_span){box->offsets[operand], first, count, box->run[operand]};
 }
 
+// None of the first `count` positions has a greater offset.
+static int64_t reach_of(const wf_cpu_box *box, wf_operand operand, int count) {
+  int64_t units = box->unit == 1 ? count - 1 : (count - 1) / box->unit;
+  return box->reach[operand] + units * wf_cpu_max(box->last_stride[operand], 0);
+}
+
 static wf_cpu_move move_of(const wf_cpu_worker *worker, wf_operand operand,
                            const wf_cpu_window *window, char *tile) {
   int size = worker->program->size[operand];
   char *data = worker->run->data[operand];
-  return (wf_cpu_move){.memory = data + window->origin[operand] * size,
-                       .tile = tile,
-                       .end = data + (worker->program->last[operand] + 1) * size,
-                       .size = size,
-                       .pitch = wf_cpu_padded(window->width),
-                       .rows = span_of(window->rows, operand, window->first_row, window->height),
-                       .columns =
-                           span_of(window->columns, operand, window->first_column, window->width)};
+  return (wf_cpu_move){
+      .memory = data + window->origin[operand] * size,
+      .tile = tile,
+      .end = data + (worker->program->last[operand] + 1) * size,
+      .column_reach = reach_of(window->columns, operand, window->first_column + window->width),
+      .size = size,
+      .pitch = wf_cpu_padded(window->width),
+      .rows = span_of(window->rows, operand, window->first_row, window->height),
+      .columns = span_of(window->columns, operand, window->first_column, window->width)};
 }
 
 wf_cpu_sink wf_cpu_in_place(const wf_cpu_worker *worker, wf_operand operand,
@@ -33,11 +40,9 @@ wf_cpu_sink wf_cpu_in_place(const wf_cpu_worker *worker, wf_operand operand,
 
 bool wf_cpu_has_slack(const wf_cpu_worker *worker, wf_operand operand,
                       const wf_cpu_window *window) {
-  const wf_cpu_box *rows = window->rows;
-  int last_row = window->first_row + window->height - 1;
-  int64_t units = rows->unit == 1 ? last_row : last_row / rows->unit;
+
   int64_t end = window->origin[operand] + window->first_column + window->width +
-                rows->reach[operand] + units * wf_cpu_max(rows->last_stride[operand], 0);
+                reach_of(window->rows, operand, window->first_row + window->height);
   return (worker->program->last[operand] + 1 - end) * worker->program->size[operand] >=
          WF_CPU_SLACK;
 }

@@ -5,4 +5,5 @@
   (BIT(WF_PICK_MAX) | BIT(WF_PICK_MIN) | BIT(WF_PICK_LAST | WF_PICK_MAX) | \
    BIT(WF_PICK_LAST | WF_PICK_MIN))
 #define WF_CPU_INDEXED
+#define WF_CPU_STARTS
 #include "instances.h"

@@ -6,4 +6,5 @@
    (BIT(t) & (UNSIGNED | COMPLEX)        \
         ? 0                              \
         : BIT(WF_PICK_ABS | WF_PICK_MAX) | BIT(WF_PICK_ABS | WF_PICK_MIN)))
+#define WF_CPU_STARTS
 #include "instances.h"

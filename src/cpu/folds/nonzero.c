@@ -2,4 +2,5 @@
 #define FOLD_FILE "fold/nonzero.h"
 #define TYPES (UNSIGNED | FLOATS | COMPLEX)
 #define VARIANTS(t) (BIT(WF_NONZERO_ANY) | BIT(WF_NONZERO_ALL) | BIT(WF_NONZERO_COUNT))
+#define WF_CPU_STARTS
 #include "instances.h"

@@ -1,6 +1,6 @@
 // Conversions between element types. The pairs that inputs and results commonly take get a loop
 // of their own, which the compiler vectorises.
-#include "cpu/vector/declared.h"
+#include "cpu/vector/halves.h"
 #include "fold/number.h"
 
 WF_FN wf_i64 load_integer(const void *from, size_t i, wf_dtype type) {
@@ -59,7 +59,17 @@ WF_FN void store_bits(void *to, size_t i, size_t size, wf_u64 bits) {
 
 WF_FN void convert_real(void *restrict to, wf_dtype to_type, const void *restrict from,
                         wf_dtype from_type, size_t count) {
-  for (size_t i = 0; i < count; i++) {
+  enum { FLOATS = VECTOR_BYTES / 4 };
+  size_t i = 0;
+  for (; WF_T_IS_FLOAT(to_type) && WF_T_BYTES(to_type) == 2 && i + FLOATS <= count; i += FLOATS)
+    store_halves((wf_u16 *)to + i, (vf32)load((const wf_f32 *)from + i), to_type, false);
+  for (; from_type == WF_F16 && i + FLOATS <= count; i += FLOATS) {
+    vf32 floats = load_halves((const wf_u16 *)from + i, WF_F16);
+    for (int lane = 0; to_type == WF_F64 && lane < FLOATS; lane++)
+      ((wf_f64 *)to)[i + lane] = floats[lane];
+    if (to_type == WF_F32) store((wf_f32 *)to + i, (vec)floats);
+  }
+  for (; i < count; i++) {
     switch (to_type) {
     case WF_BOOL: ((wf_u8 *)to)[i] = load_integer(from, i, from_type) != 0; break;
     case WF_F16: ((wf_u16 *)to)[i] = wf_f16_from_f32(load_f32(from, i, from_type)); break;

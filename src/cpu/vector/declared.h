@@ -4,11 +4,23 @@
 
 #include "cpu/isa_name.h"
 #include "cpu/vector/routines.h"
+#include "plan/problem.h"
 
 void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
                           size_t count);
 void WF_ISA_NAME(drop_nans)(uint8_t *flags, const void *values, wf_dtype type, size_t count);
 void WF_ISA_NAME(gather)(const wf_cpu_move *move);
 void WF_ISA_NAME(scatter)(const wf_cpu_move *move);
+
+// Each fills in fold->shortcut if it has one for that fold.
+void WF_ISA_NAME(find_picks)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_integer_sums)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_sums_f32)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_sums_f64)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_softmax_f32)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output);
+void WF_ISA_NAME(find_softmax_f64)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output);
+// Sets fold->shortcut.field from the fields' names, up to the first NULL.
+void WF_ISA_NAME(find_fields)(wf_cpu_fold *fold, const char *first, const char *second,
+                              const char *third, const char *fourth);
 
 #endif

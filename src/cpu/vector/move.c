@@ -1,30 +1,260 @@
-// Copies between strided memory and a tile.
-#include <string.h>
+// Copies between strided memory and a tile: in runs where the tile's rows lie side by side in
+// memory, by transposing where its columns do, and else an element at a time.
+#define NO_WIDE_VECTORS // a wider transposition would need more columns than many tiles have
+#include "cpu/vector/vector.h"
 
-#include "cpu/vector/declared.h"
+#define PARTS (VECTOR_BYTES / 16) // a vector is transposed in parts of 16 bytes
 
-#define INLINE static inline __attribute__((always_inline))
+WF_FN char *row_at(const wf_cpu_move *move, int row, int size) {
+  return move->memory + wf_cpu_offset(move->rows.offsets, move->rows.first + row) * size;
+}
 
-INLINE void move_elements(const wf_cpu_move *move, size_t size, bool inward) {
-  const wf_cpu_span columns = move->columns;
-  for (int row = 0; row < move->rows.count; row++) {
-    char *memory =
-        move->memory + wf_cpu_offset(move->rows.offsets, move->rows.first + row) * (int64_t)size;
-    char *tile = move->tile + (size_t)row * move->pitch * size;
-    for (int i = 0; i < columns.count; i++, tile += size) {
-      char *at = memory + wf_cpu_offset(columns.offsets, columns.first + i) * (int64_t)size;
-      memcpy(inward ? tile : at, inward ? at : tile, size);
+WF_FN ptrdiff_t column_at(const wf_cpu_move *move, int column, int size) {
+  return wf_cpu_offset(move->columns.offsets, move->columns.first + column) * size;
+}
+
+WF_FN char *tile_at(const wf_cpu_move *move, int row, int column, int size) {
+  return move->tile + ((ptrdiff_t)row * move->pitch + column) * size;
+}
+
+// How many positions from the span's `at` on lie side by side.
+WF_FN int run_from(wf_cpu_span span, int at) {
+  int run = at ? span.run : span.run - span.first % span.run;
+  return run < span.count - at ? run : span.count - at;
+}
+
+WF_FN void copy(char *tile, char *memory, size_t bytes, bool inward) {
+  memcpy(inward ? tile : memory, inward ? memory : tile, bytes);
+}
+
+WF_FN void move_elements(const wf_cpu_move *move, int row, int row_end, int first, int size,
+                         bool inward) {
+  const int64_t *table = move->columns.offsets.table;
+  const ptrdiff_t step = move->columns.offsets.stride * size, count = move->columns.count - first;
+  for (; count > 0 && row < row_end; row++) {
+    char *memory = row_at(move, row, size), *tile = tile_at(move, row, first, size);
+    if (table) {
+      const int64_t *offsets = table + move->columns.first + first;
+      _Pragma("GCC unroll 4") for (ptrdiff_t i = 0; i < count; i++)
+          copy(tile + i * size, memory + offsets[i] * size, (size_t)size, inward);
+      continue;
+    }
+    memory += column_at(move, first, size);
+    if (inward && step == 0) {
+      char value[16];
+      memcpy(value, memory, (size_t)size);
+      for (ptrdiff_t i = 0; i < count; i++) memcpy(tile + i * size, value, (size_t)size);
+    } else if (inward && step == 2 * (ptrdiff_t)size) { // a step that the compiler can vectorise
+      for (ptrdiff_t i = 0; i < count; i++)
+        memcpy(tile + i * size, memory + 2 * i * size, (size_t)size);
+    } else {
+      _Pragma("GCC unroll 4") for (ptrdiff_t i = 0; i < count; i++)
+          copy(tile + i * size, memory + i * step, (size_t)size, inward);
     }
   }
 }
 
-INLINE void move_any(const wf_cpu_move *move, bool inward) {
-  switch (move->size) {
-  case 1: move_elements(move, 1, inward); break;
-  case 2: move_elements(move, 2, inward); break;
-  case 4: move_elements(move, 4, inward); break;
-  case 8: move_elements(move, 8, inward); break;
-  default: move_elements(move, 16, inward);
+// Copies the same run of every row, as pieces of `piece` bytes, the last of which may overlap.
+WF_FN void move_run(const wf_cpu_move *move, int first, int end, int column, int bytes, int piece,
+                    bool inward) {
+  ptrdiff_t offset = column_at(move, column, move->size),
+            pitch = (ptrdiff_t)move->pitch * move->size;
+  char *tile = tile_at(move, first, column, move->size);
+  for (int row = first; row < end; row++, tile += pitch) {
+    char *memory = row_at(move, row, move->size) + offset;
+    if (inward) prefetch(memory, 2048);
+    copy(tile, memory, (size_t)piece, inward);
+    for (int at = piece; piece == 32 && at < bytes - piece; at += piece)
+      copy(tile + at, memory + at, (size_t)piece, inward);
+    copy(tile + bytes - piece, memory + bytes - piece, (size_t)piece, inward);
+  }
+}
+
+// Copies `count` whole runs of one row.
+WF_FN void move_runs_of_row(const wf_cpu_move *move, int row, int column, int count, int piece,
+                            bool inward) {
+  const ptrdiff_t run = move->columns.run, size = move->size, bytes = run * size;
+  const int64_t *offsets = move->columns.offsets.table + move->columns.first + column;
+  char *memory = row_at(move, row, move->size), *tile = tile_at(move, row, column, move->size);
+  for (; count > 0; count--, offsets += run, tile += bytes) {
+    char *at = memory + *offsets * size;
+    copy(tile, at, (size_t)piece, inward);
+    for (int i = piece; piece == 32 && i < bytes - piece; i += piece)
+      copy(tile + i, at + i, (size_t)piece, inward);
+    copy(tile + bytes - piece, at + bytes - piece, (size_t)piece, inward);
+  }
+}
+
+WF_FN void move_runs_by(const wf_cpu_move *move, int column, int count, int run, int piece,
+                        bool inward) {
+  if (count > move->rows.count) // the longer loop goes inside
+    for (int row = 0; row < move->rows.count; row++)
+      move_runs_of_row(move, row, column, count, piece, inward);
+  else
+    for (int i = 0; i < count; i++)
+      move_run(move, 0, move->rows.count, column + i * run, run * move->size, piece, inward);
+}
+
+WF_FN void move_runs(const wf_cpu_move *move, bool inward) {
+  for (int column = 0, run, count; column < move->columns.count; column += run * count) {
+    run = run_from(move->columns, column);
+    count = run == move->columns.run ? (move->columns.count - column) / run : 1;
+    int bytes = run * move->size;
+    if (bytes >= 32)
+      move_runs_by(move, column, count, run, 32, inward);
+    else if (bytes >= 16)
+      move_runs_by(move, column, count, run, 16, inward);
+    else if (bytes >= 8)
+      move_runs_by(move, column, count, run, 8, inward);
+    else if (bytes >= 4)
+      move_runs_by(move, column, count, run, 4, inward);
+    else if (bytes >= 2)
+      move_runs_by(move, column, count, run, 2, inward);
+    else
+      move_runs_by(move, column, count, run, 1, inward);
+  }
+}
+
+// Alternates the lanes of the lower or upper halves of each part of a and b.
+WF_FN vec interleave(vec a, vec b, bool upper, int size) {
+#if defined(X86)
+  if (size == 1) return upper ? X86(unpackhi_epi8)(a, b) : X86(unpacklo_epi8)(a, b);
+  if (size == 2) return upper ? X86(unpackhi_epi16)(a, b) : X86(unpacklo_epi16)(a, b);
+  if (size == 4) return upper ? X86(unpackhi_epi32)(a, b) : X86(unpacklo_epi32)(a, b);
+  return upper ? X86(unpackhi_epi64)(a, b) : X86(unpacklo_epi64)(a, b);
+#elif defined(NEON)
+  if (size == 1) return (vec)vzipq_u8((uint8x16_t)a, (uint8x16_t)b).val[upper];
+  if (size == 2) return (vec)vzipq_u16((uint16x8_t)a, (uint16x8_t)b).val[upper];
+  if (size == 4) return (vec)vzipq_u32((uint32x4_t)a, (uint32x4_t)b).val[upper];
+  return (vec){a[upper], b[upper]};
+#else
+  vec mixed;
+  for (int i = 0; i < 16 / size; i++)
+    memcpy((char *)&mixed + i * size, (char *)(i % 2 ? &b : &a) + 8 * upper + i / 2 * size,
+           (size_t)size);
+  return mixed;
+#endif
+}
+
+WF_FN void transpose(vec v[16], int size) {
+  const int side = 16 / size;
+  WF_UNROLL
+  for (int round = 0; round < 4; round++) {
+    if (1 << round >= side) break;
+    vec next[16];
+    WF_UNROLL
+    for (int i = 0; i < side; i++) next[i] = interleave(v[i / 2], v[(i + side) / 2], i % 2, size);
+    WF_UNROLL
+    for (int i = 0; i < side; i++) v[i] = next[i];
+  }
+}
+
+WF_FN vec load_parts(const char *first, const char *second) {
+#if PARTS == 2
+  return _mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128((const void *)first)),
+                                 _mm_loadu_si128((const void *)second), 1);
+#else
+  return load(first);
+#endif
+}
+
+WF_FN void store_part(char *to, vec v, int part) {
+#if PARTS == 2
+  _mm_storeu_si128((void *)to, part ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v));
+#else
+  store(to, v);
+#endif
+}
+
+// Moves `rows` rows, which lie side by side, of a vector's worth of columns. It reads or writes 16
+// bytes of each column, in order, even if the rows are fewer.
+WF_FN void move_square(char *tile, ptrdiff_t pitch, char *memory, const int64_t *table,
+                       ptrdiff_t step, int rows, int size, bool inward) {
+  const int side = 16 / size;
+  char *column[16 * PARTS];
+  vec v[16];
+  WF_UNROLL
+  for (int i = 0; i < side * PARTS; i++) column[i] = memory + (table ? table[i] * size : i * step);
+  WF_UNROLL
+  for (int i = 0; i < side; i++)
+    v[i] = inward ? load_parts(column[i], column[i + side * (PARTS - 1)])
+                  : load(tile + (i < rows ? i : 0) * pitch);
+  transpose(v, size);
+  const int stores = inward ? side : side * PARTS;
+  WF_UNROLL
+  for (int i = 0; i < stores; i++) {
+    if (inward && i > 0 && i >= rows) break;
+    inward ? store(tile + i * pitch, v[i]) : store_part(column[i], v[i % side], i / side);
+  }
+}
+
+// How many leading columns may be touched for 16 bytes, though the run is shorter.
+WF_FN int columns_with_room(const wf_cpu_move *move, const char *memory, int run, int size,
+                            bool inward) {
+  const wf_cpu_span columns = move->columns;
+  if (!inward) { // only where the next columns, which are written later, are what follows
+    bool packed =
+        !columns.offsets.table && columns.offsets.stride == run && run == move->rows.count;
+    return packed ? columns.count - (16 / size - 1) / run : 0;
+  }
+  int count = 0;
+  if (!columns.offsets.table && columns.offsets.stride >= 0) {
+    for (count = columns.count;
+         count && memory + column_at(move, count - 1, size) + 16 > move->end;)
+      count--;
+    return count;
+  }
+  if (memory + move->column_reach * size + 16 <= move->end) return columns.count;
+  while (count < columns.count && memory + column_at(move, count, size) + 16 <= move->end) count++;
+  return count;
+}
+
+WF_FN void move_transposed(const wf_cpu_move *move, int size, bool inward) {
+  const int side = 16 / size, group = side * PARTS;
+  const ptrdiff_t pitch = (ptrdiff_t)move->pitch * size, step = move->columns.offsets.stride * size;
+  const int64_t *table = move->columns.offsets.table;
+  for (int row = 0, run; row < move->rows.count; row += run) {
+    run = run_from(move->rows, row);
+    char *memory = row_at(move, row, size);
+    int count =
+        run >= side ? move->columns.count : columns_with_room(move, memory, run, size, inward);
+    if (count < group) count = 0;
+    const int rows = run < side ? run : side;
+    for (int next = 0; next < count; next += group) {
+      int column = next + group <= count ? next : count - group; // the last group overlaps
+      for (int done = 0; done < run; done += side) {
+        int skip = done + rows <= run ? done : run - rows;
+        char *tile = tile_at(move, row + skip, column, size), *at = memory + (ptrdiff_t)skip * size;
+        if (table)
+          move_square(tile, pitch, at, table + move->columns.first + column, 0, rows, size, inward);
+        else
+          move_square(tile, pitch, at + (move->columns.first + column) * step, NULL, step, rows,
+                      size, inward);
+      }
+    }
+    move_elements(move, row, row + run, count, size, inward);
+  }
+}
+
+WF_FN void move_sized(const wf_cpu_move *move, int size, bool inward) {
+  if (size < 16 && move->rows.run > 1 && move->rows.count > 1)
+    move_transposed(move, size, inward);
+  else
+    move_elements(move, 0, move->rows.count, 0, size, inward);
+}
+
+WF_FN void move_any(const wf_cpu_move *given, bool inward) {
+  const wf_cpu_move move = *given;
+  if (move.columns.run > 1) {
+    move_runs(&move, inward);
+    return;
+  }
+  switch (move.size) {
+  case 1: move_sized(&move, 1, inward); break;
+  case 2: move_sized(&move, 2, inward); break;
+  case 4: move_sized(&move, 4, inward); break;
+  case 8: move_sized(&move, 8, inward); break;
+  default: move_sized(&move, 16, inward);
   }
 }
 

@@ -1,9 +1,32 @@
-#include "cpu/vector/declared.h"
+#include <string.h>
 
-static void find_shortcut(wf_cpu_fold *fold, wf_dtype input, wf_dtype output) {}
+#include "cpu/vector/declared.h"
+#include "fold/types.h"
+
+void WF_ISA_NAME(find_fields)(wf_cpu_fold *fold, const char *first, const char *second,
+                              const char *third, const char *fourth) {
+  const char *names[] = {first, second, third, fourth};
+  for (int i = 0; i < 4 && names[i]; i++)
+    for (int f = 0; f < fold->kernel->field_count; f++)
+      if (strcmp(fold->kernel->fields[f].name, names[i]) == 0)
+        fold->shortcut.field[i] = fold->kernel->fields[f].in_block;
+}
+
+static void find_shortcut(wf_cpu_fold *fold, wf_dtype input, wf_dtype output) {
+  int accumulator = fold->kernel->accumulator;
+  if (WF_T_IS_COMPLEX(input) || WF_T_IS_COMPLEX(accumulator)) return;
+  if (fold->kind == WF_FOLD_LOGSUMEXP) {
+    (accumulator == WF_F32 ? WF_ISA_NAME(find_softmax_f32)
+                           : WF_ISA_NAME(find_softmax_f64))(fold, input, output);
+    return;
+  }
+  WF_ISA_NAME(find_picks)(fold, input);
+  WF_ISA_NAME(find_integer_sums)(fold, input);
+  if (accumulator == WF_F32) WF_ISA_NAME(find_sums_f32)(fold, input);
+  if (accumulator == WF_F64) WF_ISA_NAME(find_sums_f64)(fold, input);
+}
 
 const wf_cpu_routines WF_ISA_NAME(routines) = {
-    .vector_bytes = 16,
     .convert = WF_ISA_NAME(convert),
     .drop_nans = WF_ISA_NAME(drop_nans),
     .gather = WF_ISA_NAME(gather),

@@ -14,13 +14,14 @@ typedef struct wf_cpu_span {
 // Tile element [row * pitch + column] is memory[rows[row] + columns[column]].
 typedef struct wf_cpu_move {
   char *memory, *tile;
-  const char *end; // of the tensor: reads may stray up to here
+  const char *end;      // of the tensor: reads may stray up to here
+  int64_t column_reach; // no column's offset is greater
   int size, pitch;
   wf_cpu_span rows, columns;
 } wf_cpu_move;
 
 typedef struct wf_cpu_routines {
-  int vector_bytes;
+
   // As C converts, but a float is rounded once and a complex number may lose its imaginary part.
   void (*convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type, size_t count);
   // Clears the flags of the NaNs among `count` values of a value type.

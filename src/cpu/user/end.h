@@ -1,0 +1,10 @@
+// Closes one use of a user's fold on the CPU, and leaves its kernel as wf_kernel_<WF_USE>.
+#include "warpfold/cpu_loops.h"
+#include "fold/forget.h"
+
+#undef WF_USE
+#undef WF_X_T
+#undef WF_Y_T
+#undef WF_Z_T
+#undef WF_CPU_INDEXED
+#undef WF_CPU_WHOLE

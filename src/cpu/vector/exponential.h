@@ -1,0 +1,49 @@
+// 2^t for t <= 0, in two factors, so that the last product can be fused with what follows.
+#ifndef WF_CPU_VECTOR_EXPONENTIAL_H
+#define WF_CPU_VECTOR_EXPONENTIAL_H
+
+#include "cpu/vector/real.h"
+
+#define LOG2_E ((real)1.4426950408889634)
+
+typedef struct {
+  vreal fraction, whole; // 2^(t - n) and 2^n, where n is the integer nearest t
+} power;
+
+// 2^0 is 1, a NaN is passed on, and what would be subnormal is 0. `type` is that of the elements,
+// whose precision sets the polynomial's degree.
+WF_FN power power_of_two(vreal t, wf_dtype type) {
+#if REAL_BYTES == 4
+  const real bias = 127, rounder = 0x1.8p23f + bias;
+  // Minimax on [-1/2, 1/2], with relative errors of 9e-8 and 3e-6.
+  static const real fine[] = {0.00132647272f, 0.00967151281f, 0.0555073374f, 0.240222421f,
+                              0.693146978f};
+  static const real coarse[] = {0.00958285322f, 0.0559064262f, 0.240240986f, 0.693124193f};
+  const real *terms = type == WF_F32 ? fine : coarse;
+  const int degree = type == WF_F32 ? 5 : 4;
+#else
+  const real bias = 1023, rounder = 0x1.8p52 + bias;
+  // Taylor's series, with a relative error of 3e-16.
+  static const real terms[] = {
+      2.5678435993488196e-11, 4.4455382718708101e-10, 7.0549116208011209e-09,
+      1.0178086009239696e-07, 1.3215486790144305e-06, 1.5252733804059838e-05,
+      0.00015403530393381606, 0.0013333558146428441,  0.0096181291076284769,
+      0.055504108664821576,   0.24022650695910069,    0.69314718055994529};
+  const int degree = 12;
+#endif
+  t = larger(all(-bias), t);
+  vreal rounded = t + rounder; // its low bits are the exponent field of 2^n
+  vreal rest = t - (rounded - rounder), fraction = all(terms[0]);
+  WF_UNROLL
+  for (int i = 1; i <= degree; i++)
+    fraction = multiply_add(fraction, rest, all(i < degree ? terms[i] : 1));
+  return (power){fraction,
+                 REAL_BYTES == 4 ? (vreal)((vu32)rounded << 23) : (vreal)((vu64)rounded << 52)};
+}
+
+WF_FN vreal exponential(vreal t, wf_dtype type) {
+  power p = power_of_two(t, type);
+  return p.fraction * p.whole;
+}
+
+#endif

@@ -1,0 +1,137 @@
+// Vectors of the accumulator. Define REAL_BYTES as 4 or 8 first.
+#ifndef WF_CPU_VECTOR_REAL_H
+#define WF_CPU_VECTOR_REAL_H
+
+#include "cpu/vector/halves.h"
+
+#if REAL_BYTES == 4
+typedef wf_f32 real;
+typedef vf32 vreal;
+#define REAL_DTYPE WF_F32
+#define REAL_MATH(name) wf_##name##_f32
+#define REAL_NAME(name) WF_ISA_NAME(name##_f32)
+#define X86_REAL(name) X86(name##_ps)
+#define NEON_REAL(name) name##_f32
+#else
+typedef wf_f64 real;
+typedef vf64 vreal;
+#define REAL_DTYPE WF_F64
+#define REAL_MATH(name) wf_##name##_f64
+#define REAL_NAME(name) WF_ISA_NAME(name##_f64)
+#define X86_REAL(name) X86(name##_pd)
+#define NEON_REAL(name) name##_f64
+#endif
+
+#define REALS (VECTOR_BYTES / REAL_BYTES)
+#define REAL_INFINITY ((real)__builtin_inf())
+
+// A strip is the elements that a loop takes at a time: a line, unless they widen a lot.
+WF_FN int strip_lanes(wf_dtype type) {
+  return WF_T_BYTES(type) == 1 ? 16 : LINE / WF_T_BYTES(type);
+}
+WF_FN int strip_vectors(wf_dtype type) { return strip_lanes(type) / REALS; }
+#define MOST_STRIP_VECTORS (2 * LINE_VECTORS)
+
+// A value for each lane of a panel, with room for the last strip.
+typedef struct {
+  _Alignas(LINE) real at[WF_CPU_MAX_COLUMNS];
+} lane_values;
+
+WF_FN vreal all(real x) { return x - (vreal){0}; }
+
+#if REAL_BYTES == 8
+WF_FN vreal load_bytes(const char *from, bool is_signed) {
+#if VECTOR_BYTES > 16
+  long long bytes = 0;
+  memcpy(&bytes, from, REALS);
+  __m128i packed = {bytes, 0};
+#if VECTOR_BYTES == 64
+  return _mm512_cvtepi32_pd(is_signed ? _mm256_cvtepi8_epi32(packed)
+                                      : _mm256_cvtepu8_epi32(packed));
+#else
+  return _mm256_cvtepi32_pd(is_signed ? _mm_cvtepi8_epi32(packed) : _mm_cvtepu8_epi32(packed));
+#endif
+#else
+  if (is_signed) return (vreal){(wf_i8)from[0], (wf_i8)from[1]};
+  return (vreal){(wf_u8)from[0], (wf_u8)from[1]};
+#endif
+}
+#endif
+
+// The elements from number `at` on.
+WF_FN vreal load_reals(const void *elements, ptrdiff_t at, wf_dtype type) {
+  const char *from = (const char *)elements + at * WF_T_BYTES(type);
+#if REAL_BYTES == 4
+  return type == WF_F32 ? (vreal)load(from) : load_halves(from, type);
+#else
+  return type == WF_F64 ? (vreal)load(from) : load_bytes(from, type == WF_I8);
+#endif
+}
+
+// Any NaN must be one that came from an element of `type`, or the default one.
+WF_FN void store_reals(void *elements, ptrdiff_t at, vreal values, wf_dtype type) {
+  char *to = (char *)elements + at * WF_T_BYTES(type);
+  if (type == REAL_DTYPE)
+    store(to, (vec)values);
+  else
+    store_halves(to, (vf32)values, type, true);
+}
+
+WF_FN vreal get(const real *values, ptrdiff_t at) { return (vreal)load(values + at); }
+WF_FN void put(real *values, ptrdiff_t at, vreal v) { store(values + at, (vec)v); }
+
+// a * b + c, fused where that is an instruction.
+WF_FN vreal multiply_add(vreal a, vreal b, vreal c) {
+#if VECTOR_BYTES > 16
+  return X86_REAL(fmadd)(a, b, c);
+#elif defined(NEON)
+  return NEON_REAL(vfmaq)(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+
+// A NaN in b is passed on; one in a may be lost.
+WF_FN vreal larger(vreal a, vreal b) {
+#if defined(X86)
+  return X86_REAL(max)(a, b);
+#elif defined(NEON)
+  return NEON_REAL(vmaxq)(a, b);
+#else
+  return (vreal)choose((vec)(a > b), (vec)a, (vec)b);
+#endif
+}
+
+WF_FN vreal magnitude(vreal a) { return (vreal)((vec)a & ~(vec)all(-(real)0)); }
+
+typedef enum { BY_SUM, BY_PRODUCT, BY_LARGER } combination;
+
+WF_FN vreal combine(vreal a, vreal b, combination how) {
+  return how == BY_SUM ? a + b : how == BY_PRODUCT ? a * b : larger(a, b);
+}
+
+// Combines all the lanes of `count` vectors, a power of two, in a tree. Uses them up.
+WF_FN real combine_lanes(vreal *v, int count, combination how) {
+  WF_UNROLL
+  for (int i = count - 1; i > 0; i--) v[i & (i - 1)] = combine(v[i & (i - 1)], v[i], how);
+  vreal a = v[0];
+  WF_UNROLL
+  for (int level = 5; level >= 2; level--)
+    if (1 << level < VECTOR_BYTES && 1 << level >= REAL_BYTES)
+      a = combine(a, (vreal)partner((vec)a, 1 << level), how);
+  return a[0];
+}
+
+// Whether the first `count` values all lie from `low` to `high`.
+WF_FN bool all_within(const real *values, int count, real low, real high) {
+  vec outside = {0};
+  int at = 0;
+  for (; at + REALS <= count; at += REALS)
+    outside |= ~((vec)(get(values, at) >= low) & (vec)(get(values, at) <= high));
+  if (at < count)
+    outside |= ~((vec)(get(values, at) >= low) & (vec)(get(values, at) <= high)) &
+               ~load(ones_after((count - at) * REAL_BYTES));
+  return greatest_lane(outside & splat(1, 4), 4) == 0;
+}
+
+#endif

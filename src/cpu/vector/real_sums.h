@@ -1,0 +1,264 @@
+// Shortcuts for the folds that add or multiply floats: sum, mean, power_sum, norm, product and
+// moments. Included once for each accumulator.
+#include <float.h>
+
+#include "cpu/vector/real.h"
+#include "fold/variants.h"
+
+#define REAL_MAX (REAL_BYTES == 4 ? FLT_MAX : DBL_MAX)
+
+typedef enum {
+  VALUES,
+  MAGNITUDES,
+  SQUARES,
+  FACTORS,
+  GAPS, // from a pivot, and their squares too
+} term;
+
+typedef struct {
+  lane_values first, second, pivot;
+} totals;
+
+typedef struct {
+  vreal first[MOST_STRIP_VECTORS], second[MOST_STRIP_VECTORS];
+} strip;
+
+WF_FN combination combination_of(term kind) { return kind == FACTORS ? BY_PRODUCT : BY_SUM; }
+
+WF_FN strip empty_strip(term kind) {
+  strip s;
+  WF_UNROLL
+  for (int v = 0; v < MOST_STRIP_VECTORS; v++) s.first[v] = s.second[v] = all(kind == FACTORS);
+  return s;
+}
+
+WF_FN void take(strip *s, int v, vreal x, vreal pivot, term kind) {
+  if (kind == GAPS) {
+    x -= pivot;
+    s->second[v] = multiply_add(x, x, s->second[v]);
+  }
+  if (kind == MAGNITUDES) x = magnitude(x);
+  s->first[v] = kind == SQUARES ? multiply_add(x, x, s->first[v])
+                                : combine(s->first[v], x, combination_of(kind));
+}
+
+WF_FN void join(strip *s, const strip *other, wf_dtype type, term kind) {
+  WF_UNROLL
+  for (int v = 0; v < strip_vectors(type); v++) {
+    s->first[v] = combine(s->first[v], other->first[v], combination_of(kind));
+    if (kind == GAPS) s->second[v] += other->second[v];
+  }
+}
+
+WF_FN void take_strip(strip *s, const char *row, int at, vreal pivot, ptrdiff_t ahead,
+                      wf_dtype type, term kind) {
+  prefetch(row + (ptrdiff_t)at * WF_T_BYTES(type), ahead);
+  WF_UNROLL
+  for (int v = 0; v < strip_vectors(type); v++)
+    take(s, v, load_reals(row, at + v * REALS, type), pivot, kind);
+}
+
+WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
+  const wf_cpu_panel panel = *given;
+  const int lanes = strip_lanes(type), rest = panel.width % lanes, whole = panel.width - rest;
+  // Where a strip is few vectors, two of them side by side hide the latency of an addition.
+  const int ways = strip_vectors(type) * (kind == GAPS ? 2 : 1) < 4 ? 2 : 1;
+  const int chain = 20 * ways * lanes;
+  for (int r = 0; r < panel.height; r++) {
+    const char *row = row_of(&panel, r, WF_T_BYTES(type));
+    vreal pivot = all(kind == GAPS ? t->pivot.at[r] : kind == FACTORS);
+    strip total = empty_strip(kind);
+    WF_UNROLL
+    for (int v = 0; v < strip_vectors(type); v++) { // the last strip, where it does not overlap
+      if (!rest) continue;
+      vec x = (vec)load_reals(row, panel.width - lanes + v * REALS, type);
+      vec fresh = load(ones_after((lanes - rest) * REAL_BYTES) + (ptrdiff_t)v * VECTOR_BYTES);
+      take(&total, v, (vreal)choose(fresh, x, (vec)pivot), pivot, kind);
+    }
+    prefetch(row + (ptrdiff_t)whole * WF_T_BYTES(type), panel.ahead);
+    for (int at = 0; at < whole;) {
+      int end = whole - at < chain ? whole : at + chain;
+      strip even = empty_strip(kind), odd = even;
+      for (; ways == 2 && at + lanes < end; at += 2 * lanes) {
+        take_strip(&even, row, at, pivot, panel.ahead, type, kind);
+        take_strip(&odd, row, at + lanes, pivot, panel.ahead, type, kind);
+      }
+      for (; at < end; at += lanes) take_strip(&even, row, at, pivot, panel.ahead, type, kind);
+      if (ways == 2) join(&even, &odd, type, kind);
+      join(&total, &even, type, kind);
+    }
+    t->first.at[r] = combine_lanes(total.first, strip_vectors(type), combination_of(kind));
+    if (kind == GAPS) t->second.at[r] = combine_lanes(total.second, strip_vectors(type), BY_SUM);
+  }
+}
+
+WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
+  const wf_cpu_panel panel = *given;
+  for (int first = 0; first < panel.height; first += BAND) {
+    const char *rows[BAND];
+    int count = find_band(&panel, first, WF_T_BYTES(type), rows);
+    for (ptrdiff_t at = 0; at < panel.width; at += strip_lanes(type)) {
+      strip s = empty_strip(kind);
+      for (int r = 0; r < count; r++) {
+        prefetch(rows[r] + at * WF_T_BYTES(type), panel.ahead);
+        WF_UNROLL
+        for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
+          take(&s, (int)v, load_reals(rows[r], at + v * REALS, type),
+               get(t->pivot.at, at + v * REALS), kind);
+      }
+      WF_UNROLL
+      for (ptrdiff_t v = 0; v < strip_vectors(type); v++) {
+        ptrdiff_t lane = at + v * REALS;
+        if (first) s.first[v] = combine(s.first[v], get(t->first.at, lane), combination_of(kind));
+        if (first && kind == GAPS) s.second[v] += get(t->second.at, lane);
+        put(t->first.at, lane, s.first[v]);
+        if (kind == GAPS) put(t->second.at, lane, s.second[v]);
+      }
+    }
+  }
+}
+
+WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
+  if (panel->along_rows)
+    total_rows(panel, t, type, kind);
+  else
+    total_columns(panel, t, type, kind);
+}
+
+WF_FN void total_kind(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
+#if REAL_BYTES == 4
+  if (type == WF_F16) total_typed(panel, t, WF_F16, kind);
+  if (type == WF_BF16) total_typed(panel, t, WF_BF16, kind);
+#else
+  if (type == WF_U8 && kind != FACTORS && kind != VALUES) total_typed(panel, t, WF_U8, kind);
+  if (type == WF_I8 && kind != FACTORS && kind != VALUES) total_typed(panel, t, WF_I8, kind);
+#endif
+  if (type == REAL_DTYPE) total_typed(panel, t, REAL_DTYPE, kind);
+}
+
+static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t, term kind) {
+  int lanes = lanes_of(panel), last = (lanes - 1) / WF_CPU_LANES * WF_CPU_LANES;
+  // Whatever the stack held might be subnormal, and slow.
+  for (int at = last; at < last + WF_CPU_LANES; at += REALS) {
+    put(t->first.at, at, all(0));
+    put(t->second.at, at, all(0));
+  }
+  switch (kind) {
+  case VALUES: total_kind(panel, t, fold->shortcut.input, VALUES); break;
+  case MAGNITUDES: total_kind(panel, t, fold->shortcut.input, MAGNITUDES); break;
+  case SQUARES: total_kind(panel, t, fold->shortcut.input, SQUARES); break;
+  case FACTORS: total_kind(panel, t, fold->shortcut.input, FACTORS); break;
+  case GAPS: total_kind(panel, t, fold->shortcut.input, GAPS); break;
+  }
+}
+
+// For a state that is one total.
+static bool fold_total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+  totals t;
+  total(fold, panel, &t, (term)fold->shortcut.mode);
+  set_field(fold, blocks, 0, t.first.at, REAL_BYTES, lanes_of(panel));
+  return true;
+}
+
+static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+  totals t;
+  int lanes = lanes_of(panel);
+  total(fold, panel, &t, VALUES);
+  // Only an overflow needs the second sum done apart, and f16 cannot overflow.
+  if (fold->shortcut.input != WF_F16 && !all_within(t.first.at, lanes, -REAL_MAX, REAL_MAX))
+    return false;
+  for (int at = 0; at < lanes; at += REALS)
+    put(t.second.at, at, get(t.first.at, at) * (real)0x1p-64);
+  fill_field(fold, blocks, 0, (wf_u64)length_of(panel), 8, lanes);
+  set_field(fold, blocks, 1, t.first.at, REAL_BYTES, lanes);
+  set_field(fold, blocks, 2, t.second.at, REAL_BYTES, lanes);
+  return true;
+}
+
+// `mode` says that no element's square can leave the range.
+static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+  const real edge = (real)(REAL_BYTES == 4 ? 0x1p80 : 0x1p800);
+  totals t;
+  int lanes = lanes_of(panel);
+  total(fold, panel, &t, SQUARES);
+  if (!fold->shortcut.mode && !all_within(t.first.at, lanes, 1 / edge, edge)) return false;
+  fill_field(fold, blocks, 0, 0, REAL_BYTES, lanes);
+  set_field(fold, blocks, 1, t.first.at, REAL_BYTES, lanes);
+  fill_field(fold, blocks, 2, 0, REAL_BYTES, lanes);
+  return true;
+}
+
+static void find_pivots(const wf_cpu_panel *panel, wf_dtype type, real *pivots) {
+  int size = WF_T_BYTES(type), lanes = lanes_of(panel);
+  _Alignas(8) char firsts[WF_CPU_MAX_ROWS * REAL_BYTES];
+  for (int r = 0; panel->along_rows && r < lanes; r++) // an element and some after it
+    memcpy(firsts + (ptrdiff_t)r * size, row_of(panel, r, size), REAL_BYTES);
+  for (int lane = lanes; lane % (2 * WF_CPU_LANES); lane++) pivots[lane] = 0;
+  WF_ISA_NAME(convert)
+  (pivots, REAL_DTYPE, panel->along_rows ? firsts : row_of(panel, 0, size), type, (size_t)lanes);
+}
+
+// Sums the gaps from the first element, and their squares. Where that element is so far from the
+// mean that the difference of those sums would cancel, the mean so found is the next pivot.
+static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+  const real count = (real)length_of(panel), share = 1 / count, tolerated = 24;
+  totals t;
+  lane_values margin;
+  int lanes = lanes_of(panel);
+  find_pivots(panel, fold->shortcut.input, t.pivot.at);
+  for (int attempt = 0;; attempt++) {
+    total(fold, panel, &t, GAPS);
+    if (!all_within(t.second.at, lanes, 0, REAL_MAX)) return false;
+    for (int at = 0; at < lanes; at += REALS) {
+      vreal sum = get(t.first.at, at), mean = sum * share, squares = get(t.second.at, at);
+      vreal centred = multiply_add(-sum, mean, squares);
+      put(margin.at, at, centred * tolerated - squares);
+      put(t.first.at, at, mean);
+      put(t.second.at, at, centred);
+    }
+    if (all_within(margin.at, lanes, 0, REAL_INFINITY)) break;
+    if (attempt) return false;
+    for (int at = 0; at < lanes; at += REALS)
+      put(t.pivot.at, at, get(t.pivot.at, at) + get(t.first.at, at));
+  }
+  fill_field(fold, blocks, 0, REAL_MATH(bits)(count), REAL_BYTES, lanes);
+  set_field(fold, blocks, 1, t.second.at, REAL_BYTES, lanes);
+  set_field(fold, blocks, 2, t.pivot.at, REAL_BYTES, lanes);
+  set_field(fold, blocks, 3, t.first.at, REAL_BYTES, lanes);
+  return true;
+}
+
+void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
+  wf_cpu_shortcut *shortcut = &fold->shortcut;
+  int variant = fold->kernel->variant;
+  bool native = REAL_BYTES == 4 ? input == WF_F16 || input == WF_BF16
+                                : WF_T_BYTES(input) == 1 && input != WF_BOOL;
+  switch (fold->kind) {
+  case WF_FOLD_SUM:
+  case WF_FOLD_PRODUCT:
+    shortcut->fold = fold_total;
+    shortcut->mode = fold->kind == WF_FOLD_SUM ? VALUES : FACTORS;
+    native &= REAL_BYTES == 4;
+    break;
+  case WF_FOLD_POWER_SUM:
+    shortcut->fold = fold_total;
+    shortcut->mode = variant == WF_POWER_1 ? MAGNITUDES : SQUARES;
+    break;
+  case WF_FOLD_MEAN:
+    shortcut->fold = fold_mean;
+    WF_ISA_NAME(find_fields)(fold, "count", "sum", "shrunk", NULL);
+    break;
+  case WF_FOLD_NORM:
+    if (variant != WF_NORM_2) return;
+    shortcut->fold = fold_norm;
+    shortcut->mode = input == WF_F16 || (REAL_BYTES == 8 && input != WF_F64);
+    WF_ISA_NAME(find_fields)(fold, "tiny", "middle", "huge", NULL);
+    break;
+  case WF_FOLD_MOMENTS:
+    shortcut->fold = fold_moments;
+    WF_ISA_NAME(find_fields)(fold, "count", "squares", "pivot", "mean");
+    break;
+  default: return;
+  }
+  shortcut->input = native ? input : REAL_DTYPE;
+}

@@ -1,0 +1,92 @@
+// The softmax family down columns. Included by real_softmax.h.
+
+WF_FN void store_some(char *row, ptrdiff_t at, int width, vreal values, wf_dtype type) {
+  if (at + REALS <= width) {
+    store_reals(row, at, values, type);
+    return;
+  }
+  char some[VECTOR_BYTES];
+  store_reals(some, 0, values, type);
+  memcpy(row + at * WF_T_BYTES(type), some, (size_t)(width - at) * WF_T_BYTES(type));
+}
+
+// Online: a band raises the peak once, and the sum so far is rescaled.
+WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
+  for (int at = 0; at < panel->width || at % WF_CPU_LANES; at += REALS) {
+    put(s->peak.at, at, all(-REAL_INFINITY));
+    put(s->sum.at, at, all(0));
+  }
+  for (int first = 0; first < panel->height; first += BAND) {
+    const char *rows[BAND];
+    int count = find_band(panel, first, WF_T_BYTES(type), rows);
+    for (ptrdiff_t at = 0; at < panel->width; at += REALS) {
+      vreal before = get(s->peak.at, at), peak = before, rate = get(s->scale.at, at) * LOG2_E;
+      for (int r = 0; r < count; r++) {
+        prefetch(rows[r] + at * WF_T_BYTES(type), panel->ahead);
+        peak = larger(peak, load_reals(rows[r], at, type));
+      }
+      vreal origin = origin_of(peak), sum = all(0);
+      for (int r = 0; r < count; r++) add_power(&sum, rows[r], at, origin, rate, NULL, type);
+      if (first)
+        sum = multiply_add(get(s->sum.at, at), exponential((before - origin) * rate, REAL_DTYPE),
+                           sum);
+      put(s->peak.at, at, peak);
+      put(s->sum.at, at, sum);
+    }
+  }
+}
+
+WF_FN void map_across(const wf_cpu_panel *panel, const slices *s, const char *row, char *results,
+                      bool logs, wf_dtype type) {
+  for (ptrdiff_t at = 0; at < panel->width; at += REALS) {
+    prefetch(row + at * WF_T_BYTES(type), panel->ahead);
+    vreal result = result_of(load_reals(row, at, type), get(s->peak.at, at), get(s->scale.at, at),
+                             get(s->sum.at, at), logs, type);
+    store_some(results, at, panel->width, result, type);
+  }
+}
+
+WF_FN void map_columns(const wf_cpu_panel *panel, const slices *s, const wf_cpu_sink *sink,
+                       bool logs, wf_dtype type) {
+  for (int r = 0; r < panel->height; r++) {
+    const char *row = row_of(panel, r, WF_T_BYTES(type));
+    logs ? map_across(panel, s, row, sink_row(sink, r, type), true, type)
+         : map_across(panel, s, row, sink_row(sink, r, type), false, type);
+  }
+}
+
+// Memory is read and written a row at a time: rows a power of two apart would evict each other.
+WF_FN void normalise_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_sink *sink,
+                             real *scratch, bool logs, wf_dtype type) {
+  const int size = WF_T_BYTES(type), width = panel->width;
+  const ptrdiff_t pitch = (width + WF_CPU_LANES - 1) / WF_CPU_LANES * WF_CPU_LANES;
+  for (ptrdiff_t at = 0; at < pitch; at += REALS) put(s->peak.at, at, all(-REAL_INFINITY));
+  for (int r = 0; r < panel->height; r++) {
+    const char *row = row_of(panel, r, size);
+    for (ptrdiff_t at = 0; at < pitch; at += REALS) {
+      vreal x = load_reals(row, at, type);
+      put(scratch, r * pitch + at, x);
+      put(s->peak.at, at, larger(get(s->peak.at, at), x));
+    }
+  }
+  for (ptrdiff_t at = 0; at < pitch; at += REALS) put(s->sum.at, at, all(0));
+  for (int r = 0; r < panel->height; r++) {
+    const char *row = row_of(panel, r, size), *results = sink_row(sink, r, type);
+    for (ptrdiff_t at = 0; at < pitch; at += REALS) {
+      prefetch(row + at * size, panel->ahead);
+      prefetch(results + at * size, 0);
+      vreal gap = (get(scratch, r * pitch + at) - get(s->peak.at, at)) * get(s->scale.at, at);
+      vreal term = exponential(gap * LOG2_E, type);
+      put(scratch, r * pitch + at, logs ? gap : term);
+      put(s->sum.at, at, get(s->sum.at, at) + term);
+    }
+  }
+  find_factors(s, width, logs);
+  for (int r = 0; r < panel->height; r++) {
+    char *results = sink_row(sink, r, type);
+    for (ptrdiff_t at = 0; at < width; at += REALS) {
+      vreal kept = get(scratch, r * pitch + at), factor = get(s->sum.at, at);
+      store_some(results, at, width, logs ? kept + factor : kept * factor, type);
+    }
+  }
+}

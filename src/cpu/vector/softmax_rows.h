@@ -1,0 +1,116 @@
+// The softmax family along rows. A row's last vector overlaps the one before, and is read first,
+// since the results may go where the elements are. Included by real_softmax.h.
+
+WF_FN real peak_of_row(const char *row, int width, wf_dtype type) {
+  enum { WAYS = 4 };
+  vreal peaks[WAYS];
+  WF_UNROLL
+  for (int v = 0; v < WAYS; v++) peaks[v] = load_reals(row, width - REALS, type);
+  ptrdiff_t at = 0;
+  for (; at + WAYS * REALS <= width; at += WAYS * REALS) {
+    WF_UNROLL
+    for (ptrdiff_t v = 0; v < WAYS; v++)
+      peaks[v] = larger(peaks[v], load_reals(row, at + v * REALS, type));
+  }
+  for (; at + REALS < width; at += REALS) peaks[0] = larger(peaks[0], load_reals(row, at, type));
+  return combine_lanes(peaks, WAYS, BY_LARGER);
+}
+
+WF_FN void add_power(vreal *sum, const char *row, ptrdiff_t at, vreal origin, vreal rate,
+                     real *kept, wf_dtype type) {
+  power p = power_of_two((load_reals(row, at, type) - origin) * rate, type);
+  if (kept) put(kept, at, p.fraction * p.whole);
+  *sum = kept ? *sum + p.fraction * p.whole : multiply_add(p.fraction, p.whole, *sum);
+}
+
+// This is the slow pass, so it is the one that prefetches: the next row, and `results`.
+WF_FN real sum_of_row(const wf_cpu_panel *panel, const char *row, vreal origin, real scale,
+                      real *kept, const char *results, wf_dtype type) {
+  enum { WAYS = 4, CHAIN = 32 * WAYS * REALS };
+  const vreal rate = all(scale * LOG2_E);
+  const int last = panel->width - REALS, size = WF_T_BYTES(type);
+  vreal total = all(0);
+  add_power(&total, row, last, origin, rate, kept, type);
+  total = (vreal)((vec)total & load(ones_after((-panel->width & (REALS - 1)) * REAL_BYTES)));
+  ptrdiff_t at = 0;
+  for (const ptrdiff_t grouped = last - (WAYS - 1) * REALS; at < grouped;) {
+    vreal sums[2] = {all(0), all(0)};
+    for (ptrdiff_t end = grouped - at < CHAIN ? grouped : at + CHAIN; at < end;
+         at += WAYS * REALS) {
+      WF_UNROLL
+      for (ptrdiff_t v = 0; v < WAYS; v++) {
+        if (v * REALS * size % LINE == 0) prefetch(row + (at + v * REALS) * size, panel->ahead);
+        if (v * REALS * size % LINE == 0 && results) prefetch(results + (at + v * REALS) * size, 0);
+        add_power(&sums[v % 2], row, at + v * REALS, origin, rate, kept, type);
+      }
+    }
+    total += sums[0] + sums[1];
+  }
+  prefetch(row + at * size, panel->ahead);
+  prefetch(row + (ptrdiff_t)last * size, panel->ahead);
+  for (; at < last; at += REALS) add_power(&total, row, at, origin, rate, kept, type);
+  return combine_lanes(&total, 1, BY_SUM);
+}
+
+WF_FN void map_row(const wf_cpu_panel *panel, const char *row, char *results, real peak, real scale,
+                   real factor, bool logs, bool prefetching, wf_dtype type) {
+  const int last = panel->width - REALS;
+  vreal end =
+      result_of(load_reals(row, last, type), all(peak), all(scale), all(factor), logs, type);
+  _Pragma("GCC unroll 2") for (ptrdiff_t at = 0; at < last; at += REALS) {
+    if (prefetching) prefetch(row + at * WF_T_BYTES(type), panel->ahead);
+    store_reals(
+        results, at,
+        result_of(load_reals(row, at, type), all(peak), all(scale), all(factor), logs, type), type);
+  }
+  store_reals(results, last, end, type);
+}
+
+WF_FN void fold_rows(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
+  const int size = WF_T_BYTES(type);
+  real next = peak_of_row(row_of(panel, 0, size), panel->width, type);
+  for (int r = 0; r < panel->height; r++) {
+    real peak = s->peak.at[r] = next;
+    if (r + 1 < panel->height) next = peak_of_row(row_of(panel, r + 1, size), panel->width, type);
+    s->sum.at[r] = sum_of_row(panel, row_of(panel, r, size), origin_of(all(peak)), s->scale.at[r],
+                              NULL, NULL, type);
+  }
+  for (int r = panel->height; r % WF_CPU_LANES; r++) s->peak.at[r] = s->sum.at[r] = 0;
+}
+
+WF_FN void map_rows(const wf_cpu_panel *panel, const slices *s, const wf_cpu_sink *sink, bool logs,
+                    wf_dtype type) {
+  for (int r = 0; r < panel->height; r++) {
+    const char *row = row_of(panel, r, WF_T_BYTES(type));
+    char *results = sink_row(sink, r, type);
+    if (logs)
+      map_row(panel, row, results, s->peak.at[r], s->scale.at[r], s->sum.at[r], true, true, type);
+    else
+      map_row(panel, row, results, s->peak.at[r], s->scale.at[r], s->sum.at[r], false, true, type);
+  }
+}
+
+// The next row's peak is sought while this row's factor is on its way through the divider.
+WF_FN void normalise_rows(const wf_cpu_panel *panel, const slices *s, const wf_cpu_sink *sink,
+                          real *scratch, bool logs, wf_dtype type) {
+  const int size = WF_T_BYTES(type), last = panel->width - REALS;
+  if (!scratch) __builtin_unreachable();
+  real next = peak_of_row(row_of(panel, 0, size), panel->width, type);
+  for (int r = 0; r < panel->height; r++) {
+    const char *row = row_of(panel, r, size);
+    char *results = sink_row(sink, r, type);
+    if (!results) __builtin_unreachable();
+    real peak = next, scale = s->scale.at[r];
+    real factor =
+        logs ? factor_of(peak, sum_of_row(panel, row, all(peak), scale, NULL, results, type), true)
+             : 1 / sum_of_row(panel, row, all(peak), scale, scratch, results, type);
+    if (r + 1 < panel->height) next = peak_of_row(row_of(panel, r + 1, size), panel->width, type);
+    if (logs) {
+      map_row(panel, row, results, peak, scale, factor, true, false, type);
+      continue;
+    }
+    _Pragma("GCC unroll 2") for (ptrdiff_t at = 0; at < last; at += REALS)
+        store_reals(results, at, get(scratch, at) * factor, type);
+    store_reals(results, last, get(scratch, last) * factor, type);
+  }
+}
