@@ -5,6 +5,7 @@
 int reduce_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int warm_command(int argc, char **argv);
+int fold_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int bench_command(int argc, char **argv);

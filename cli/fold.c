@@ -53,7 +53,8 @@ int fold_command(int argc, char **argv) {
     if (letter == 'n') name = value;
     if (letter == 't') {
       int inputs = parse_dtypes(value, dtypes + (size_t)sets * source.inputs);
-      if (sets++ && inputs != source.inputs) die_of_usage("each --dtypes must list as many as the first");
+      if (sets++ && inputs != source.inputs)
+        die_of_usage("each --dtypes must list as many as the first");
       source.inputs = inputs;
     }
     if (letter == 'D') {
@@ -62,7 +63,8 @@ int fold_command(int argc, char **argv) {
       constants[source.constant_count++] = (wf_constant){constant, value};
     }
   }
-  if (optind + 1 != argc || !name || !sets) die_of_usage("fold takes one file, --name and --dtypes");
+  if (optind + 1 != argc || !name || !sets)
+    die_of_usage("fold takes one file, --name and --dtypes");
   char *text = read_text(argv[optind]), *generated;
   source.name = argv[optind];
   source.text = text;

@@ -16,6 +16,7 @@ static const struct {
     {"info", info_command, "list the devices"},
     {"explain", explain_command, "print how a call would be computed"},
     {"warm", warm_command, "fill the kernel cache ahead of time"},
+    {"fold", fold_command, "print a fold as C, to compile it into a program"},
     {"check", check_command, "run the conformance suite on a device"},
     {"bench", bench_command, "time a device beside its memory floor"},
 };

@@ -318,13 +318,18 @@ typedef struct wf_fold_source {
   const wf_constant *constants;
   int32_t constant_count;
   int32_t inputs;          // 1 to 3; 0 means 1
-  const void *precompiled; // the same text compiled into the program, for the CPU
+  const void *precompiled; // for the CPU, optional: see wf_fold_cpu_source
 } wf_fold_source;
 
 // Copies the source. It is compiled on first use, for each device and element type.
 WF_API wf_status wf_fold_create(const wf_fold_source *source, wf_fold **fold);
 // Plans that use the fold keep it alive.
 WF_API void wf_fold_destroy(wf_fold *fold);
+// C source that defines `const void *const name`, the value for wf_fold_source.precompiled.
+// `dtypes` holds `count` sets of types to compile for, each with a dtype for every input. Release
+// the source with free(). `warpfold fold` prints the same.
+WF_API wf_status wf_fold_cpu_source(const wf_fold *fold, const char *name, const wf_dtype *dtypes,
+                                    int count, char **source);
 // The names in the fold's lists, or NULL past the last. A parameter lies `offset` bytes into
 // wf_options.params, as in a C struct of the same fields.
 WF_API const char *wf_fold_result_name(const wf_fold *fold, int index);

@@ -35,7 +35,7 @@ typedef struct wf_cpu_batch {
   wf_cpu_feed x, y, z; // in the kernel's `input` types; an absent one repeats x
   wf_cpu_feed valid;   // a byte a position, non-zero where it counts; NULL data if all do
   wf_cpu_feed index;   // u64: the index of lane l of block b, to which steps[s] is added
-  ptrdiff_t ahead;     // bytes from an element of x to the memory that is worth prefetching
+  ptrdiff_t ahead;     // bytes from an element of x to the memory that is worth prefetching, or 0
   const void *params;
 } wf_cpu_batch;
 
@@ -71,5 +71,13 @@ typedef struct wf_cpu_kernel {
   // Folds with a fallback only. Sets a byte for each lane: whether its slice must be redone.
   void (*doubt)(uint8_t *doubts, const void *blocks, int count, const void *params);
 } wf_cpu_kernel;
+
+// What wf_fold_source.precompiled points to. The version changes with any struct of this file.
+#define WF_CPU_KERNEL_VERSION 1
+typedef struct wf_cpu_compiled_fold {
+  uint32_t version;
+  uint64_t hash;                       // of the fold's source
+  const wf_cpu_kernel *const *kernels; // ends with NULL
+} wf_cpu_compiled_fold;
 
 #endif

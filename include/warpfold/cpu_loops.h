@@ -49,7 +49,7 @@ WF_FN WF_NAME(row) WF_NAME(row_at)(const wf_cpu_batch *batch, int block, int ste
   row.index += block * batch->index.block_stride;
   row.index_offset = (wf_u64)wf_cpu_offset(batch->index.steps, step);
 #endif
-  for (size_t line = 0; line < WF_CPU_LANES * sizeof *row.x; line += 64)
+  for (size_t line = 0; batch->ahead && line < WF_CPU_LANES * sizeof *row.x; line += 64)
     __builtin_prefetch((const void *)((uintptr_t)row.x + (uintptr_t)batch->ahead + line));
   return row;
 }
@@ -150,9 +150,8 @@ static void WF_NAME(cpu_start)(void *blocks, int count, const void *x, const uin
   WF_NAME(row) row = {x, x, x, index, 0};
   for (WF_NAME(block) *block = blocks; count > 0; count--, block++) {
     WF_CPU_EACH_LANE
-    for (int lane = 0; lane < WF_CPU_LANES; lane++)
-      WF_NAME(put)
-      (block, lane, WF_NAME(step)(WF_NAME(identity)(p), WF_NAME(item_at)(row, lane), p));
+    for (int lane = 0; lane < WF_CPU_LANES; lane++) WF_NAME(put)
+    (block, lane, WF_NAME(step)(WF_NAME(identity)(p), WF_NAME(item_at)(row, lane), p));
     row.x += WF_CPU_LANES, row.index += WF_CPU_LANES;
   }
 }

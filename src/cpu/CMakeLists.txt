@@ -17,6 +17,9 @@ set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 # Exceptions are masked while the loops run, so the compiler may compute both sides of a choice.
 set(loop_flags -fno-trapping-math -fno-strict-aliasing $<$<CONFIG:Release>:-O2> -ftree-vectorize)
 
+set_property(GLOBAL APPEND PROPERTY WARPFOLD_EMBEDDED cpu/user/begin.h cpu/user/end.h
+             cpu/user/list.h)
+
 file(GLOB engine CONFIGURE_DEPENDS *.c)
 file(GLOB folds CONFIGURE_DEPENDS folds/*.c)
 file(GLOB routines CONFIGURE_DEPENDS vector/*.c)

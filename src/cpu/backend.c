@@ -40,6 +40,7 @@ wf_status wf_cpu_open(void **self) {
 
 static void close_device(void *self) {
   wf_cpu_pool_release();
+  wf_cpu_unload_folds(&((wf_cpu_device *)self)->loaded);
   free(self);
 }
 

@@ -3,10 +3,12 @@
 #define WF_CPU_DEVICE_H
 
 #include "cpu/program.h"
+#include "cpu/user_folds.h"
 
 typedef struct wf_cpu_device {
   const wf_cpu_isa *isa;
   int threads;
+  wf_cpu_loaded_folds loaded;
 } wf_cpu_device;
 
 // program.c

@@ -96,7 +96,7 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                               : wf_cpu_fetch(worker, WF_OPERAND_X, window, fold->shortcut.input,
                                              worker->input[0], false);
   ptrdiff_t ahead = program->ahead;
-  if (x.data == worker->input[0]) {
+  if (ahead && x.data == worker->input[0]) {
     // While the tile is folded, fetch what follows the panel, where the next one usually is.
     int64_t next = window->origin[WF_OPERAND_X] +
                    (int64_t)window->width * (window->first_row + window->height);

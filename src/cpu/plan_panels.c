@@ -9,12 +9,13 @@
 enum {
   TILE_BYTES = 32768,
   STAGED_BYTES = 16384, // a panel that is copied stays in L1 beside its source
-  SET_BYTES = 16384,    // the states of a panel's columns
+  SET_BYTES = 32768,    // the states of a panel's columns
   WORTHWHILE = 4096,    // bytes of a panel that outweigh the cost of starting on it
   LONG_ROW_BYTES = 160, // shorter rows are faster transposed
-  MIXED_BYTES = 512,    // of a row of interleaved slices
+  MIXED_BYTES = 4096,   // of a row of interleaved slices
   MIXED_ROWS = 24,      // with fewer, merging the interleaved lanes costs more than it saves
-  ENOUGH_GROUPS = 8,    // to share out a problem too small for states in the workspace
+  WIDE_MIXED_ROWS = 16384,
+  ENOUGH_GROUPS = 8, // to share out a problem too small for states in the workspace
 };
 
 typedef struct {
@@ -188,6 +189,10 @@ static bool mix(const planner *p, mixture *m) {
     int64_t stretch = wf_cpu_cut_axes(axis, 1, most / unit, 16).stretch;
     if (reduced) {
       stretch = wf_cpu_min(wf_cpu_min(wanted / unit, most_ways / ways), axis->length / 4);
+      // Wide rows stream better, but past a few vectors they must be many to repay their merging.
+      int64_t repaid =
+          wf_cpu_max(256 / p->x_size / unit, p->slice_length / (ways * WIDE_MIXED_ROWS));
+      stretch = wf_cpu_min(stretch, repaid);
       stretch = spread_for(unit, wf_cpu_max(stretch, 1), p->x_size);
       ways *= stretch;
     }

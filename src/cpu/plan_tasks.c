@@ -34,7 +34,7 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
   if (program->layout == WF_CPU_ROWS)
     return pitch <= row_bytes + 64 || row_bytes >= 4 * lead ? lead : pitch;
   if (program->rows.count > band && !program->fused)
-    return wf_cpu_max(wf_cpu_offset(rows, band) * size, lead);
+    return wf_cpu_ceil_div(1024, row_bytes) * pitch;
   // The next panel is the next step, or else the next group.
   const wf_cpu_walk *walk = program->steps.count > 1 ? &program->steps : &program->groups;
   for (int a = 0; a < walk->rank; a++)

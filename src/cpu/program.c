@@ -63,8 +63,11 @@ static void list_operands(wf_cpu_program *program, const wf_problem *problem) {
   }
 }
 
-static wf_status find_loops(const wf_cpu_program *program, const wf_fold_use *use,
-                            wf_cpu_fold *fold) {
+static wf_status find_loops(wf_cpu_device *device, const wf_cpu_program *program,
+                            const wf_fold_use *use, wf_cpu_fold *fold) {
+  if (use->kind == WF_FOLD_USER)
+    return wf_cpu_find_user_kernel(&device->loaded, device->isa, use, program->dtype,
+                                   &fold->kernel);
   wf_dtype input = program->dtype[WF_OPERAND_X];
   fold->kernel = wf_cpu_find_kernel(program->isa, use, input);
   if (!fold->kernel)
@@ -84,7 +87,7 @@ static bool find_quick(const wf_problem *problem, const wf_fold_use *use, wf_fol
          wf_quick_fold(use, problem->dtype[WF_OPERAND_X], true, false, quick);
 }
 
-static wf_status build(const wf_cpu_device *device, const wf_problem *problem, bool quickly,
+static wf_status build(wf_cpu_device *device, const wf_problem *problem, bool quickly,
                        bool may_split, wf_cpu_program **made) {
   wf_cpu_program *program = *made = calloc(1, sizeof *program);
   if (!program) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
@@ -106,7 +109,7 @@ static wf_status build(const wf_cpu_device *device, const wf_problem *problem, b
     if (quickly && find_quick(problem, use, &quick)) use = &quick;
     fold->kind = use->kind;
     fold->associative = use->associative;
-    WF_TRY(find_loops(program, use, fold));
+    WF_TRY(find_loops(device, program, use, fold));
     program->block_bytes += fold->kernel->block_bytes;
   }
   WF_TRY(wf_cpu_plan_panels(program, problem));
@@ -114,7 +117,7 @@ static wf_status build(const wf_cpu_device *device, const wf_problem *problem, b
   return WF_OK;
 }
 
-static wf_status add_fallback(const wf_cpu_device *device, const wf_problem *problem,
+static wf_status add_fallback(wf_cpu_device *device, const wf_problem *problem,
                               wf_cpu_program *program, int f) {
   wf_problem *slice = malloc(sizeof *slice);
   if (!slice) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");

@@ -7,7 +7,7 @@
 
 #include "warpfold/cpu_kernel.h"
 
-#define WF_CPU_MAX_COLUMNS 1024   // of a panel whose columns are folded
+#define WF_CPU_MAX_COLUMNS 2048   // of a panel whose columns are folded
 #define WF_CPU_MAX_ROWS 128       // of any panel
 #define WF_CPU_SLACK 256          // readable bytes after the last element of a panel
 #define WF_CPU_FUSED_BYTES 131072 // the most scratch that `normalise` is given
@@ -18,7 +18,7 @@ typedef struct wf_cpu_panel {
   wf_cpu_offsets rows;
   int width, height;
   bool along_rows; // each row goes to a lane, and is at least 64 bytes; else each column does
-  ptrdiff_t ahead; // bytes from an element to the memory that is worth prefetching
+  ptrdiff_t ahead; // bytes from an element to the memory that is worth prefetching, or 0
   // An element's index is index + row_index[row] + column_index[column].
   uint64_t index;
   wf_cpu_offsets row_index, column_index;

@@ -58,8 +58,10 @@ static wf_status print_source(const wf_fold *fold, const char *name, const fold_
     wf_fold_print(fold, &text);
     wf_text_print(&text, "#include \"cpu/user/end.h\"\n");
   }
-  wf_text_print(&text, "#define WF_COMPILED_NAME %s\n#define WF_COMPILED_HASH 0x%llxu\n#define WF_COMPILED_KERNELS",
-                name, (unsigned long long)wf_fold_hash(fold));
+  wf_text_print(
+      &text,
+      "#define WF_COMPILED_NAME %s\n#define WF_COMPILED_HASH 0x%llxu\n#define WF_COMPILED_KERNELS",
+      name, (unsigned long long)wf_fold_hash(fold));
   for (int i = 0; i < count; i++) wf_text_print(&text, " &wf_kernel_%d,", i);
   wf_text_print(&text, "\n#include \"cpu/user/list.h\"\n");
   wf_status status = text.failed ? WF_OK : wf_source_expand(text.chars, source);
@@ -71,7 +73,8 @@ static wf_status print_source(const wf_fold *fold, const char *name, const fold_
 
 static wf_status compile(const wf_cpu_isa *isa, const wf_fold *fold, fold_types types,
                          void **library) {
-  const char *options[16] = {"-std=gnu11", "-O3", "-ffp-contract=off", "-fno-math-errno",
+  const char *options[16] = {"-std=gnu11",         "-O3",
+                             "-ffp-contract=off",  "-fno-math-errno",
                              "-fno-trapping-math", "-Werror=implicit-function-declaration"};
   size_t count = 0;
   while (options[count]) count++;
@@ -80,11 +83,13 @@ static wf_status compile(const wf_cpu_isa *isa, const wf_fold *fold, fold_types 
   wf_text source = {0};
   wf_status status = print_source(fold, LOADED_NAME, &types, 1, &source);
   if (status == WF_OK)
-    status = wf_shared_object_load(compiler && *compiler ? compiler : "cc", options, source.chars, library);
+    status = wf_shared_object_load(compiler && *compiler ? compiler : "cc", options, source.chars,
+                                   library);
   wf_text_free(&source);
   if (status != WF_UNAVAILABLE) return status;
-  return wf_fail(status, "%s; fold %s needs a C compiler (WARPFOLD_CC), or to be compiled ahead for %s input",
-                 wf_last_error(), fold->name, wf_dtype_name(types.input[0]));
+  return wf_fail(
+      status, "%s; fold %s needs a C compiler (WARPFOLD_CC), or to be compiled ahead for %s input",
+      wf_last_error(), fold->name, wf_dtype_name(types.input[0]));
 }
 
 // Two threads may load the same fold at once, which costs only time.
@@ -96,8 +101,9 @@ static wf_status load(wf_cpu_loaded_folds *loaded, const wf_cpu_isa *isa, const 
   struct wf_cpu_loaded_fold *entry = compiled ? malloc(sizeof *entry) : NULL;
   if (!entry) {
     dlclose(library);
-    return compiled ? wf_fail(WF_OUT_OF_MEMORY, "no host memory to load fold %s", fold->name)
-                    : wf_fail(WF_COMPILE_ERROR, "fold %s compiled, but exports no kernel", fold->name);
+    return compiled
+               ? wf_fail(WF_OUT_OF_MEMORY, "no host memory to load fold %s", fold->name)
+               : wf_fail(WF_COMPILE_ERROR, "fold %s compiled, but exports no kernel", fold->name);
   }
   *entry = (struct wf_cpu_loaded_fold){atomic_load(loaded), library, *compiled};
   while (!atomic_compare_exchange_weak(loaded, &entry->next, entry)) continue;
@@ -111,22 +117,29 @@ wf_status wf_cpu_find_user_kernel(wf_cpu_loaded_folds *loaded, const wf_cpu_isa 
   const wf_fold *fold = use->user;
   const wf_cpu_compiled_fold *ahead = fold->precompiled;
   if (ahead && ahead->version != WF_CPU_KERNEL_VERSION)
-    return wf_fail(WF_INVALID, "`precompiled` of fold %s is from another release; generate it again", fold->name);
+    return wf_fail(WF_INVALID,
+                   "`precompiled` of fold %s is from another release; generate it again",
+                   fold->name);
   if (ahead && ahead->hash != wf_fold_hash(fold))
-    return wf_fail(WF_INVALID, "`precompiled` of fold %s was made from other text, constants or inputs", fold->name);
+    return wf_fail(WF_INVALID,
+                   "`precompiled` of fold %s was made from other text, constants or inputs",
+                   fold->name);
   fold_types types = types_of(use, inputs);
   *kernel = ahead ? find_in(ahead, types) : NULL;
-  for (const struct wf_cpu_loaded_fold *entry = atomic_load(loaded); entry && !*kernel; entry = entry->next)
+  for (const struct wf_cpu_loaded_fold *entry = atomic_load(loaded); entry && !*kernel;
+       entry = entry->next)
     if (entry->compiled->hash == wf_fold_hash(fold)) *kernel = find_in(entry->compiled, types);
   if (!*kernel) WF_TRY(load(loaded, isa, fold, types, kernel));
   if ((int)(*kernel)->state_bytes != use->state_bytes)
-    return wf_fail(WF_COMPILE_ERROR, "the state of fold %s compiled to %u bytes, but its list has %d",
-                   fold->name, (*kernel)->state_bytes, use->state_bytes);
+    return wf_fail(WF_COMPILE_ERROR,
+                   "the state of fold %s compiled to %u bytes, but its list has %d", fold->name,
+                   (*kernel)->state_bytes, use->state_bytes);
   return WF_OK;
 }
 
 void wf_cpu_unload_folds(wf_cpu_loaded_folds *loaded) {
-  for (struct wf_cpu_loaded_fold *next, *entry = atomic_exchange(loaded, NULL); entry; entry = next) {
+  for (struct wf_cpu_loaded_fold *next, *entry = atomic_exchange(loaded, NULL); entry;
+       entry = next) {
     next = entry->next;
     dlclose(entry->library);
     free(entry);
@@ -140,12 +153,18 @@ static bool is_identifier(const char *name) {
 }
 
 // Adds the kernels that calls on these inputs may need, whatever result type they ask for.
-static wf_status add_types(const wf_fold *fold, const wf_dtype *given, fold_types *list, int *count) {
+static wf_status add_types(const wf_fold *fold, const wf_dtype *given, fold_types *list,
+                           int *count) {
   wf_dtype inputs[3] = {WF_NO_DTYPE};
   for (int i = 0; i < fold->inputs; i++)
-    if (!wf_dtype_name(inputs[i] = given[i])) return wf_fail(WF_INVALID, "dtypes holds %d, which is no wf_dtype", given[i]);
+    if (!wf_dtype_name(inputs[i] = given[i]))
+      return wf_fail(WF_INVALID, "dtypes holds %d, which is no wf_dtype", given[i]);
   for (wf_dtype result = WF_F32; result <= WF_F64; result++) {
-    wf_recipe recipe = {.fold = fold, .input = inputs[0], .second = inputs[1], .third = inputs[2], .result = result};
+    wf_recipe recipe = {.fold = fold,
+                        .input = inputs[0],
+                        .second = inputs[1],
+                        .third = inputs[2],
+                        .result = result};
     wf_fold_use use;
     wf_status status = wf_choose_user_fold(&recipe, &use);
     if (status != WF_OK) return result == WF_F32 ? status : WF_OK; // too large in f64 alone

@@ -86,14 +86,14 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, vec bits, int siz
   _Alignas(LINE) char narrow[2][WF_CPU_MAX_COLUMNS * 4];
   char *even = size == 8 ? (char *)t->low : narrow[0],
        *odd = size == 8 ? (char *)t->high : narrow[1];
-  for (int first = 0; first < panel.height; first += BAND) {
+  for (int band = 0; band < bands_of(&panel); band++) {
     const char *rows[BAND];
-    int count = find_band(&panel, first, size, rows);
+    int count = find_band(&panel, band, size, rows);
     for (ptrdiff_t at = 0; at < (ptrdiff_t)panel.width * size; at += LINE) {
       pair sums[LINE_VECTORS] = {{{0}, {0}}};
       WF_UNROLL
       for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
-        if (first)
+        if (band)
           sums[v] = (pair){load(even + at + v * VECTOR_BYTES), load(odd + at + v * VECTOR_BYTES)};
       for (int r = 0; r < count; r++) {
         prefetch(rows[r] + at, panel.ahead);

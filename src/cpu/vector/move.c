@@ -62,7 +62,7 @@ WF_FN void move_run(const wf_cpu_move *move, int first, int end, int column, int
   char *tile = tile_at(move, first, column, move->size);
   for (int row = first; row < end; row++, tile += pitch) {
     char *memory = row_at(move, row, move->size) + offset;
-    if (inward) prefetch(memory, 2048);
+
     copy(tile, memory, (size_t)piece, inward);
     for (int at = piece; piece == 32 && at < bytes - piece; at += piece)
       copy(tile + at, memory + at, (size_t)piece, inward);

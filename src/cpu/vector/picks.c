@@ -104,7 +104,7 @@ WF_FN void where_in_rows(const wf_cpu_panel *panel, winners *w, bool latest, key
   const bool backward = latest != (stride < 0);
   const int bytes = panel->width * size, last = bytes - VECTOR_BYTES;
   const int steps = (bytes + VECTOR_BYTES - 1) / VECTOR_BYTES, most = size == 1 ? 127 : 32767;
-  const ptrdiff_t ahead = backward && panel->ahead < bytes ? bytes : panel->ahead;
+  const ptrdiff_t ahead = backward && panel->ahead && panel->ahead < bytes ? bytes : panel->ahead;
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, size), *start = backward ? row + last : row;
     const ptrdiff_t direction = backward ? -1 : 1;
@@ -179,7 +179,7 @@ WF_FN void where_in_columns(wf_cpu_panel *panel, winners *w, bool latest, keying
     rows[i] = row_of(panel, row, size);
     row_index[i] = wf_cpu_offset(panel->row_index, row);
   }
-  if (backward && panel->height > BAND) panel->ahead = -panel->ahead;
+  if (panel->ahead && panel->height > BAND) panel->ahead = rows[BAND] - rows[0];
   best_of_columns(panel, rows, w->values, notes, true, k, size, order);
   const int low_byte = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? size - 1 : 0;
   for (ptrdiff_t i = 0; i < panel->width; i++)
@@ -202,7 +202,8 @@ WF_FN void find_winners(const wf_cpu_fold *fold, const wf_cpu_panel *given, winn
     best_of_rows(&panel, w->values, k, size, order);
   } else {
     const char *rows[WF_CPU_MAX_ROWS];
-    for (int r = 0; r < panel.height; r++) rows[r] = row_of(&panel, r, size);
+    for (int band = 0, listed = 0; band < bands_of(&panel); band++)
+      listed += find_band(&panel, band, size, rows + listed);
     best_of_columns(&panel, rows, w->values, NULL, false, k, size, order);
   }
   for (int at = 0; at < lanes_of(&panel) * size; at += VECTOR_BYTES)

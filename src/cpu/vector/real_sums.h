@@ -94,9 +94,9 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term 
 
 WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
   const wf_cpu_panel panel = *given;
-  for (int first = 0; first < panel.height; first += BAND) {
+  for (int band = 0; band < bands_of(&panel); band++) {
     const char *rows[BAND];
-    int count = find_band(&panel, first, WF_T_BYTES(type), rows);
+    int count = find_band(&panel, band, WF_T_BYTES(type), rows);
     for (ptrdiff_t at = 0; at < panel.width; at += strip_lanes(type)) {
       strip s = empty_strip(kind);
       for (int r = 0; r < count; r++) {
@@ -109,8 +109,8 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, te
       WF_UNROLL
       for (ptrdiff_t v = 0; v < strip_vectors(type); v++) {
         ptrdiff_t lane = at + v * REALS;
-        if (first) s.first[v] = combine(s.first[v], get(t->first.at, lane), combination_of(kind));
-        if (first && kind == GAPS) s.second[v] += get(t->second.at, lane);
+        if (band) s.first[v] = combine(s.first[v], get(t->first.at, lane), combination_of(kind));
+        if (band && kind == GAPS) s.second[v] += get(t->second.at, lane);
         put(t->first.at, lane, s.first[v]);
         if (kind == GAPS) put(t->second.at, lane, s.second[v]);
       }

@@ -16,9 +16,9 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
     put(s->peak.at, at, all(-REAL_INFINITY));
     put(s->sum.at, at, all(0));
   }
-  for (int first = 0; first < panel->height; first += BAND) {
+  for (int band = 0; band < bands_of(panel); band++) {
     const char *rows[BAND];
-    int count = find_band(panel, first, WF_T_BYTES(type), rows);
+    int count = find_band(panel, band, WF_T_BYTES(type), rows);
     for (ptrdiff_t at = 0; at < panel->width; at += REALS) {
       vreal before = get(s->peak.at, at), peak = before, rate = get(s->scale.at, at) * LOG2_E;
       for (int r = 0; r < count; r++) {
@@ -27,7 +27,7 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
       }
       vreal origin = origin_of(peak), sum = all(0);
       for (int r = 0; r < count; r++) add_power(&sum, rows[r], at, origin, rate, NULL, type);
-      if (first)
+      if (band)
         sum = multiply_add(get(s->sum.at, at), exponential((before - origin) * rate, REAL_DTYPE),
                            sum);
       put(s->peak.at, at, peak);
@@ -74,7 +74,7 @@ WF_FN void normalise_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_
     const char *row = row_of(panel, r, size), *results = sink_row(sink, r, type);
     for (ptrdiff_t at = 0; at < pitch; at += REALS) {
       prefetch(row + at * size, panel->ahead);
-      prefetch(results + at * size, 0);
+      __builtin_prefetch(results + at * size, 1);
       vreal gap = (get(scratch, r * pitch + at) - get(s->peak.at, at)) * get(s->scale.at, at);
       vreal term = exponential(gap * LOG2_E, type);
       put(scratch, r * pitch + at, logs ? gap : term);

@@ -40,7 +40,8 @@ WF_FN real sum_of_row(const wf_cpu_panel *panel, const char *row, vreal origin, 
       WF_UNROLL
       for (ptrdiff_t v = 0; v < WAYS; v++) {
         if (v * REALS * size % LINE == 0) prefetch(row + (at + v * REALS) * size, panel->ahead);
-        if (v * REALS * size % LINE == 0 && results) prefetch(results + (at + v * REALS) * size, 0);
+        if (v * REALS * size % LINE == 0 && results)
+          __builtin_prefetch(results + (at + v * REALS) * size, 1);
         add_power(&sums[v % 2], row, at + v * REALS, origin, rate, kept, type);
       }
     }

@@ -53,7 +53,7 @@ WF_FN vec load(const void *from) {
 WF_FN void store(void *to, vec v) { memcpy(to, &v, sizeof v); }
 
 WF_FN void prefetch(const char *at, ptrdiff_t ahead) {
-  __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)ahead), 0, 2);
+  if (ahead) __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)ahead), 0, 2);
 }
 
 WF_FN vec splat(wf_u64 x, int size) {
@@ -219,10 +219,15 @@ WF_FN const char *row_of(const wf_cpu_panel *panel, int row, int size) {
   return panel->x + wf_cpu_offset(panel->rows, row) * size;
 }
 
-// Lists the band of rows that starts at `first`, and returns how many it has.
-WF_FN int find_band(const wf_cpu_panel *panel, int first, int size, const char *rows[BAND]) {
-  int count = panel->height - first < BAND ? panel->height - first : BAND;
-  for (int i = 0; i < count; i++) rows[i] = row_of(panel, first + i, size);
+WF_FN int bands_of(const wf_cpu_panel *panel) { return (panel->height + BAND - 1) / BAND; }
+
+// Lists a band's rows, and returns how many it has. They are spread over the panel, and the next
+// band has the rows that follow them, so that memory is read in a few long streams.
+WF_FN int find_band(const wf_cpu_panel *panel, int band, int size, const char **rows) {
+  int count = 0;
+  for (int row = band; row < panel->height; row += bands_of(panel))
+    rows[count++] = row_of(panel, row, size);
+
   return count;
 }
 
