@@ -8,6 +8,9 @@ An input is a NumPy, PyTorch, CuPy, JAX or Dask array, or anything that speaks D
 in place, on its own device, and the result is an array of the same library.
 """
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
 from . import _core, _docstrings, _numpy, _operations  # noqa: F401
 from ._compound import explain, reduce, segment
 from ._core import CompileError, DeviceError, UnavailableError, UnsupportedError
@@ -81,3 +84,10 @@ __version__ = _core.VERSION
 _close_devices = _core.close_devices
 
 _docstrings.add_parameters(_operations)
+
+if not TYPE_CHECKING:  # to a type checker, this would make every misspelt name valid
+
+    def __getattr__(name):
+        if name == "distributed":  # imports PyTorch, so only when it is asked for
+            return _import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import scipy.special
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import warpfold as wf
@@ -48,6 +48,7 @@ LENGTHS = st.sampled_from([1, 2, 3, 4, 5, 2, 3, 7, 16, 17, 33, 64, 100, 257, 103
 seeded = settings(
     max_examples=int(os.environ.get("WARPFOLD_TEST_EXAMPLES", 100)),
     derandomize=True,
+    phases=[Phase.generate],  # on a GPU, shrinking a failure would compile hundreds of kernels
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
