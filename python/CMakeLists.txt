@@ -1,27 +1,28 @@
 # The Python package. A plain build leaves it importable from <build>/python; scikit-build-core
-# installs it into a wheel, where the extension and the command share one copy of the library.
+# installs it into a wheel.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 Python_add_library(warpfold_python MODULE ${sources})
 target_compile_definitions(warpfold_python PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
-target_link_libraries(warpfold_python PRIVATE warpfold)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/warpfold)
 set_target_properties(warpfold_python PROPERTIES OUTPUT_NAME _core SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY ${package} BUILD_RPATH_USE_ORIGIN ON)
 
 if(SKBUILD)
-  set(programs warpfold_python warpfold_cli)
-  if(APPLE)
-    set_target_properties(${programs} PROPERTIES INSTALL_RPATH @loader_path)
-  else()
-    set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN)
+  # One binary holds the extension, the library and the command, which __main__.py calls.
+  add_library(warpfold_command OBJECT ${PROJECT_SOURCE_DIR}/cli/main.c)
+  target_compile_definitions(warpfold_command PRIVATE main=warpfold_command)
+  set_target_properties(warpfold_command PROPERTIES C_VISIBILITY_PRESET default)
+  target_link_libraries(warpfold_command PRIVATE warpfold_cli_objects)
+  target_link_libraries(warpfold_python PRIVATE warpfold_command warpfold_cli_objects
+                        warpfold_static)
+  if(NOT APPLE) # so that another libwarpfold in the process cannot stand in for this one
+    target_link_options(warpfold_python PRIVATE LINKER:--exclude-libs,ALL)
   endif()
-  # A wheel holds no links, so the library goes in under one name.
-  set_property(TARGET warpfold PROPERTY VERSION ${PROJECT_VERSION_MAJOR})
-  install(TARGETS ${programs} warpfold RUNTIME DESTINATION warpfold
-          LIBRARY DESTINATION warpfold NAMELINK_SKIP)
+  install(TARGETS warpfold_python DESTINATION warpfold)
 else()
+  target_link_libraries(warpfold_python PRIVATE warpfold)
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/warpfold warpfold/*.py*)
   foreach(module IN LISTS modules)
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/warpfold/${module})

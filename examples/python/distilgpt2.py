@@ -38,7 +38,7 @@ def sample_with_torch(logits, temperatures, noise):
 
 
 def cross_entropy(logits, targets):
-    return wf.mean(wf.logsumexp(logits, -1) - logits.gather(-1, targets[:, None])[:, 0])
+    return -wf.mean(wf.log_softmax(logits).gather(-1, targets[:, None]))
 
 
 def main():

@@ -1,19 +1,23 @@
-"""Starts the `warpfold` command, which a wheel keeps inside the package, beside the library."""
+"""The `warpfold` command, which in a wheel is part of the extension's binary."""
 
+import ctypes
 import os
 import signal
 import sys
-from pathlib import Path
+
+from . import _core
 
 
 def main() -> None:
-    program = Path(__file__).with_name("warpfold")
-    if not program.is_file():
-        sys.exit("warpfold: this copy of the package was built without the command")
-    # Python ignores these, and the command would inherit that.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+    command = getattr(ctypes.CDLL(_core.__file__), "warpfold_command", None)
+    if command is None:
+        sys.exit("warpfold: this package was not built by pip; run the build folder's own command")
+    # Python has changed these, and the command expects them as any program finds them.
+    for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(program, ["warpfold", *sys.argv[1:]])
+    words = [ctypes.create_string_buffer(os.fsencode(word)) for word in ("warpfold", *sys.argv[1:])]
+    argv = (ctypes.c_void_p * (len(words) + 1))(*map(ctypes.addressof, words))
+    sys.exit(command(len(words), argv))
 
 
 if __name__ == "__main__":
