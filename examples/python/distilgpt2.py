@@ -53,17 +53,19 @@ def main():
     token = wf.argmax(last)
     probability = wf.softmax(last)[token]
     assert token == last.argmax()
-    torch.testing.assert_close(probability, last.softmax(0)[token])
+    torch.testing.assert_close(probability, last.double().softmax(0)[token].float())
     print(f"{text!r} goes on with {tokenizer.decode(token)!r}, with probability {probability:.3f}")
 
     ours = cross_entropy(logits[:-1], targets)
-    theirs = torch.nn.functional.cross_entropy(logits[:-1], targets)
+    theirs = torch.nn.functional.cross_entropy(logits[:-1].double(), targets).float()
     weights = model.transformer.h[-1].mlp.c_proj.weight
     gradients = [torch.autograd.grad(loss, weights, retain_graph=True) for loss in (ours, theirs)]
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
     likelihood = -ours.item() * len(targets)
-    print(f"loss {ours.item():.5f} (PyTorch: {theirs.item():.5f}), log-likelihood {likelihood:.3f}")
+    print(
+        f"loss {ours.item():.5f} (PyTorch in float64: {theirs.item():.5f}), log-likelihood {likelihood:.3f}"
+    )
 
     with torch.no_grad():
         sampled = continuations(model, prompt, sample_with_warpfold)

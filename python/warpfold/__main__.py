@@ -13,8 +13,10 @@ def main() -> None:
     if command is None:
         sys.exit("warpfold: this package was not built by pip; run the build folder's own command")
     # Python has changed these, and the command expects them as any program finds them.
-    for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     words = [ctypes.create_string_buffer(os.fsencode(word)) for word in ("warpfold", *sys.argv[1:])]
     argv = (ctypes.c_void_p * (len(words) + 1))(*map(ctypes.addressof, words))
     sys.exit(command(len(words), argv))
