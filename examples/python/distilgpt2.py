@@ -19,10 +19,9 @@ def continuations(model, prompt, choose):
     """Three sequences, each with a temperature of its own and the same random numbers each time."""
     generator = torch.Generator(prompt.device).manual_seed(0)
     temperatures = torch.tensor([[0.5], [0.8], [1.0]], device=prompt.device)
-    tokens, cache = prompt.expand(len(temperatures), -1), None
+    tokens = prompt.expand(len(temperatures), -1)
     for _ in range(NEW_TOKENS):
-        output = model(tokens if cache is None else tokens[:, -1:], past_key_values=cache)
-        logits, cache = output.logits[:, -1], output.past_key_values
+        logits = model(tokens, logits_to_keep=1).logits[:, -1]
         noise = torch.empty_like(logits).exponential_(generator=generator)
         tokens = torch.cat([tokens, choose(logits, temperatures, noise)], 1)
     return tokens

@@ -14,7 +14,7 @@
 
 extern PyObject *axis_error;
 // Raises the exception that stands for `status`, unless it is WF_OK.
-bool succeeded(wf_status status);
+bool status_is_ok(wf_status status);
 bool has_arguments(Py_ssize_t given, Py_ssize_t wanted);
 
 // ---- view.c ----

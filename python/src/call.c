@@ -79,7 +79,7 @@ static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssi
     wf_status status =
         wf_plan_create(job.device, &job.input.tensor, job.axes, job.results, job.count, &made);
     PyEval_RestoreThread(thread);
-    if (succeeded(status)) {
+    if (status_is_ok(status)) {
       described =
           Py_BuildValue("sn", wf_plan_describe(made), (Py_ssize_t)wf_plan_workspace_size(made));
       wf_plan_destroy(made);
@@ -100,7 +100,7 @@ static PyObject *query(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
       !read_op(args[3], &op) || !read_options(args[4], &view_reader, &given) ||
       !read_dtype(args[5], &dtype))
     return NULL;
-  if (!succeeded(
+  if (!status_is_ok(
           wf_query(job.device, op, &job.input.tensor, job.axes, dtype, &given.values, &info)))
     return NULL;
   const int64_t *whole = info.rank == job.input.tensor.rank ? info.shape : NULL;

@@ -23,9 +23,9 @@ static wf_device *open_device(const char *name) {
     PyErr_Format(PyExc_RuntimeError, "at most %d devices can be open", MAX_DEVICES);
     return NULL;
   }
-  if (!succeeded(wf_device_open(name, &device))) return NULL;
+  if (!status_is_ok(wf_device_open(name, &device))) return NULL;
   wf_device_info info = {.size = sizeof info};
-  bool described = succeeded(wf_device_describe(device, &info));
+  bool described = status_is_ok(wf_device_describe(device, &info));
   wf_device *same = described ? find_device(info.name) : NULL;
   if (same || !described) {
     wf_device_close(device);
@@ -67,7 +67,7 @@ static PyObject *info_fields(const wf_device_info *info) {
 static PyObject *describe_device(PyObject *Py_UNUSED(module), PyObject *name) {
   wf_device *device = device_named(name);
   wf_device_info info = {.size = sizeof info};
-  return device && succeeded(wf_device_describe(device, &info)) ? info_fields(&info) : NULL;
+  return device && status_is_ok(wf_device_describe(device, &info)) ? info_fields(&info) : NULL;
 }
 
 static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
@@ -75,7 +75,7 @@ static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(n
   PyObject *list = PyList_New(count);
   for (int i = 0; list && i < count; i++) {
     wf_device_info info = {.size = sizeof info};
-    PyObject *fields = succeeded(wf_device_at(i, &info)) ? info_fields(&info) : NULL;
+    PyObject *fields = status_is_ok(wf_device_at(i, &info)) ? info_fields(&info) : NULL;
     if (!fields || PyList_SetItem(list, i, fields)) Py_CLEAR(list);
   }
   return list;
@@ -90,7 +90,7 @@ static PyObject *allocate(PyObject *Py_UNUSED(module), PyObject *args) {
   Py_ssize_t bytes;
   void *data;
   wf_device *device = PyArg_ParseTuple(args, "sn", &name, &bytes) ? open_device(name) : NULL;
-  if (!device || !succeeded(wf_device_allocate(device, bytes > 0 ? (size_t)bytes : 1, &data)))
+  if (!device || !status_is_ok(wf_device_allocate(device, bytes > 0 ? (size_t)bytes : 1, &data)))
     return NULL;
   PyObject *owner = PyCapsule_New(data, "warpfold.memory", free_memory);
   if (!owner) {
@@ -117,7 +117,7 @@ static PyObject *transfer(PyObject *Py_UNUSED(module), PyObject *args) {
   wf_status status = to_device ? wf_device_write(device, data, offset, memory, (size_t)bytes)
                                : wf_device_read(device, data, offset, memory, (size_t)bytes);
   PyEval_RestoreThread(thread);
-  return succeeded(status) ? Py_NewRef(Py_None) : NULL;
+  return status_is_ok(status) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *wait_for_device(PyObject *Py_UNUSED(module), PyObject *name) {
@@ -126,7 +126,7 @@ static PyObject *wait_for_device(PyObject *Py_UNUSED(module), PyObject *name) {
   PyThreadState *thread = PyEval_SaveThread();
   wf_status status = wf_device_wait(device, NULL);
   PyEval_RestoreThread(thread);
-  return succeeded(status) ? Py_NewRef(Py_None) : NULL;
+  return status_is_ok(status) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyMethodDef device_methods[] = {{"close_devices", close_devices, METH_NOARGS, NULL},

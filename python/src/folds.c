@@ -48,7 +48,7 @@ static PyObject *create_fold(PyObject *Py_UNUSED(module), PyObject *args) {
   for (int32_t i = 0; ok && i < source.constant_count; i++)
     ok = PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "ss", &constants[i].name, &constants[i].value);
   wf_fold *fold = NULL;
-  ok = ok && succeeded(wf_fold_create(&source, &fold));
+  ok = ok && status_is_ok(wf_fold_create(&source, &fold));
   PyMem_Free(constants);
   return ok ? describe_fold(fold) : NULL;
 }

@@ -29,5 +29,5 @@ bool open_launch(PyObject *pair, launch *out) {
 
 PyObject *close_launch(launch *self, wf_status status) {
   Py_DECREF(self->blocks);
-  return succeeded(status) && !PyErr_Occurred() ? Py_NewRef(Py_None) : NULL;
+  return status_is_ok(status) && !PyErr_Occurred() ? Py_NewRef(Py_None) : NULL;
 }

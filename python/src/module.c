@@ -4,7 +4,7 @@
 PyObject *axis_error;
 static PyObject *exceptions[WF_COMPILE_ERROR + 1];
 
-bool succeeded(wf_status status) {
+bool status_is_ok(wf_status status) {
   if (status == WF_OK) return true;
   // An allocator's own exception says more than the library can.
   if (!PyErr_Occurred())

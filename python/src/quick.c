@@ -170,7 +170,7 @@ static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
   if (status != WF_OK) {
     Py_DECREF(result);
     if (status == WF_INVALID) return decline();
-    succeeded(status);
+    status_is_ok(status);
     return NULL;
   }
   return type->exchange || output.tensor.rank ? result : to_scalar(result);

@@ -102,7 +102,7 @@ static PyObject *query_state(PyObject *Py_UNUSED(module), PyObject *pair) {
   view payload;
   wf_op op;
   wf_result_info info = {.size = sizeof info};
-  if (!read_state(pair, &state, &payload) || !succeeded(wf_state_query(&state, &op, &info)))
+  if (!read_state(pair, &state, &payload) || !status_is_ok(wf_state_query(&state, &op, &info)))
     return NULL;
   return Py_BuildValue("sNN", wf_op_name(op), result_dtypes(&info),
                        integers_tuple(info.shape, info.rank));
@@ -114,7 +114,7 @@ static PyObject *save_state(PyObject *Py_UNUSED(module), PyObject *pair) {
   if (!read_state(pair, &state, &payload)) return NULL;
   size_t size = wf_state_saved_size(&state);
   PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-  if (bytes && !succeeded(wf_state_save(&state, PyBytes_AsString(bytes), size))) Py_CLEAR(bytes);
+  if (bytes && !status_is_ok(wf_state_save(&state, PyBytes_AsString(bytes), size))) Py_CLEAR(bytes);
   return bytes;
 }
 
@@ -123,7 +123,7 @@ static PyObject *load_state(PyObject *Py_UNUSED(module), PyObject *bytes) {
   Py_ssize_t size;
   wf_state state;
   if (PyBytes_AsStringAndSize(bytes, &data, &size) ||
-      !succeeded(wf_state_load(data, (size_t)size, &state)))
+      !status_is_ok(wf_state_load(data, (size_t)size, &state)))
     return NULL;
   const wf_tensor *payload = &state.payload;
   Py_ssize_t offset = (char *)payload->data + payload->byte_offset - data;
