@@ -69,6 +69,20 @@ WF_FN wf_u32 wf_shuffle_word_down(wf_u32 word, wf_u32 distance) { return (void)d
 #include "lanes_ptx.h"
 #endif
 
+// Stand between a batch of loads and its use, so that the compiler leaves all of them in flight
+// at once: it moves no load past the first, and no use of `word` before the second. All lanes of
+// a warp must reach the first.
+#if (defined(WF_DIALECT_CUDA) || WF_OPENCL_PTX) && WF_WARP_SIZE > 1
+WF_FN void wf_end_loads(void) { WF_ASM volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
+WF_FN wf_u32 wf_loaded_word(wf_u32 word) {
+  WF_ASM volatile("" : "+r"(word));
+  return word;
+}
+#else
+WF_FN void wf_end_loads(void) {}
+WF_FN wf_u32 wf_loaded_word(wf_u32 word) { return word; }
+#endif
+
 #ifndef WF_NATIVE_STREAMING
 WF_FN wf_bytes16 wf_load16_once(const WF_GLOBAL wf_u8 *from) { return wf_load16(from); }
 WF_FN void wf_store16_once(WF_GLOBAL wf_u8 *to, wf_bytes16 bytes) { wf_store16(to, bytes); }

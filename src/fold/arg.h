@@ -80,18 +80,22 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
 #else
   WF_REAL best = WF_NAME(best_of)(run);
   one.key[0] = WF_NAME(tying_key)(best);
-  wf_u32 matches = 0;
+  if (one.key[0] < s.key[0]) return s;
+  at = 0;
   if (WF_T_IS_FLOAT(WF_ACC_T) && (WF_FLUSHES_SUBNORMALS || one.key[0] == WF_NAN_KEY)) {
     WF_UNROLL
-    for (int i = 0; i < WF_RUN_LENGTH; i++)
-      if (WF_NAME(tying_key)(WF_NAME(part)(run.x[i], 0)) == one.key[0]) matches |= 1u << i;
+    for (int n = 0; n < WF_RUN_LENGTH; n++) {
+      int i = prefer_late ? n : WF_RUN_LENGTH - 1 - n;
+      if (WF_IS_VALID(run, i) && WF_NAME(tying_key)(WF_NAME(part)(run.x[i], 0)) == one.key[0])
+        at = (wf_u32)i;
+    }
   } else {
     WF_UNROLL
-    for (int i = 0; i < WF_RUN_LENGTH; i++)
-      if (WF_NAME(part)(run.x[i], 0) == best) matches |= 1u << i;
+    for (int n = 0; n < WF_RUN_LENGTH; n++) {
+      int i = prefer_late ? n : WF_RUN_LENGTH - 1 - n;
+      if (WF_IS_VALID(run, i) && (n == 0 || WF_NAME(part)(run.x[i], 0) == best)) at = (wf_u32)i;
+    }
   }
-  matches &= run.valid;
-  at = 31 - (wf_u32)wf_leading_zeros_u32(prefer_late ? matches : matches & (0 - matches));
 #endif
   one.rank = WF_NAME(rank_of)(run.index + (WF_INDEX)at * run.index_step);
   return WF_NAME(merge)(s, one, p);

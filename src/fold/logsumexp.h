@@ -23,6 +23,22 @@ WF_FN WF_REAL WF_NAME(value)(WF_X x, WF_VALUE_TYPE(WF_Y_T) bias, wf_params p) {
 WF_FN WF_REAL WF_NAME(decay)(WF_REAL gap, wf_params p) {
 #if WF_REAL_T == WF_T_F32
   return wf_exp2_f32(gap * (WF_NAME(rate)(p) * 1.44269504f));
+#elif WF_ON_GPU
+  // The gap is never positive, so a polynomial with no branch does; a library's exp has several,
+  // which keep a run's exponentials from overlapping. Results below 2^-1020 become 0.
+  wf_f64 power = gap * (WF_NAME(rate)(p) * 1.4426950408889634), rounder = 6755399441055744.0;
+  wf_f64 whole = power + rounder, rest = power - (whole - rounder), sum = 7.070977866508138e-09;
+  sum = wf_fma_f64(sum, rest, 1.0205905413765595e-07);
+  sum = wf_fma_f64(sum, rest, 1.3215451633221434e-06);
+  sum = wf_fma_f64(sum, rest, 1.5252672924850737e-05);
+  sum = wf_fma_f64(sum, rest, 0.00015403530424776529);
+  sum = wf_fma_f64(sum, rest, 0.0013333558200794592);
+  sum = wf_fma_f64(sum, rest, 0.009618129107618665);
+  sum = wf_fma_f64(sum, rest, 0.05550410866465167);
+  sum = wf_fma_f64(sum, rest, 0.24022650695910075);
+  sum = wf_fma_f64(sum, rest, 0.6931471805599462);
+  sum = wf_fma_f64(sum, rest, 1) * WF_POWER_OF_TWO((wf_u32)wf_bits_f64(whole));
+  return power < -1020 ? 0 : sum;
 #else
   return wf_exp_f64(gap * WF_NAME(rate)(p));
 #endif
@@ -84,13 +100,13 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   return s;
 }
 
-#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+#if WF_ON_GPU && WF_HAS_REDUX
 #define WF_HAS_WARP
 // Finding the peak first takes one exponential in place of one for each level of a tree.
 WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
-  wf_u32 key = wf_is_nan_f32(s.peak) ? ~0u : wf_key_f32(s.peak);
-  wf_f32 peak = wf_f32_from_key(wf_warp_max_u32(g, key));
-  s.sum = wf_warp_sum_f32(g, s.sum * WF_NAME(decay)(s.peak - WF_NAME(origin)(peak), p));
+  WF_WORD key = WF_MATH(is_nan)(s.peak) ? ~(WF_WORD)0 : WF_MATH(key)(s.peak);
+  WF_REAL peak = WF_PASTE(WF_REAL, _from_key)(WF_WORD_MATH(warp_max)(g, key));
+  s.sum = WF_MATH(warp_sum)(g, s.sum * WF_NAME(decay)(s.peak - WF_NAME(origin)(peak), p));
   s.peak = peak;
   return s;
 }

@@ -33,6 +33,12 @@ typedef struct {
   bool clustered;
 } shape;
 
+static int64_t registers_for(const wf_gpu_pass *pass, const shape *s) {
+  int64_t held = s->run_length * wf_ceil_div((int64_t)s->columns * wf_position_bytes(pass), 4);
+  return wf_max(64, 28 + held + (wf_x_bytes(pass) == 8 ? 16 : 0) +
+                        (int64_t)(s->columns + 1) * wf_state_words(pass));
+}
+
 // Regrouping needs a lane for each of a thread's columns, and without it a thread works alone.
 static int64_t seatable(const shape *s, int64_t lanes) {
   lanes = wf_min(wf_ceil_power(lanes), s->threads);
@@ -58,7 +64,7 @@ static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pas
                   wf_joined_bytes(pass);
   int64_t room = planner->traits->shared_bytes * 15 / 16 -
                  regrouping_bytes(pass, s->threads, s->columns) -
-                 (s->columns == 1 ? s->threads * 32 : 0);
+                 (int64_t)s->threads * 32 / s->columns;
   if (strips > lanes * limit || (strips > lanes && board > room)) return false;
   s->lanes = lanes;
   s->parts = wf_ceil_div(strips, lanes);
@@ -72,20 +78,23 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   bool small = wf_is_small(planner, pass);
   int64_t slices = wf_slice_count(pass) / s->columns, units = strips_of(pass, s->run_length);
   int64_t processors = planner->traits->processors,
-          blocks = processors * (small ? 1 : tuning->full_blocks / 2);
+          blocks = processors * (small ? 1 : tuning->full_blocks * 2 / 3);
   // A thread gets a few strips before its slice gets more lanes.
   int64_t work = wf_within(slices * units / (blocks * s->threads), 1, 4);
   int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(units, work)), s->threads / s->widest);
   if (wf_maps_stored(pass)) lanes = s->threads / s->widest;
   // Blocks grow narrower rather than split, when small, or when there is no room for more parts.
   int64_t enough =
-      small ? processors * 3 / 4 : wf_ceil_div(processors * 8, wf_affordable_parts(pass));
+      small ? processors * 3 / 4 : wf_ceil_div(processors * 3, wf_affordable_parts(pass));
   int64_t most_lanes =
       wf_min(s->threads / wf_min(s->widest, s->narrowest * (small ? 1 : 4)), units);
   while (lanes < most_lanes && wf_ceil_div(slices * lanes, s->threads) < enough) lanes *= 2;
   s->lanes = seatable(s, wf_forced(tuning->lanes, lanes));
   int64_t turns = wf_ceil_div(units, s->lanes), groups = wf_ceil_div(slices * s->lanes, s->threads);
-  int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(turns, work) : blocks / groups;
+  int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(turns, work)
+                   : small              ? blocks / groups
+                           : wf_filling_parts(planner, groups, s->threads, registers_for(pass, s),
+                                              regrouping_bytes(pass, s->threads, s->columns));
   s->parts = wf_choose_parts(planner, pass, wanted, turns,
                              s->columns == 1 ? WF_MAX_CHAIN * 8 : WF_MAX_CHAIN);
 }
@@ -110,7 +119,7 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   // A short line is cut into as many strips as give every lane some, and no longer ones than that
   // needs. A small problem keeps the usual length, so as to share its kernel with other shapes.
   int64_t strips = wf_max(wf_ceil_div(length, s.run_length), 1), at_once = s.lanes * s.parts;
-  if (pass->reduced_rank == 1 && strips <= 8 * at_once)
+  if (pass->reduced_rank == 1 && strips <= 16 * at_once)
     strips = wf_within(wf_ceil_div(strips, at_once) * at_once, 1, wf_max(length, 1));
   if (!small) s.run_length = wf_max(wf_ceil_div(length, strips), 1);
   int64_t units = length == 0 ? 0 : wf_slice_length(pass) / length * strips;
@@ -135,12 +144,10 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   variant->cascade = columns == 1 && !variant->resident && !wf_maps_stored(pass) ? 16 : 0;
   int64_t width = (int64_t)s.threads / s.lanes * columns;
   variant->board_posts = pass->layout.cluster > 1 ? (int)(wf_ceil_power(pass->parts) * width) : 0;
-  if (columns > 1 && s.lanes > 1 && !wf_maps_stored(pass))
+  if ((columns > 1 || (s.clustered && !variant->lanes_first)) && s.lanes > 1 &&
+      !wf_maps_stored(pass))
     variant->tile_bytes = (int)regrouping_bytes(pass, s.threads, columns);
-  variant->streams_input = variant->streams_input && !variant->normalises;
-  wf_budget_registers(planner, pass,
-                      wf_max(64, 28 + s.run_length * words + (wf_x_bytes(pass) == 8 ? 16 : 0) +
-                                     (int64_t)(columns + 1) * wf_state_words(pass)));
+  wf_budget_registers(planner, pass, registers_for(pass, &s));
 }
 
 bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort) {

@@ -131,10 +131,27 @@ void wf_use_vectors(const wf_gpu_planner *planner, wf_gpu_pass *pass, const wf_g
   }
 }
 
+static int64_t resident_blocks(const wf_gpu_planner *planner, int threads, int64_t registers) {
+  int64_t granted = wf_ceil_div(wf_forced(planner->tuning->registers, registers), 8) * 8;
+  return wf_within(wf_min(65536 / granted, planner->traits->resident_threads) / threads, 1, 16);
+}
+
+int64_t wf_filling_parts(const wf_gpu_planner *planner, int64_t groups, int threads,
+                         int64_t registers, int64_t shared_bytes) {
+  const wf_gpu_tuning *tuning = planner->tuning;
+  int64_t processors = planner->traits->processors;
+  int64_t resident = wf_min(resident_blocks(planner, threads, registers),
+                            tuning->processor_shared_bytes / (shared_bytes + 2048));
+  int64_t wave = processors * wf_forced(tuning->wave_blocks, wf_max(resident, 1));
+  // One wave leaves the fewest states to merge and no tail, if it is nearly full. Otherwise there
+  // must be so many that the last does not matter.
+  return wave / groups * groups * 4 >= wave * 3
+             ? wave / groups
+             : wf_ceil_div(processors * tuning->full_blocks * 256 / threads, groups);
+}
+
 void wf_budget_registers(const wf_gpu_planner *planner, wf_gpu_pass *pass, int64_t registers) {
-  int64_t resident = wf_min(65536 / wf_forced(planner->tuning->registers, registers),
-                            planner->traits->resident_threads);
-  pass->variant.min_blocks = (int)wf_within(resident / pass->variant.threads, 1, 16);
+  pass->variant.min_blocks = (int)resident_blocks(planner, pass->variant.threads, registers);
 }
 
 wf_gpu_pass *wf_add_pass(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
@@ -153,13 +170,19 @@ void wf_seal_pass(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   variant->split = pass->parts > 1;
   variant->clustered = pass->layout.cluster > 1;
   variant->parts_first = variant->split && (variant->parts_first || variant->clustered);
-  variant->releases_early =
-      planner->tuning->releases == 2 ||
-      (planner->tuning->releases && pass->operand[WF_OPERAND_OUTPUT].in_workspace) ||
-      variant->redoes;
+  // Early blocks of the next kernel would crowd onto the processors that a sparse launch leaves
+  // idle.
+  variant->releases_early = planner->tuning->releases &&
+                            (blocks >= 2 * (int64_t)planner->traits->processors ||
+                             variant->redoes || pass->operand[WF_OPERAND_OUTPUT].in_workspace);
   pass->layout.turn_units = pass->layout.part_units * (uint64_t)pass->parts;
-  variant->streams_output = planner->tuning->streams & 2;
-  variant->streams_input = variant->streams_input && planner->tuning->streams & 1;
+  // Streamed loads leave the cache to whatever else is in it, but cost more than they save beside
+  // many stores. A second read streams both, to keep the rest of its input there.
+  bool writes_little = !variant->normalises && wf_slice_length(pass) >= 64;
+  variant->streams_input =
+      planner->tuning->streams && ((variant->streams_input && writes_little) ||
+                                   (variant->backwards && planner->tuning->streams == 1));
+  variant->streams_output = planner->tuning->streams && variant->backwards;
   // The margin covers the counts that idle threads reach past the end.
   int64_t largest =
       wf_max(wf_max(wf_slice_count(pass), wf_slice_length(pass) + pass->segments.length),

@@ -107,7 +107,7 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   pass->reduced[0] = (wf_gpu_axis){.length = 1};
   if (writer) read_states_of(writer, pass);
   int64_t slices = wf_slice_count(pass), stored = wf_max((int64_t)pass->layout.stored, 1);
-  int threads = wf_block_threads(planner, stored > 2048 && wf_state_words(pass) <= 4 ? 1024 : 256);
+  int threads = wf_block_threads(planner, 256);
   int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(stored, 8)), threads);
   // Past a block for each processor, neighbouring slices should share their sectors.
   while (lanes > 32 &&

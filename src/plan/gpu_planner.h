@@ -37,6 +37,10 @@ void wf_drop_outputs(wf_gpu_pass *pass);
 
 // Gives `lanes` of a block's `threads` to each of `slices`.
 void wf_seat_threads(wf_gpu_pass *pass, int threads, int64_t lanes, int64_t slices);
+// The parts that make `groups` groups of slices fill the device evenly, with blocks that take
+// `registers` a thread.
+int64_t wf_filling_parts(const wf_gpu_planner *planner, int64_t groups, int threads,
+                         int64_t registers, int64_t shared_bytes);
 // The most parts whose states fit the workspace.
 int64_t wf_affordable_parts(const wf_gpu_pass *pass);
 // The parts, at least `wanted` if the workspace allows, that keep a thread to `chain` of the

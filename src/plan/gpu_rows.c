@@ -15,7 +15,16 @@ static int64_t most_held(const wf_gpu_pass *pass, int64_t vectors) {
 
 // A small problem ends soonest when every thread has the least to do.
 static int64_t vectors_when_small(int64_t units, int threads) {
-  return units <= threads ? 1 : units <= 2 * (int64_t)threads ? 2 : 4;
+  return units <= threads                                                ? 1
+         : units > 2 * (int64_t)threads && units <= 4 * (int64_t)threads ? 4
+                                                                         : 2;
+}
+
+static int64_t registers_for(const wf_gpu_pass *pass, int64_t vectors) {
+  int64_t size = wf_x_bytes(pass), held = vectors * 4 * wf_position_bytes(pass) / size;
+  int64_t places = pass->reduced_rank > 1 && pass->variant.normalises ? 2 * vectors + 8 : 0;
+  bool wide = wf_dtype_size(pass->folds[0].accumulator) > 4 && pass->folds[0].accumulator >= WF_F64;
+  return wf_max(64, 24 + held + places + (wide ? 16 : 0) + 2 * wf_state_words(pass));
 }
 
 // A slice that is read once and stays in the registers of a block or a cluster.
@@ -29,9 +38,12 @@ static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pas
                  : units <= 4 * (int64_t)s->threads ? 4
                                                     : 8;
   held = wf_forced(tuning->unroll, most_held(pass, held));
+  if (small && !tuning->unroll && units > s->threads * held) held = 2;
   if (!tuning->unroll && units > s->threads * held * (small ? limit : 1))
     s->threads = wf_block_threads(planner, 512);
-  while (!tuning->unroll && units > s->threads * held * limit && held < most_held(pass, 16))
+  // A small problem's second read comes from the cache, and spreads over more processors.
+  while (!small && !tuning->unroll && units > s->threads * held * limit &&
+         held < most_held(pass, 16))
     held *= 2;
   s->parts = wf_forced(tuning->parts, wf_ceil_div(units, s->threads * held));
   s->clustered = s->parts > 1;
@@ -49,6 +61,8 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t slices = wf_slice_count(pass), processors = planner->traits->processors;
   bool small = wf_is_small(planner, pass);
   s->threads = wf_block_threads(planner, tuning->threads);
+  if (small && units > 4 * (int64_t)s->threads && !tuning->unroll)
+    s->threads = wf_block_threads(planner, 2 * s->threads);
   int64_t held =
       small ? wf_max(vectors_when_small(units, s->threads), wf_state_words(pass) == 1 ? 2 : 1)
       : wf_maps_stored(pass) ? 4
@@ -59,7 +73,7 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   // problem gives them a few batches first.
   int64_t blocks = processors * (small ? 4 : tuning->full_blocks);
   int64_t work =
-      small ? held : wf_within(slices * units / (blocks * s->threads / 2), held, 2 * held);
+      small ? held : wf_within(slices * units / (blocks * s->threads * 2 / 3), held, 2 * held);
   int64_t lanes = wf_max(wf_min(wf_ceil_div(units, held), 32), wf_ceil_div(units, work));
   lanes = wf_max(lanes, wf_min(units / 2, 4)); // fewer would leave sectors half used
   if (edges && pass->reduced_rank == 1) lanes = wf_max(lanes, edges);
@@ -67,12 +81,16 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t turns = wf_ceil_div(units, s->lanes * held);
   s->unrolled = turns > 4 || (small && turns > 1) ? held : wf_ceil_div(units, s->lanes * turns);
 
-  int64_t wanted = wf_maps_stored(pass)
-                       ? turns
-                       : wf_min(blocks / slices, small ? turns : wf_ceil_div(turns * held, work));
+  int64_t wanted = wf_maps_stored(pass) ? turns
+                   : small              ? blocks / slices
+                                        : wf_min(wf_filling_parts(planner, slices, s->threads,
+                                                                  registers_for(pass, s->unrolled), 0),
+                                                 turns / 2);
   s->parts =
       wf_choose_parts(planner, pass, s->lanes == s->threads ? wanted : 1, turns, 2 * WF_MAX_CHAIN);
-  s->clustered = false;
+  // A cluster spares a small problem its second launch.
+  s->clustered = small && !pass->variant.normalises && s->parts > 1 && s->parts == turns &&
+                 s->parts <= wf_cluster_limit(planner, pass);
 }
 
 // The vectors of a run. Longer runs spread a fold's cost for each, but have no even index step,
@@ -108,8 +126,9 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
     shape_streaming(planner, pass, units, edges, &s);
 
   // A cluster's blocks take equal shares, in whole cache lines.
-  int64_t part_units =
-      s.clustered ? wf_ceil_div(wf_ceil_div(units, s.parts), 32) * 32 : s.lanes * s.unrolled;
+  int64_t part_units = s.clustered && variant->normalises
+                           ? wf_ceil_div(wf_ceil_div(units, s.parts), 32) * 32
+                           : s.lanes * s.unrolled;
   int64_t turns = wf_ceil_div(units, part_units * s.parts);
   pass->parts = wf_ceil_div(units, part_units * turns);
   int64_t part_edges = wf_ceil_div(edges, pass->parts);
@@ -138,12 +157,8 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   variant->lanes_first = variant->parts_first = variant->fixed_lanes = true;
   variant->board_posts = pass->layout.cluster > 1 ? 16 : 0;
   // Bytes that a neighbour or a second read will want must stay in the cache.
-  variant->streams_input = variant->streams_input && s.lanes >= 32 && !variant->normalises;
+  variant->streams_input = variant->streams_input && s.lanes >= 32;
   wf_use_vectors(planner, pass, axis, vector);
-  int64_t held = s.unrolled * vector * wf_position_bytes(pass) / 4;
-  int64_t places = pass->reduced_rank > 1 && variant->normalises ? 2 * s.unrolled + 8 : 0;
-  wf_budget_registers(
-      planner, pass,
-      wf_max(64, 24 + held + places + (size == 8 ? 16 : 0) + 4 * wf_state_words(pass)));
+  wf_budget_registers(planner, pass, registers_for(pass, s.unrolled));
   return true;
 }

@@ -44,7 +44,7 @@ static void add_join(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
 void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem) {
   wf_gpu_pass job = *problem;
   wf_gpu_variant *variant = &job.variant;
-  int threads = wf_block_threads(planner, planner->tuning->threads);
+  int threads = wf_block_threads(planner, planner->tuning->tile_threads);
   int64_t slices = wf_slice_count(&job), size = wf_x_bytes(&job),
           state_bytes = wf_joined_bytes(&job);
   int64_t along = job.reduced[0].stride[WF_OPERAND_X];
@@ -57,7 +57,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
   int64_t shortest = wf_ceil_power(256 * state_bytes / size);
   variant->staged = by_rows && wf_floor_power(tile / size) >= shortest / 2;
   int64_t chunk =
-      variant->staged ? wf_floor_power(tile / size) : wf_max(shortest, threads / width * 32);
+      variant->staged ? wf_floor_power(tile / size) : wf_max(shortest, threads / width * 64);
   chunk = wf_min(chunk, wf_max(wf_ceil_power(job.reduced[0].length + job.segments.length), 64));
   job.segmenting.segments = (uint64_t)job.segments.length;
   job.segmenting.chunk_shift = (uint32_t)wf_ceil_log2(chunk);
@@ -73,7 +73,9 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
   variant->skeleton = WF_SKELETON_SEGMENTS;
   variant->tile_bytes = variant->staged ? (int)(wf_floor_power(tile / size) * size + 128) : 0;
   variant->board_posts = WF_LONG_SEGMENT_POSTS;
-  variant->run_length = 8;
+  // Strips as long as a lane's share of a segment of mean length.
+  variant->run_length = (int)wf_forced(planner->tuning->unroll,
+                                       job.reduced[0].length <= 6 * job.segments.length ? 4 : 8);
   variant->full_strips = true;
   variant->ragged = WF_RAGGED_ANY;
   variant->fixed_lanes = width == 1;

@@ -107,17 +107,17 @@ bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   pass->tiling.first_byte = pass->operand[WF_OPERAND_X].base;
   pass->tiling.end_byte = pass->tiling.first_byte + extent_bytes(pass);
   int64_t units = cut_reduced_axes(pass, &b);
-  int64_t wanted = (int64_t)planner->traits->processors * tuning->full_blocks / pass->groups;
+  int64_t held = b.run_length * wf_ceil_div(wf_position_bytes(pass), 4);
+  int64_t registers =
+      wf_max(40, 28 + held + (wf_x_bytes(pass) == 8 ? 8 : 0) + 2 * wf_state_words(pass));
+  int64_t wanted = wf_filling_parts(planner, pass->groups, threads, registers, tile_bytes);
   int64_t turns =
       variant->normalises
           ? 1
-          : wf_ceil_div(units, wf_choose_parts(planner, pass, wanted, units, WF_MAX_CHAIN / 2));
+          : wf_ceil_div(units, wf_choose_parts(planner, pass, wanted, units, WF_MAX_CHAIN));
   pass->parts = wf_ceil_div(units, turns);
   pass->layout.units = (uint64_t)units;
   pass->layout.part_units = 1;
-  int64_t held = b.run_length * wf_ceil_div(wf_position_bytes(pass), 4);
-  wf_budget_registers(
-      planner, pass,
-      wf_max(40, 24 + held + (wf_x_bytes(pass) == 8 ? 8 : 0) + 4 * wf_state_words(pass)));
+  wf_budget_registers(planner, pass, registers);
   return true;
 }

@@ -17,12 +17,16 @@ WF_FN wf_batch wf_load_batch(WF_CONTEXT, wf_task task, wf_u32 turn) {
   wf_u32 length =
       (wf_u32)c->a.layout.strip_length + (strip < (wf_count)c->a.layout.long_strips ? 1 : 0);
   bool live = task.live && unit < (wf_count)c->a.layout.units;
-  return wf_load_strip(c, wf_advance(wf_locate_line(c, task.slice, line), stride, strip),
-                       wf_advance(wf_nowhere(), stride, strips),
-                       !live ? 0
-                       : WF_RAGGED == WF_RAGGED_ANY
-                           ? length
-                           : WF_RUN_LENGTH - (WF_RAGGED && length < WF_RUN_LENGTH ? 1 : 0));
+  wf_batch batch = wf_load_strip(
+      c, wf_advance(wf_locate_line(c, task.slice, line), stride, strip),
+      wf_advance(wf_nowhere(), stride, strips),
+      !live                        ? 0
+      : WF_RAGGED == WF_RAGGED_ANY ? length
+                                   : WF_RUN_LENGTH - (WF_RAGGED && length < WF_RUN_LENGTH ? 1 : 0));
+  wf_end_loads();
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++) batch.at[i] = wf_arrived(batch.at[i]);
+  return batch;
 }
 
 WF_FN wf_states wf_absorb_batch(WF_CONTEXT, wf_task task, wf_states s, wf_batch batch) {

@@ -9,15 +9,22 @@
 #define WF_CHUNK_SHIFT c->a.segmenting.chunk_shift
 #define WF_ELEMENT_COUNT ((wf_count)c->axes.at[WF_REDUCED].size.length)
 
-WF_FN wf_i64 wf_raw_offset(WF_CONTEXT, wf_count segment) {
+// A valid offset fits a count, and any other is clamped after being cut to one.
+#if WF_WIDE_COUNTS
+typedef wf_i64 wf_raw;
+#else
+typedef wf_i32 wf_raw;
+#endif
+
+WF_FN wf_raw wf_raw_offset(WF_CONTEXT, wf_count segment) {
   wf_i64 at = c->a.base.at[WF_SLOT_OFFSETS] +
               c->axes.at[WF_SEGMENTS].stride.at[WF_SLOT_OFFSETS] * (wf_i64)segment;
-  wf_u32 size = WF_T_BYTES(WF_OFFSETS_T);
-  return WF_DECODE(WF_OFFSETS_T)(wf_read(c->buffer[WF_SLOT_OFFSETS] + at, size, size));
+  wf_u32 size = WF_WIDE_COUNTS ? WF_T_BYTES(WF_OFFSETS_T) : 4;
+  return (wf_raw)WF_DECODE(WF_OFFSETS_T)(wf_read(c->buffer[WF_SLOT_OFFSETS] + at, size, size));
 }
 
-WF_FN wf_count wf_clamp(wf_i64 position, wf_count low, wf_count high) {
-  return position < (wf_i64)low ? low : position > (wf_i64)high ? high : (wf_count)position;
+WF_FN wf_count wf_clamp(wf_raw position, wf_count low, wf_count high) {
+  return wf_least((wf_count)(position < (wf_raw)low ? (wf_raw)low : position), high);
 }
 
 WF_FN wf_count wf_offset(WF_CONTEXT, wf_count segment) {

@@ -8,7 +8,7 @@ typedef struct {
 
 // `count` places, from position `lane` of the line at `start`, one in every `lanes`.
 WF_FN wf_line wf_line_of(wf_place start, wf_place stride, wf_u32 lane, wf_u32 lanes, wf_u32 count) {
-  wf_line line = {wf_advance(start, stride, lane), wf_advance(wf_nowhere(), stride, lanes), count};
+  wf_line line = {wf_hop(start, stride, lane), wf_hop(wf_nowhere(), stride, lanes), count};
   return line;
 }
 
@@ -19,7 +19,7 @@ WF_FN wf_joined wf_fold_line(WF_CONTEXT, wf_joined s, wf_line line, wf_joined_pa
   WF_NO_UNROLL
   for (; line.count >= WF_RUN_LENGTH; line.count -= WF_RUN_LENGTH) {
     s = wf_absorb_column(s, wf_load_strip(c, line.first, line.hop, WF_RUN_LENGTH), 0, p);
-    line.first = wf_advance(line.first, line.hop, WF_RUN_LENGTH);
+    line.first = wf_hop(line.first, line.hop, WF_RUN_LENGTH);
   }
 #endif
 #if WF_RAGGED || !WF_FULL_STRIPS
@@ -40,7 +40,7 @@ WF_FN void wf_map_strip(WF_CONTEXT, f0_scaler scaler, wf_strip strip, bool to_ti
     if (i < strip.length && !to_tile) wf_write_mapped(c, place, mapped);
 #if WF_STAGED
     if (i < strip.length && to_tile)
-      wf_shared_write(c->tile + wf_tile_offset((wf_u32)place.at[WF_SLOT_X]), WF_X_BYTES, WF_X_BYTES,
+      wf_shared_write(wf_in_tile(c, strip, i), WF_X_BYTES, WF_X_BYTES,
                       wf_encode(mapped, WF_OUTPUT_T));
 #endif
   }
@@ -53,7 +53,7 @@ WF_FN void wf_map_line(WF_CONTEXT, f0_scaler scaler, wf_line line, bool to_tile,
   WF_NO_UNROLL
   for (; line.count >= WF_RUN_LENGTH; line.count -= WF_RUN_LENGTH) {
     wf_map_strip(c, scaler, wf_load_strip(c, line.first, line.hop, WF_RUN_LENGTH), to_tile, p);
-    line.first = wf_advance(line.first, line.hop, WF_RUN_LENGTH);
+    line.first = wf_hop(line.first, line.hop, WF_RUN_LENGTH);
   }
 #endif
 #if WF_RAGGED || !WF_FULL_STRIPS

@@ -30,8 +30,8 @@ WF_FN wf_loaded wf_nothing_loaded(void) {
   return loaded;
 }
 
-// In a staged kernel, a place holds X's offset within the tile. Segments start anywhere, so their
-// tile has 16 spare bytes after every 128, which keeps equal lengths off one bank.
+// Segments start anywhere, so their tile has 16 spare bytes after every 128, which keeps segments
+// of equal length off one bank.
 WF_FN wf_u32 wf_tile_offset(wf_u32 at) { return WF_SEGMENTED ? at + (at >> 7 << 4) : at; }
 
 WF_FN wf_pack wf_load_operand(WF_CONTEXT, wf_place place, int slot, wf_u32 dtype, int step,
@@ -42,15 +42,11 @@ WF_FN wf_pack wf_load_operand(WF_CONTEXT, wf_place place, int slot, wf_u32 dtype
                         WF_STREAMS_INPUT && slot == WF_SLOT_X);
 }
 
-// A vector, or a single element.
+// A vector, or a single element. A staged kernel takes X from its tile instead.
 WF_FN wf_loaded wf_load(WF_CONTEXT, wf_place place, bool vector) {
   wf_loaded loaded;
-#if WF_STAGED
-  loaded.x = wf_shared_read(c->tile + wf_tile_offset((wf_u32)place.at[WF_SLOT_X]), WF_X_BYTES,
-                            wf_alignment_of(WF_X_T));
-#else
-  loaded.x = wf_load_operand(c, place, WF_SLOT_X, WF_X_T, WF_STEP_X, vector);
-#endif
+  loaded.x = wf_empty_pack();
+  if (!WF_STAGED) loaded.x = wf_load_operand(c, place, WF_SLOT_X, WF_X_T, WF_STEP_X, vector);
 #ifdef WF_SLOT_Y
   loaded.y = wf_load_operand(c, place, WF_SLOT_Y, WF_Y_T, WF_STEP_Y, vector);
 #endif
@@ -60,6 +56,14 @@ WF_FN wf_loaded wf_load(WF_CONTEXT, wf_place place, bool vector) {
 #ifdef WF_SLOT_MASK
   loaded.mask = wf_load_operand(c, place, WF_SLOT_MASK, WF_T_BOOL, WF_STEP_MASK, vector);
 #endif
+  return loaded;
+}
+
+// After wf_end_loads.
+WF_FN wf_loaded wf_arrived(wf_loaded loaded) {
+  WF_UNROLL
+  for (wf_u32 w = 0; w < WF_WORDS(WF_VECTOR * WF_X_BYTES); w++)
+    loaded.x.word[w] = wf_loaded_word(loaded.x.word[w]);
   return loaded;
 }
 

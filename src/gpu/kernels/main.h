@@ -1,7 +1,7 @@
 // The kernel's entry. It follows a skeleton, which defines wf_do_item.
 
 #define WF_SCRATCH_WORDS                                                 \
-  (WF_LANES_FIRST || WF_COLUMNS > 1                                      \
+  (WF_LANES_FIRST || WF_COLUMNS > 1 || (WF_TILE_BYTES && !WF_STAGED)     \
        ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)) \
        : WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)))
 #define WF_BOARD_WORDS (WF_BOARD_POSTS * (WF_CLUSTERED ? WF_WORDS(sizeof(wf_joined)) : 1))

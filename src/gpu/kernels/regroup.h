@@ -3,9 +3,9 @@
 //
 // With several columns a thread, merging them all across the lanes would repeat each step for each
 // column. The states change hands through block memory instead, so that a thread has one column
-// and the lanes of a slice are WF_COLUMNS times fewer.
+// and the lanes of a slice are WF_COLUMNS times fewer, and neighbours.
 
-#define WF_REGROUPS (WF_COLUMNS > 1 && WF_TILE_BYTES > 0)
+#define WF_REGROUPS (WF_TILE_BYTES > 0)
 #define WF_COLUMN_SHIFT (31 - wf_leading_zeros_u32(WF_COLUMNS))
 #define WF_COLUMN_POSTS (WF_THREADS + 1) // the odd one spreads the columns over the banks
 

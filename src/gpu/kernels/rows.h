@@ -82,6 +82,9 @@ WF_FN wf_batch wf_load_batch(WF_CONTEXT, wf_task task, wf_u32 turn) {
   wf_spot edge = wf_edge_spot(c, task, turn);
   if (edge.live) batch.edge = wf_load(c, edge.place, false);
 #endif
+  wf_end_loads();
+  WF_UNROLL
+  for (wf_u32 u = 0; u < WF_UNROLLED; u++) batch.vector[u] = wf_arrived(batch.vector[u]);
   return batch;
 }
 

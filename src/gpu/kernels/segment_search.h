@@ -13,7 +13,7 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
   wf_count high = wf_least(target, WF_SEGMENT_COUNT);
   while (low < high) {
     wf_count gap = (high - low + WF_PROBES) / (WF_PROBES + 1), last = high - 1, start = low;
-    wf_i64 ends[WF_PROBES];
+    wf_raw ends[WF_PROBES];
     WF_UNROLL
     for (wf_u32 i = 0; i < WF_PROBES; i++)
       ends[i] = wf_raw_offset(c, wf_least(start + (i + 1) * gap - 1, last) + 1);

@@ -9,7 +9,7 @@
 #include "gpu/kernels/stage.h"
 #endif
 
-#define WF_LANE_ELEMENTS 16 // that a lane gets of a segment of mean length
+#define WF_LANE_ELEMENTS 32 // that a lane gets of a segment of mean length
 #define WF_LONG_SHIFT 6     // a segment is long past 2^6 elements a lane
 #define WF_LONG_LANE_SHIFT 5
 
@@ -21,7 +21,7 @@ typedef struct {
 } wf_segment_chunk;
 
 typedef struct {
-  wf_i64 begin, end;
+  wf_raw begin, end;
 } wf_bounds;
 
 WF_FN wf_bounds wf_bounds_of(WF_CONTEXT, wf_segment_chunk chunk, wf_count n) {
@@ -69,7 +69,8 @@ WF_FN bool wf_do_segment(WF_CONTEXT, wf_segment_chunk chunk, wf_count n, wf_boun
   wf_line folded = line;
   if (WF_NORMALISES && crosses) folded.count = 0;
   wf_joined s = wf_fold_line(c, wf_joined_identity(p), folded, p);
-  s = wf_joined_merge_threads(c->g, s, 1u << lane_shift, WF_WIDTH, WF_NORMALISES, p);
+  if (lane_shift != 0)
+    s = wf_joined_merge_threads(c->g, s, 1u << lane_shift, WF_WIDTH, WF_NORMALISES, p);
 #if WF_NORMALISES
   if (live && crosses)
     s = wf_read_state(c, WF_SLOT_PARTIALS, chunk.slice, wf_tail_at(c, first_chunk));
@@ -109,7 +110,7 @@ WF_FN wf_segment_chunk wf_open_chunk(WF_CONTEXT, wf_count item) {
   wf_segment_chunk chunk;
   chunk.number = share.part;
   chunk.first_segment = wf_firsts(c)[share.part];
-  wf_count last = wf_clamp((wf_i64)wf_firsts(c)[share.part + 1], chunk.first_segment,
+  wf_count last = wf_clamp((wf_raw)wf_firsts(c)[share.part + 1], chunk.first_segment,
                            chunk.first_segment + size);
   chunk.segments = wf_least(last + 1, WF_SEGMENT_COUNT) - chunk.first_segment;
   chunk.first = wf_least(start - chunk.first_segment, WF_ELEMENT_COUNT);
@@ -133,8 +134,11 @@ WF_FN wf_segment_chunk wf_open_chunk(WF_CONTEXT, wf_count item) {
 WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
   wf_segment_chunk chunk = wf_open_chunk(c, item);
   wf_u32 lane_shift = 0, id = c->g.thread_id >> WF_WIDTH_SHIFT;
+  // More lanes than a warp cost barriers, which only pay if one turn then does every segment.
+  WF_NO_UNROLL
   while (lane_shift < WF_LANE_SHIFT &&
-         (chunk.segments * WF_LANE_ELEMENTS << lane_shift) < chunk.end - chunk.first)
+         (chunk.segments * WF_LANE_ELEMENTS << lane_shift) < chunk.end - chunk.first &&
+         (lane_shift < WF_LONG_LANE_SHIFT || chunk.segments << lane_shift < WF_LANES))
     lane_shift++;
   wf_u32 long_shift = WF_LANE_SHIFT < WF_LONG_LANE_SHIFT ? WF_LANE_SHIFT : WF_LONG_LANE_SHIFT;
   wf_u32 limit_shift = lane_shift >= long_shift ? WF_CHUNK_SHIFT : lane_shift + WF_LONG_SHIFT;
@@ -162,7 +166,10 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
       next_n = done + at_once + (id >> lane_shift);
       if (sweep == 1) next_n = next_n < turns ? (wf_count)c->board[next_n] - 1 : chunk.segments;
       wf_bounds next = wf_bounds_of(c, chunk, next_n); // in flight during this turn
-      if (wf_do_segment(c, chunk, n, bounds, lane_shift, limit_shift)) posted = 1;
+      // A warp that has a segment to itself, or none, need not keep step with the others.
+      bool idle =
+          WF_HAS_INDEPENDENT_WARPS && WF_WIDTH << lane_shift == WF_WARP_SIZE && n >= chunk.segments;
+      if (!idle && wf_do_segment(c, chunk, n, bounds, lane_shift, limit_shift)) posted = 1;
       n = next_n;
       bounds = next;
     }

@@ -95,19 +95,23 @@ WF_FN void wf_await_tile(WF_CONTEXT) {
 #if WF_NORMALISES
 // Copies the tile to an output that lies `shift` bytes, a multiple of 16, from the input.
 WF_FN void wf_unstage(WF_CONTEXT, wf_span span, wf_i64 shift) {
+  WF_GLOBAL wf_u8 *output = c->buffer[WF_SLOT_OUTPUT];
   WF_UNROLL
   for (wf_u32 turn = 0; turn < WF_CHUNKS_PER_THREAD; turn++) {
     wf_chunk chunk = wf_chunk_of(c, span, turn);
-    if (!chunk.live) continue;
-    WF_GLOBAL wf_u8 *to = c->buffer[WF_SLOT_OUTPUT] + (chunk.at + shift);
-    if (wf_is_whole(chunk)) {
-      wf_store16_once(to, wf_load16_shared(c->tile + chunk.in_tile));
-      continue;
-    }
-    WF_NO_UNROLL
-    for (wf_i32 at = chunk.first > 0 ? chunk.first : 0; at < chunk.end && at < 16; at += WF_X_BYTES)
-      wf_write(to + at, WF_X_BYTES, WF_X_BYTES,
-               wf_shared_read(c->tile + chunk.in_tile + at, WF_X_BYTES, WF_X_BYTES));
+    if (chunk.live && wf_is_whole(chunk))
+      wf_store16(output + (chunk.at + shift), wf_load16_shared(c->tile + chunk.in_tile));
+  }
+  // Each piece has slots for the elements before its first whole chunk and after its last.
+  wf_u32 slots = 32 / WF_X_BYTES;
+  WF_NO_UNROLL
+  for (wf_u32 slot = c->g.thread_id; slot < span.pieces * slots; slot += WF_THREADS) {
+    wf_u32 piece = slot / slots, at = slot % slots * WF_X_BYTES;
+    wf_u32 in_tile = wf_span_origin(span) + piece * span.pitch, head = (0 - in_tile) % 16;
+    if (at >= head && span.bytes > head) at += (span.bytes - head) / 16 * 16;
+    if (at < span.bytes)
+      wf_write(output + (span.start + piece * span.stride + at + shift), WF_X_BYTES, WF_X_BYTES,
+               wf_shared_read(c->tile + in_tile + at, WF_X_BYTES, WF_X_BYTES));
   }
 }
 #endif
