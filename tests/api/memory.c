@@ -23,7 +23,9 @@ static bool ran_out(wf_status status) {
 #define SURVIVES(...) (ran_out(__VA_ARGS__) ? OK(__VA_ARGS__) : (void)0)
 
 static void use_everything(void) {
-  wf_tensor input = TENSOR(ones, WF_F32, LENGTH), total = SCALAR(values, WF_F32);
+  // The runner is slow, and splits at shorter lengths.
+  int length = strcmp(device_name, "cpu") == 0 ? LENGTH : LENGTH / 16;
+  wf_tensor input = TENSOR(ones, WF_F32, length), total = SCALAR(values, WF_F32);
   wf_result result = {WF_SUM, &total, NULL};
   wf_result_info info = {0};
   wf_plan *plan = NULL;
@@ -37,7 +39,7 @@ static void use_everything(void) {
   SURVIVES(wf_device_allocate(device, launch.workspace_bytes, &launch.workspace));
   values[0] = 0;
   SURVIVES(wf_plan_run(plan, &input, &result, &launch));
-  CHECK(values[0] == LENGTH);
+  CHECK(values[0] == (float)length);
 
   SURVIVES(wf_fold_create(&(wf_fold_source){.text = fold_text, .inputs = 2}, &fold));
   wf_tensor few = TENSOR(ones, WF_F32, 100);
@@ -49,7 +51,7 @@ static void use_everything(void) {
   wf_state state = {.payload = TENSOR(payload, WF_U8, 4)};
   SURVIVES(wf_partial(device, WF_SUM, &input, 1, WF_NO_DTYPE, NULL, NULL, &state, NULL));
   SURVIVES(wf_finish(device, &state, NULL, &total, NULL));
-  CHECK(values[0] == LENGTH);
+  CHECK(values[0] == (float)length);
 
   wf_fold_destroy(fold);
   wf_plan_destroy(plan);

@@ -72,7 +72,8 @@ def compile_with_nvcc(arch, options, ptx):
 
 def compile_with_nvrtc(arch, options, ptx):
     """With no include path, so no toolkit header can be used."""
-    folder = Path(shutil.which("nvcc")).resolve().parents[1] / "lib64"
+    toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+    folder = toolkit / ("lib64" if (toolkit / "lib64").is_dir() else "lib")
     library = min(folder.glob("libnvrtc.so*"), default="libnvrtc.so")
     for builtins in folder.glob("libnvrtc-builtins.so.*"):
         ctypes.CDLL(builtins)
