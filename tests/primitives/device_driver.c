@@ -46,7 +46,7 @@ void device_prepare(int which) {
   wf_text head = {0}, source = {0};
   wf_text_print(&head, "#define WF_WARP_SIZE %d\n#define WF_HAS_F64 %d\n#define WF_HAS_REDUX %d\n",
                 gpu.warp_size, gpu.has_f64, gpu.has_redux);
-  wf_text_print(&head, "#define TEST_THREADS %d\n#define FIRST_CASE %d\n#define END_CASE %d\n",
+  wf_text_print(&head, "#define WF_THREADS %d\n#define FIRST_CASE %d\n#define END_CASE %d\n",
                 gpu.max_threads, which, which + 1);
   wf_text_print(&head, "#include \"%s\"\n", driver->prelude);
   must(wf_source_expand(head.chars, &source));

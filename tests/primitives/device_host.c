@@ -31,8 +31,7 @@ static size_t scratch_words(int which, job j, wf_u32 threads) {
 
 static void kernel(void *argument) {
   const launch *l = argument;
-  WF_SHARED_ARRAY(wf_u32, scratch,
-                  scratch_words(l->which, *l->jobs, wf_runner_threads()));
+  WF_SHARED_ARRAY(wf_u32, scratch, scratch_words(l->which, *l->jobs, wf_runner_threads()));
   run_case(WF_GROUP(scratch), (wf_u32)l->which, l->jobs, l->in, l->out);
 }
 

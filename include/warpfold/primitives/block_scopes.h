@@ -93,8 +93,7 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(warp_partial)(wf_group g, WF_REDUCE_TYPE x, 
     return WF_REDUCE_WARP(g, x);
   }
 #endif
-  return WF_REDUCE_NAME(in_order)(x, count,
-                                  whole ? WF_WARP_SIZE : wf_lanes_left_in_block(g, count));
+  return WF_REDUCE_NAME(in_order)(x, count, wf_reach_in_block(g, count));
 }
 
 // Leaves a state for each warp, or for each thread, and returns how many there are.

@@ -33,17 +33,17 @@ WF_FN wf_u128 wf_bits_from_key_u128(wf_u128 key) {
 WF_FN wf_u32 wf_word_f16(wf_u16 x) { return wf_byte_permute(~0u, x, 0x5410); }
 WF_FN wf_u16 wf_from_word_f16(wf_u32 word) { return (wf_u16)(word >> 16); }
 WF_FN wf_u16 wf_negate_f16(wf_u16 x) { return x ^ 0x8000u; }
-WF_FN wf_u16 wf_least_f16(wf_u16 a, wf_u16 b) { return (wf_u16)wf_min_f16x2(a, b); }
-WF_FN wf_u16 wf_most_f16(wf_u16 a, wf_u16 b) { return (wf_u16)wf_max_f16x2(a, b); }
-WF_FN wf_u16 wf_canonical_f16(wf_u16 x) { return wf_most_f16(x, x); }
+WF_FN wf_u32 wf_least_f16(wf_u32 a, wf_u32 b) { return wf_min_f16x2(a, b); }
+WF_FN wf_u32 wf_most_f16(wf_u32 a, wf_u32 b) { return wf_max_f16x2(a, b); }
+WF_FN wf_u16 wf_canonical_f16(wf_u16 x) { return (wf_u16)wf_most_f16(x, x); }
 WF_FN wf_u16 wf_tidy_f16(wf_u16 x) { return x == 0x8000u ? 0 : wf_canonical_f16(x); }
 
 WF_FN wf_u32 wf_word_bf16(wf_u16 x) { return wf_word_f16(x); }
 WF_FN wf_u16 wf_from_word_bf16(wf_u32 word) { return wf_from_word_f16(word); }
 WF_FN wf_u16 wf_negate_bf16(wf_u16 x) { return wf_negate_f16(x); }
-WF_FN wf_u16 wf_least_bf16(wf_u16 a, wf_u16 b) { return (wf_u16)wf_min_bf16x2(a, b); }
-WF_FN wf_u16 wf_most_bf16(wf_u16 a, wf_u16 b) { return (wf_u16)wf_max_bf16x2(a, b); }
-WF_FN wf_u16 wf_canonical_bf16(wf_u16 x) { return wf_most_bf16(x, x); }
+WF_FN wf_u32 wf_least_bf16(wf_u32 a, wf_u32 b) { return wf_min_bf16x2(a, b); }
+WF_FN wf_u32 wf_most_bf16(wf_u32 a, wf_u32 b) { return wf_max_bf16x2(a, b); }
+WF_FN wf_u16 wf_canonical_bf16(wf_u16 x) { return (wf_u16)wf_most_bf16(x, x); }
 WF_FN wf_u16 wf_tidy_bf16(wf_u16 x) { return x == 0x8000u ? 0 : wf_canonical_bf16(x); }
 
 WF_FN wf_u32 wf_word_f32(wf_f32 x) { return wf_bits_f32(x); }

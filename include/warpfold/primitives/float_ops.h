@@ -4,6 +4,7 @@
 //   WF_F, WF_FLOAT   the format's suffix and its C type
 //   WF_U, WF_I       the suffixes of the integers that hold it
 //   WF_INFINITY      optional, where comparing two floats is cheaper than making keys of them
+//   WF_CARRIER       with it, the type that carries a value between lanes
 //   WF_FLOAT_REDUX(most, magnitude, x)   optional: the hardware's own reduction
 
 #define WF_UNSIGNED WF_PASTE(wf_, WF_U)
@@ -36,8 +37,8 @@ WF_FN WF_UNSIGNED WF_OF_F(wf_magnitude)(WF_FLOAT x) {
 #define WF_MIN_LEAVE(key) WF_OF_F(wf_mirror)(WF_OF_F(wf_from_order)(key))
 
 #ifdef WF_INFINITY
-#define WF_REDUCE_NAME(scope) WF_OF_F(wf_##scope##_max)
-#define WF_REDUCE_TYPE WF_FLOAT
+#define WF_REDUCE_NAME(scope) WF_OF_F(wf_##scope##_high)
+#define WF_REDUCE_TYPE WF_CARRIER
 #define WF_REDUCE(a, b) WF_OF_F(wf_most)(a, b)
 #define WF_REDUCE_IDENTITY WF_OF_F(wf_negate)(WF_INFINITY)
 #ifdef WF_FLOAT_REDUX
@@ -48,8 +49,8 @@ WF_FN WF_UNSIGNED WF_OF_F(wf_magnitude)(WF_FLOAT x) {
 #define WF_REDUCE_WARP_IF WF_HAS_REDUX
 #include "../reduce.h"
 
-#define WF_REDUCE_NAME(scope) WF_OF_F(wf_##scope##_min)
-#define WF_REDUCE_TYPE WF_FLOAT
+#define WF_REDUCE_NAME(scope) WF_OF_F(wf_##scope##_low)
+#define WF_REDUCE_TYPE WF_CARRIER
 #define WF_REDUCE(a, b) WF_OF_F(wf_least)(a, b)
 #define WF_REDUCE_IDENTITY WF_INFINITY
 #ifdef WF_FLOAT_REDUX
@@ -59,21 +60,29 @@ WF_FN WF_UNSIGNED WF_OF_F(wf_magnitude)(WF_FLOAT x) {
 #endif
 #define WF_REDUCE_WARP_IF WF_HAS_REDUX
 #include "../reduce.h"
-#else
+#endif
+
 #define WF_ADAPT_NAME(scope) WF_OF_F(wf_##scope##_max)
-#define WF_ADAPT_BASE(scope) WF_OF_U(wf_##scope##_max)
 #define WF_ADAPT_INPUT WF_FLOAT
+#ifdef WF_INFINITY
+#define WF_ADAPT_BASE(scope) WF_OF_F(wf_##scope##_high)
+#else
+#define WF_ADAPT_BASE(scope) WF_OF_U(wf_##scope##_max)
 #define WF_ADAPT_ENTER(x) WF_MAX_ENTER(x)
 #define WF_ADAPT_LEAVE(x) WF_MAX_LEAVE(x)
+#endif
 #include "adapt.h"
 
 #define WF_ADAPT_NAME(scope) WF_OF_F(wf_##scope##_min)
-#define WF_ADAPT_BASE(scope) WF_OF_U(wf_##scope##_max)
 #define WF_ADAPT_INPUT WF_FLOAT
+#ifdef WF_INFINITY
+#define WF_ADAPT_BASE(scope) WF_OF_F(wf_##scope##_low)
+#else
+#define WF_ADAPT_BASE(scope) WF_OF_U(wf_##scope##_max)
 #define WF_ADAPT_ENTER(x) WF_MIN_ENTER(x)
 #define WF_ADAPT_LEAVE(x) WF_MIN_LEAVE(x)
-#include "adapt.h"
 #endif
+#include "adapt.h"
 
 // Magnitudes order as their bits do.
 #define WF_ADAPT_NAME(scope) WF_OF_F(wf_##scope##_absmax)
@@ -117,4 +126,5 @@ WF_FN WF_UNSIGNED WF_OF_F(wf_magnitude)(WF_FLOAT x) {
 #undef WF_U
 #undef WF_I
 #undef WF_INFINITY
+#undef WF_CARRIER
 #undef WF_FLOAT_REDUX

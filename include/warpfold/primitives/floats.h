@@ -10,6 +10,7 @@
 #define WF_U u32
 #define WF_I i32
 #define WF_INFINITY 0x7c00u
+#define WF_CARRIER wf_u32
 #include "float_ops.h"
 
 #define WF_F bf16
@@ -17,6 +18,7 @@
 #define WF_U u32
 #define WF_I i32
 #define WF_INFINITY 0x7f80u
+#define WF_CARRIER wf_u32
 #include "float_ops.h"
 
 #define WF_F f32
@@ -24,6 +26,7 @@
 #define WF_U u32
 #define WF_I i32
 #define WF_INFINITY wf_f32_from_bits(0x7f800000u)
+#define WF_CARRIER wf_f32
 #if WF_HAS_FLOAT_REDUX
 #define WF_FLOAT_REDUX wf_redux_f32
 #endif
@@ -84,6 +87,7 @@
 #define WF_U u64
 #define WF_I i64
 #define WF_INFINITY wf_f64_from_bits((wf_u64)0x7ff << 52)
+#define WF_CARRIER wf_f64
 #include "float_ops.h"
 
 #define WF_REDUCE_NAME(scope) wf_##scope##_sum_f64

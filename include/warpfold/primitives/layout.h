@@ -23,6 +23,15 @@
 // The threads that read states back from scratch: the first warp, or a stand-in for it.
 #define WF_RAKERS (WF_WARP_SIZE > 1 ? WF_WARP_SIZE : 32u)
 
+// Hides where a word came from. NVIDIA's optimiser otherwise rewrites `if (p) x += y` as
+// `x += p ? y : 0`, two instructions in a row where one predicated add would do.
+WF_FN wf_u32 wf_opaque_word(wf_u32 word) {
+#ifdef WF_DIALECT_CUDA
+  asm("" : "+r"(word));
+#endif
+  return word;
+}
+
 WF_FN bool wf_is_power_of_two(wf_u32 x) { return (x & (x - 1)) == 0; }
 
 // The place of `index` in runs of `each`. Runs start an odd distance apart, in different banks.
@@ -30,33 +39,40 @@ WF_FN wf_u32 wf_padded_slot(wf_u32 index, wf_u32 each) {
   return each % 2 ? index : index + index / each;
 }
 
-// How many of the block's first `count` threads lie at or after this one in its warp.
-WF_FN wf_i32 wf_lanes_left_in_block(wf_group g, wf_u32 count) {
-  wf_i32 in_warp = (wf_i32)(WF_WARP_SIZE - wf_lane(g)), in_block = (wf_i32)(count - g.thread_id);
-  return in_warp < in_block ? in_warp : in_block;
+// How far on from a lane its run goes: `lanes` at most, itself included, and no further than the
+// first tail. Bit i of `tails` stands for the lane i after it.
+typedef struct {
+  wf_i32 lanes;
+  wf_u32 tails;
+} wf_reach;
+
+WF_FN wf_reach wf_reach_of(wf_i32 lanes, wf_u32 tails) {
+  wf_reach reach = {lanes, tails};
+  return reach;
 }
 
-#if WF_HAS_BALLOT
-// Bit i says that a segment ends i lanes after this one.
-WF_FN wf_u32 wf_segment_tails(wf_group g, bool flag, bool heads) {
-  return (wf_ballot(flag) >> heads | 0x80000000u) >> wf_lane(g);
+WF_FN bool wf_reaches(wf_reach reach, wf_u32 distance) {
+  return (wf_i32)distance < reach.lanes && (reach.tails & ((1u << distance % 32) - 1)) == 0;
 }
-#endif
 
-// How many lanes lie from this one to its segment's end. `flag` marks the last lane of each
-// segment, or with `heads` the first.
-WF_FN wf_i32 wf_lanes_left_in_segment(wf_group g, bool flag, bool heads) {
-#if WF_HAS_BALLOT
-  wf_u32 tails = wf_segment_tails(g, flag, heads);
-  return (wf_i32)wf_popcount_u32(tails ^ (tails - 1));
-#else
+// To the end of the warp, or of the block's first `count` threads.
+WF_FN wf_reach wf_reach_in_block(wf_group g, wf_u32 count) {
+  // What a full warp's later lanes take in from beyond its end never reaches the first.
+  return wf_reach_of(count % WF_WARP_SIZE ? (wf_i32)(count - g.thread_id) : WF_WARP_SIZE, 0);
+}
+
+// To the end of the segment. `flag` marks the last lane of each, or with `heads` the first.
+WF_FN wf_reach wf_reach_in_segment(wf_group g, bool flag, bool heads) {
   wf_u32 lane = wf_lane(g);
+#if WF_HAS_BALLOT
+  return wf_reach_of(WF_WARP_SIZE, (wf_ballot(flag) >> heads | 0x80000000u) >> lane);
+#else
   wf_u32 is_tail = heads ? wf_shuffle_word_down(flag, 1) : flag;
   wf_u32 end = is_tail ? lane + 1 : WF_WARP_SIZE;
   WF_UNROLL
   for (wf_u32 distance = 1; distance < WF_WARP_SIZE; distance *= 2)
     end = wf_combine_u32(WF_REDUX_MIN, end, wf_shuffle_word_down(end, distance));
-  return (wf_i32)(end - lane);
+  return wf_reach_of((wf_i32)(end - lane), 0);
 #endif
 }
 

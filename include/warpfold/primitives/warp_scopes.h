@@ -23,13 +23,17 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(shuffle_down)(WF_REDUCE_TYPE x, wf_u32 dista
   return bits.state;
 }
 
-// Merges `left` lanes from this one on, in lane order; `left` is at most `width`.
-WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(in_order)(WF_REDUCE_TYPE x, wf_u32 width, wf_i32 left) {
+// Merges from this lane on, in lane order, as far as it reaches: `width` lanes at most.
+WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(in_order)(WF_REDUCE_TYPE x, wf_u32 width, wf_reach reach) {
   WF_UNROLL
   for (wf_u32 distance = 1; distance < WF_WARP_SIZE; distance *= 2) {
     if (distance >= width) break;
     WF_REDUCE_TYPE later = WF_REDUCE_NAME(shuffle_down)(x, distance);
-    if ((wf_i32)distance < left) x = WF_REDUCE_NAME(two)(x, later);
+    if (wf_reaches(reach, distance)) {
+      WF_REDUCE_NAME(words) both = WF_REDUCE_NAME(split)(WF_REDUCE_NAME(two)(x, later));
+      if (WF_REDUCE_WORDS == 1) both.word[0] = wf_opaque_word(both.word[0]);
+      x = both.state;
+    }
   }
   return x;
 }
@@ -57,7 +61,7 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(lanes_first)(wf_group g, WF_REDUCE_TYPE x, w
   wf_i32 left = (wf_i32)(valid - wf_lane(g) % width);
   // A whole run of a power of two needs no test: what its later lanes take in is never used.
   bool whole = valid == width && wf_is_power_of_two(width);
-  return WF_REDUCE_NAME(in_order)(x, width, whole ? (wf_i32)width : left);
+  return WF_REDUCE_NAME(in_order)(x, width, wf_reach_of(whole ? (wf_i32)width : left, 0));
 }
 
 WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(lanes)(wf_group g, WF_REDUCE_TYPE x, wf_u32 width,
@@ -83,9 +87,9 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(warp)(wf_group g, WF_REDUCE_TYPE x) {
 #endif
 
 WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(head_segments)(wf_group g, WF_REDUCE_TYPE x, bool is_head) {
-  return WF_REDUCE_NAME(in_order)(x, WF_WARP_SIZE, wf_lanes_left_in_segment(g, is_head, true));
+  return WF_REDUCE_NAME(in_order)(x, WF_WARP_SIZE, wf_reach_in_segment(g, is_head, true));
 }
 
 WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(tail_segments)(wf_group g, WF_REDUCE_TYPE x, bool is_tail) {
-  return WF_REDUCE_NAME(in_order)(x, WF_WARP_SIZE, wf_lanes_left_in_segment(g, is_tail, false));
+  return WF_REDUCE_NAME(in_order)(x, WF_WARP_SIZE, wf_reach_in_segment(g, is_tail, false));
 }
