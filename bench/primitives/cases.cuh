@@ -43,13 +43,9 @@ struct HalfSum : Peer<float, cuda::std::plus<>> {
   template <class T> __device__ static T leave(float x) { return wf_f16_from_f32(x); }
 };
 
-struct QuadMax : Peer<__uint128_t, cuda::maximum<>> {
-  __device__ static __uint128_t enter(wf_f128 x) {
-    return same_bits<__uint128_t>(wf_order_f128(wf_canonical_f128(x)));
-  }
-  template <class T> __device__ static T leave(__uint128_t x) {
-    return wf_from_order_f128(same_bits<wf_u128>(x));
-  }
+struct QuadMax : Peer<wf_u128, Call<wf_two_max_u128>> {
+  __device__ static wf_u128 enter(wf_f128 x) { return wf_order_f128(wf_canonical_f128(x)); }
+  template <class T> __device__ static T leave(wf_u128 x) { return wf_from_order_f128(x); }
 };
 
 // A merge that does not commute: composing maps x -> scale * x + shift.
@@ -69,12 +65,14 @@ WF_FN Affine compose(Affine a, Affine b) {
 #define SCOPE(scope, NAME) \
   template <class... A> __device__ static type scope(A... a) { return wf_##scope##_##NAME(a...); }
 
-#define VOTE_CASE_BODY(NAME, T)                                          \
-  using type = T;                                                        \
-  static constexpr const char *name = #NAME;                             \
-  SCOPE(warp, NAME)                                                      \
-  SCOPE(lanes, NAME) SCOPE(lanes_first, NAME) SCOPE(head_segments, NAME) \
-      SCOPE(tail_segments, NAME) SCOPE(block, NAME) SCOPE(block_first, NAME)
+#define VOTE_CASE_BODY(NAME, T)                                            \
+  using type = T;                                                          \
+  static constexpr const char *name = #NAME;                               \
+  SCOPE(warp, NAME)                                                        \
+  SCOPE(lanes, NAME)                                                       \
+  SCOPE(lanes_first, NAME)                                                 \
+  SCOPE(head_segments, NAME) SCOPE(tail_segments, NAME) SCOPE(block, NAME) \
+      SCOPE(block_first, NAME)
 
 #define CASE(NAME, T, ...)                                                        \
   struct NAME : __VA_ARGS__ {                                                     \
@@ -84,7 +82,6 @@ WF_FN Affine compose(Affine a, Affine b) {
 using Sum = cuda::std::plus<>;
 using Product = cuda::std::multiplies<>;
 using Or = cuda::std::bit_or<>;
-using Xor = cuda::std::bit_xor<>;
 using Min = cuda::minimum<>;
 using Max = cuda::maximum<>;
 
@@ -99,11 +96,12 @@ CASE(prod_u64, wf_u64, Peer<wf_u64, Product>);
 CASE(min_i64, wf_i64, Peer<wf_i64, Min>);
 CASE(max_u64, wf_u64, Peer<wf_u64, Max>);
 CASE(or_u64, wf_u64, Peer<wf_u64, Or>);
-CASE(sum_u128, wf_u128, Peer<__uint128_t, Sum>);
-CASE(prod_u128, wf_u128, Peer<__uint128_t, Product>);
-CASE(min_i128, wf_i128, Peer<__int128_t, Min>);
-CASE(max_u128, wf_u128, Peer<__uint128_t, Max>);
-CASE(xor_u128, wf_u128, Peer<__uint128_t, Xor>);
+// CUB sends a __int128 through local memory, so it gets the struct, with which it is faster.
+CASE(sum_u128, wf_u128, Peer<wf_u128, Call<wf_two_sum_u128>>);
+CASE(prod_u128, wf_u128, Peer<wf_u128, Call<wf_two_prod_u128>>);
+CASE(min_i128, wf_i128, Peer<wf_i128, Call<wf_two_min_i128>>);
+CASE(max_u128, wf_u128, Peer<wf_u128, Call<wf_two_max_u128>>);
+CASE(xor_u128, wf_u128, Peer<wf_u128, Call<wf_two_xor_u128>>);
 CASE(sum_f16, wf_u16, HalfSum);
 CASE(max_f16, wf_u16, Peer<__half, HalfMax>);
 CASE(max_bf16, wf_u16, Peer<__nv_bfloat16, HalfMax>);
@@ -141,6 +139,7 @@ template <class Case, int count = 32> struct Method {
   using type = typename Case::type;
   using state = typename Case::state;
   static constexpr int threads = count;
+  __device__ static type feed(type result, type own) { return feed_back(result, own); }
   __device__ static type leave(state x) { return Case::template leave<type>(x); }
 };
 

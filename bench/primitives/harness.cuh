@@ -20,26 +20,21 @@ struct Clocks {
 };
 
 template <class To, class From> __device__ To same_bits(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  memcpy(&to, &from, sizeof to);
-  return to;
+  union Both {
+    From from;
+    To to;
+    __device__ Both() {}
+  } both;
+  both.from = from;
+  return both.to;
 }
 
 template <class T> struct Words {
   static constexpr int count = WF_WORDS(sizeof(T));
   wf_u32 word[count];
 
-  __device__ static Words of(T x) {
-    Words words = {};
-    memcpy(words.word, &x, sizeof x);
-    return words;
-  }
-  __device__ T value() const {
-    T x;
-    memcpy(&x, word, sizeof x);
-    return x;
-  }
+  __device__ static Words of(T x) { return same_bits<Words>(x); }
+  __device__ T value() const { return same_bits<T>(*this); }
 };
 
 template <class T> __device__ T feed_back(T result, T own) {
@@ -58,7 +53,7 @@ template <class T> __device__ T load(const wf_u32 *words) {
 }
 template <> __device__ inline bool load<bool>(const wf_u32 *words) { return *words & 1; }
 
-// A method has a `type`, a count of `threads` that share a call, and `run(g, x, valid)`.
+// A method has a `type`, a count of `threads` that share a call, `run(g, x, valid)` and `feed`.
 template <class Method>
 __global__ void __launch_bounds__(Method::threads > 32 ? Method::threads : 256)
     chain(wf_u32 *data, wf_u32 valid, Clocks *clocks) {
@@ -70,7 +65,7 @@ __global__ void __launch_bounds__(Method::threads > 32 ? Method::threads : 256)
   __syncthreads();
   unsigned long long start = clock64();
 #pragma unroll 8
-  for (int i = 0; i < chain_length; i++) x = feed_back(Method::run(g, x, valid), own);
+  for (int i = 0; i < chain_length; i++) x = Method::feed(Method::run(g, x, valid), own);
   *(Words<T> *)(data + (1024 + threadIdx.x) * max_words) = Words<T>::of(x);
   __syncthreads();
   unsigned long long stop = clock64();
@@ -103,7 +98,7 @@ public:
       words[i] = (wf_u32)((i * i + 1) * 0x9e3779b97f4a7c15ull >> 32);
     check(cudaMalloc(&data, words.size() * 4));
     check(cudaMemcpy(data, words.data(), words.size() * 4, cudaMemcpyHostToDevice));
-    printf("%s; cycles a call as latency / throughput; gains over the first method\n", device.name);
+    printf("%s; cycles a call as latency / throughput; (warpfold's gains)\n", device.name);
   }
 
   ~Bench() { printf("\n%d of %d rows are over 3%% behind CUB\n", behind, rows); }

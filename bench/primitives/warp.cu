@@ -5,6 +5,18 @@ template <class Case> struct Ours : Method<Case> {
   __device__ static auto run(wf_group g, typename Case::type x, wf_u32) { return Case::warp(g, x); }
 };
 
+// The same method in a chain of plain additions, where the words of a wide result overlap.
+template <class Base> struct Added : Base {
+  using T = typename Base::type;
+  __device__ static T feed(T result, T own) { return result + own; }
+};
+
+template <class... Cases> void added_rows(Bench &b) {
+  (b.row(std::string(Cases::name) + " chained by +", b.time<Added<Ours<Cases>>>("ours"),
+         b.time<Added<CubWarp<Cases>>>("CUB"), {b.time<Added<Tree<Cases>>>("tree")}),
+   ...);
+}
+
 template <class... Cases> void rows(Bench &b) {
   (b.row(Cases::name, b.time<Ours<Cases>>("ours"), b.time<CubWarp<Cases>>("CUB"),
          {b.time<Tree<Cases>>("tree")}),
@@ -20,4 +32,5 @@ int main() {
   rows<sum_f64, min_f64, max_f64, argmax_f64, max_f128>(b);
   rows<sum_u16x2, min_i16x2, max_u16x2, sum_f16x2, min_f16x2, max_f16x2, sum_bf16x2, max_bf16x2>(b);
   rows<max_f32x2, sum_c64, sum_c128>(b);
+  added_rows<sum_u32, sum_u64, max_u64, or_u64, max_f32>(b);
 }

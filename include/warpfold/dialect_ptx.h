@@ -1,5 +1,5 @@
-// Scalar and packed functions that are one PTX instruction, for CUDA and for NVIDIA's OpenCL driver.
-// Included by their dialects.
+// Scalar and packed functions that are one PTX instruction, for CUDA and for NVIDIA's OpenCL
+// driver. Included by their dialects.
 #ifndef WARPFOLD_DIALECT_PTX_H
 #define WARPFOLD_DIALECT_PTX_H
 
@@ -24,7 +24,7 @@ WF_FN wf_f32 wf_reciprocal_f32(wf_f32 x) {
 // Unlike the operators, these keep subnormals under -ftz and are not folded away, so a sum with
 // zero makes any NaN the canonical one.
 WF_FN wf_f32 wf_native_add_f32(wf_f32 a, wf_f32 b) {
-  WF_ASM("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  WF_ASM("add.rn.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
   return a;
 }
 
@@ -35,12 +35,12 @@ WF_FN wf_f32 wf_native_negate_f32(wf_f32 x) {
 
 #if WF_SM >= 800
 WF_FN wf_f32 wf_min_f32(wf_f32 a, wf_f32 b) {
-  WF_ASM("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  WF_ASM("min.NaN.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
   return a;
 }
 
 WF_FN wf_f32 wf_max_f32(wf_f32 a, wf_f32 b) {
-  WF_ASM("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  WF_ASM("max.NaN.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
   return a;
 }
 #else
@@ -120,10 +120,10 @@ WF_FN wf_i32 wf_dot_i8x4(wf_u32 a, wf_u32 b, wf_i32 sum) {
 }
 
 // Defines a function of two packed words that is one PTX instruction.
-#define WF_PACKED_INSTRUCTION(name, instruction)        \
-  WF_FN wf_u32 name(wf_u32 a, wf_u32 b) {               \
-    WF_ASM(instruction " %0, %0, %1;" : "+r"(a) : "r"(b)); \
-    return a;                                           \
+#define WF_PACKED_INSTRUCTION(name, instruction)                   \
+  WF_FN wf_u32 name(wf_u32 a, wf_u32 b) {                          \
+    WF_ASM(instruction " %0, %1, %2;" : "=r"(a) : "r"(a), "r"(b)); \
+    return a;                                                      \
   }
 
 #if WF_SM >= 800
@@ -149,6 +149,19 @@ WF_FN wf_u32 wf_bf16x2_from_f32(wf_f32 low, wf_f32 high) {
 WF_FN wf_u32 wf_add_bf16x2(wf_u32 a, wf_u32 b) {
   WF_ASM("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(0x3f803f80u), "r"(b));
   return a;
+}
+
+// Times 1 or -1, which also makes any NaN the canonical one.
+WF_FN wf_u32 wf_signed_f16x2(wf_u32 x, bool negate) {
+  wf_u32 factor = negate ? 0xbc00bc00u : 0x3c003c00u;
+  WF_ASM("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(x) : "r"(factor), "r"(0x80008000u));
+  return x;
+}
+
+WF_FN wf_u32 wf_signed_bf16x2(wf_u32 x, bool negate) {
+  wf_u32 factor = negate ? 0xbf80bf80u : 0x3f803f80u;
+  WF_ASM("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(x) : "r"(factor), "r"(0x80008000u));
+  return x;
 }
 
 WF_PACKED_INSTRUCTION(wf_add_f16x2, "add.rn.f16x2")

@@ -29,7 +29,8 @@ WF_FN bool wf_vote_all(bool vote) { return __all_sync(0xffffffffu, vote); }
 #elif WF_HAS_BALLOT
 WF_FN wf_u32 wf_ballot(bool vote) {
   wf_u32 votes = vote;
-  WF_ASM volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }" : "+r"(votes));
+  WF_ASM volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                  : "+r"(votes));
   return votes;
 }
 WF_FN bool wf_vote_any(bool vote) { return wf_ballot(vote) != 0; }
@@ -58,8 +59,8 @@ WF_FN wf_u32 wf_redux(wf_redux_op op, wf_u32 x) {
 WF_FN wf_f64 wf_matrix_quad_sums(wf_f64 x, wf_f64 *odd) {
   wf_f64 even;
   WF_ASM volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
-                   : "=d"(even), "=d"(*odd)
-                   : "d"(1.0), "d"(x), "d"(-0.0));
+                  : "=d"(even), "=d"(*odd)
+                  : "d"(1.0), "d"(x), "d"(-0.0));
   return even;
 }
 

@@ -10,6 +10,7 @@
 //                            merge commutes to the bit, so that threads may be taken in any order
 //   WF_REDUCE_WARP(g, x)     a faster merge over a full warp, in every lane; needs the identity
 //   WF_REDUCE_WARP_IF        a preprocessor condition for using WF_REDUCE_WARP
+//   WF_REDUCE_ALWAYS_RAKES   1 if raking stays ahead of WF_REDUCE_WARP in the largest blocks
 //   WF_REDUCE_WORDS          how many 32-bit words to move, where the type ends in padding
 //
 // All are undefined at the end. The scopes:
@@ -44,6 +45,9 @@
 #error "WF_REDUCE_WARP needs WF_REDUCE_IDENTITY, to pad a warp that is not full"
 #else
 #define WF_REDUCE_COMMUTES 0
+#endif
+#ifndef WF_REDUCE_ALWAYS_RAKES
+#define WF_REDUCE_ALWAYS_RAKES 0
 #endif
 #ifndef WF_REDUCE_WORDS
 #define WF_REDUCE_WORDS WF_WORDS(sizeof(WF_REDUCE_TYPE))
@@ -85,4 +89,5 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(thread)(const WF_PRIVATE WF_REDUCE_TYPE *ite
 #undef WF_REDUCE_IDENTITY
 #undef WF_REDUCE_WARP
 #undef WF_REDUCE_WARP_IF
+#undef WF_REDUCE_ALWAYS_RAKES
 #undef WF_REDUCE_WARP_EXISTS

@@ -14,8 +14,8 @@ typedef struct {
 
 // False, having said why, if there is no such device.
 bool device_open(const char *name, device_traits *traits);
-// Readies a case. Several threads may call it at once.
-void device_prepare(int which);
+// Readies the cases from `first` up to `end`. Several threads may call it at once.
+void device_prepare(int first, int end);
 // Runs one block of `threads` for each job. Exits if the kernel faults.
 void device_run(int which, unsigned threads, unsigned blocks, const job *jobs, const slot *in,
                 slot *out);

@@ -1,4 +1,4 @@
-// The test kernel on a device of the library's drivers, one kernel a case. The primitives are
+// The test kernel on a device of the library's drivers. The primitives are
 // included from disk, as a kernel author would.
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,16 +42,17 @@ bool device_open(const char *name, device_traits *traits) {
   return true;
 }
 
-void device_prepare(int which) {
+void device_prepare(int first, int end) {
   wf_text head = {0}, source = {0};
   wf_text_print(&head, "#define WF_WARP_SIZE %d\n#define WF_HAS_F64 %d\n#define WF_HAS_REDUX %d\n",
                 gpu.warp_size, gpu.has_f64, gpu.has_redux);
   wf_text_print(&head, "#define WF_THREADS %d\n#define FIRST_CASE %d\n#define END_CASE %d\n",
-                gpu.max_threads, which, which + 1);
+                gpu.max_threads, first, end);
   wf_text_print(&head, "#include \"%s\"\n", driver->prelude);
   must(wf_source_expand(head.chars, &source));
   wf_text_print(&source, "#include \"%s\"\n", KERNEL_PATH);
-  must(driver->compile(self, source.chars, &kernels[which]));
+  must(driver->compile(self, source.chars, &kernels[first]));
+  for (int which = first; which < end; which++) kernels[which] = kernels[first];
   wf_text_free(&head);
   wf_text_free(&source);
 }

@@ -40,7 +40,7 @@ bool device_open(const char *name, device_traits *traits) {
   return true;
 }
 
-void device_prepare(int which) {}
+void device_prepare(int first, int end) {}
 void device_close(void) {}
 
 void device_run(int which, unsigned threads, unsigned blocks, const job *jobs, const slot *in,

@@ -6,13 +6,9 @@ typedef struct {
   wf_u64 which;
 } wf_arguments;
 
-#ifdef WF_DIALECT_OPENCL
-__kernel
-#else
 WF_KERNEL(WF_THREADS, 1)
-#endif
-    void
-    wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, a) WF_BUFFERS(WF_KERNEL_BUFFER) WF_GROUP_PARAMETERS) {
+void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, a) WF_BUFFERS(WF_KERNEL_BUFFER)
+                 WF_GROUP_PARAMETERS) {
   WF_SHARED_ARRAY(wf_u32, scratch, WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(slot)));
   run_case(WF_GROUP(scratch), (wf_u32)a.which, (const WF_GLOBAL job *)jobs,
            (const WF_GLOBAL slot *)in, (WF_GLOBAL slot *)out);

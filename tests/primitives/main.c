@@ -7,7 +7,7 @@
 
 #include "checks.h"
 
-enum { SKIPPED = 77, MAX_COMPILERS = 16 };
+enum { SKIPPED = 77, MAX_COMPILERS = 16, CASES_A_KERNEL = 8 };
 
 #define CASE_NAME(name, Input, Result) #name,
 static const char *const names[CASE_COUNT] = {CASES_WITHOUT_F64(CASE_NAME)
@@ -16,9 +16,17 @@ static const char *const names[CASE_COUNT] = {CASES_WITHOUT_F64(CASE_NAME)
 
 static bool chosen[CASE_COUNT];
 
+// Neighbouring cases share a kernel, since each compile reads all of the headers.
 static void *prepare_cases(void *next) {
-  for (int which; (which = atomic_fetch_add((atomic_int *)next, 1)) < CASE_COUNT;)
-    if (chosen[CASE_COUNT - 1 - which]) device_prepare(CASE_COUNT - 1 - which);
+  for (int first; (first = atomic_fetch_add((atomic_int *)next, CASES_A_KERNEL)) < CASE_COUNT;) {
+    int end = first + CASES_A_KERNEL < CASE_COUNT ? first + CASES_A_KERNEL : CASE_COUNT;
+    while (first < end) {
+      int last = first;
+      while (last < end && chosen[last]) last++;
+      if (last > first) device_prepare(first, last);
+      first = last + 1;
+    }
+  }
   return NULL;
 }
 

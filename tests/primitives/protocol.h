@@ -3,11 +3,12 @@
 #define WF_TESTS_PRIMITIVES_PROTOCOL_H
 
 // Lists of X(name, input type, result type); the checker reads operation and type from the name.
-#define EXTREME_CASES(X, S, T, Magnitude)                 \
-  X(min_##S, T, T)                                        \
-  X(max_##S, T, T)                                        \
-  X(absmin_##S, T, Magnitude) X(absmax_##S, T, Magnitude) \
-      X(argmin_##S, wf_indexed_##S, wf_indexed_##S) X(argmax_##S, wf_indexed_##S, wf_indexed_##S)
+#define EXTREME_CASES(X, S, T, Magnitude)                                   \
+  X(min_##S, T, T)                                                          \
+  X(max_##S, T, T)                                                          \
+  X(absmin_##S, T, Magnitude)                                               \
+  X(absmax_##S, T, Magnitude) X(argmin_##S, wf_indexed_##S, wf_indexed_##S) \
+      X(argmax_##S, wf_indexed_##S, wf_indexed_##S)
 #define ARITHMETIC_CASES(X, S, T) X(sum_##S, T, T) X(prod_##S, T, T)
 #define FLOAT_CASES(X, S, T) ARITHMETIC_CASES(X, S, T) EXTREME_CASES(X, S, T, T)
 #define INTEGER_CASES(X, S, T, Magnitude) \

@@ -34,6 +34,7 @@ WF_FN WF_COMPLEX WF_OF_C(wf_sum_by_parts)(wf_group g, WF_COMPLEX z) {
 #define WF_REDUCE_IDENTITY WF_OF_C(wf_make)(-0.0f, -0.0f)
 #define WF_REDUCE_WARP(g, z) WF_OF_C(wf_sum_by_parts)(g, z)
 #define WF_REDUCE_WARP_IF (WF_WARP_SIZE >= 16)
+#define WF_REDUCE_ALWAYS_RAKES 1
 #include "../reduce.h"
 
 // No identity: multiplying by 1 + 0i would turn an infinite part into NaN.

@@ -96,6 +96,7 @@
 #define WF_REDUCE_IDENTITY (-0.0)
 #define WF_REDUCE_WARP(g, x) wf_warp_sum_f64(g, x)
 #define WF_REDUCE_WARP_IF WF_HAS_F64_MATRIX
+#define WF_REDUCE_ALWAYS_RAKES 1
 #define WF_REDUCE_WARP_EXISTS
 #include "../reduce.h"
 

@@ -26,6 +26,7 @@ WF_FN WF_UNSIGNED WF_OF_I(wf_magnitude)(WF_UNSIGNED x) {
 #define WF_REDUCE_TYPE WF_UNSIGNED
 #define WF_REDUCE_WARP_EXISTS
 #define WF_REDUCE_IDENTITY WF_OF_U(wf_extend)(0)
+#define WF_REDUCE_ALWAYS_RAKES (sizeof(WF_UNSIGNED) == 8)
 #define WF_WORD_OP WF_REDUX_SUM
 #include "word_op.h"
 

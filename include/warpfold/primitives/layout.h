@@ -23,8 +23,8 @@
 // The threads that read states back from scratch: the first warp, or a stand-in for it.
 #define WF_RAKERS (WF_WARP_SIZE > 1 ? WF_WARP_SIZE : 32u)
 
-// Hides where a word came from. NVIDIA's optimiser otherwise rewrites `if (p) x += y` as
-// `x += p ? y : 0`, two instructions in a row where one predicated add would do.
+// Hides where a word came from. NVIDIA's optimiser otherwise makes two instructions of one: it
+// rewrites `if (p) x += y` as `x += p ? y : 0`, and a test of a mask as a shift and a compare.
 WF_FN wf_u32 wf_opaque_word(wf_u32 word) {
 #ifdef WF_DIALECT_CUDA
   asm("" : "+r"(word));
@@ -39,40 +39,43 @@ WF_FN wf_u32 wf_padded_slot(wf_u32 index, wf_u32 each) {
   return each % 2 ? index : index + index / each;
 }
 
-// How far on from a lane its run goes: `lanes` at most, itself included, and no further than the
-// first tail. Bit i of `tails` stands for the lane i after it.
+// How far on from `lane` its run goes: `lanes` at most, itself included, and not past a lane whose
+// bit is set in `tails`.
 typedef struct {
   wf_i32 lanes;
-  wf_u32 tails;
+  wf_u32 lane, tails;
 } wf_reach;
 
-WF_FN wf_reach wf_reach_of(wf_i32 lanes, wf_u32 tails) {
-  wf_reach reach = {lanes, tails};
+WF_FN wf_reach wf_reach_of(wf_i32 lanes) {
+  wf_reach reach = {lanes, 0, 0};
   return reach;
 }
 
+// The mask does not depend on the data, so a step waits for one instruction after the vote.
 WF_FN bool wf_reaches(wf_reach reach, wf_u32 distance) {
-  return (wf_i32)distance < reach.lanes && (reach.tails & ((1u << distance % 32) - 1)) == 0;
+  wf_u32 passed = wf_opaque_word(((1u << distance % 32) - 1) << reach.lane);
+  return (wf_i32)distance < reach.lanes && (reach.tails & passed) == 0;
 }
 
 // To the end of the warp, or of the block's first `count` threads.
 WF_FN wf_reach wf_reach_in_block(wf_group g, wf_u32 count) {
   // What a full warp's later lanes take in from beyond its end never reaches the first.
-  return wf_reach_of(count % WF_WARP_SIZE ? (wf_i32)(count - g.thread_id) : WF_WARP_SIZE, 0);
+  return wf_reach_of(count % WF_WARP_SIZE ? (wf_i32)(count - g.thread_id) : WF_WARP_SIZE);
 }
 
 // To the end of the segment. `flag` marks the last lane of each, or with `heads` the first.
 WF_FN wf_reach wf_reach_in_segment(wf_group g, bool flag, bool heads) {
   wf_u32 lane = wf_lane(g);
 #if WF_HAS_BALLOT
-  return wf_reach_of(WF_WARP_SIZE, (wf_ballot(flag) >> heads | 0x80000000u) >> lane);
+  wf_reach reach = {WF_WARP_SIZE, lane, wf_ballot(flag) >> heads | 0x80000000u};
+  return reach;
 #else
   wf_u32 is_tail = heads ? wf_shuffle_word_down(flag, 1) : flag;
   wf_u32 end = is_tail ? lane + 1 : WF_WARP_SIZE;
   WF_UNROLL
   for (wf_u32 distance = 1; distance < WF_WARP_SIZE; distance *= 2)
     end = wf_combine_u32(WF_REDUX_MIN, end, wf_shuffle_word_down(end, distance));
-  return wf_reach_of((wf_i32)(end - lane), 0);
+  return wf_reach_of((wf_i32)(end - lane));
 #endif
 }
 

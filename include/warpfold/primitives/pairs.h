@@ -32,8 +32,15 @@ WF_FN wf_u32 wf_warp_max_float_halves(wf_group g, wf_u32 x) {
       wf_warp_extreme_halves(g, WF_REDUX_SIGNED_MAX, wf_order_float_pair(x)));
 }
 
-WF_FN wf_u32 wf_mirror_f16x2(wf_u32 x) { return wf_max_f16x2(x ^ 0x80008000u, x ^ 0x80008000u); }
-WF_FN wf_u32 wf_mirror_bf16x2(wf_u32 x) { return wf_max_bf16x2(x ^ 0x80008000u, x ^ 0x80008000u); }
+#ifndef WF_NATIVE_FLOAT_PAIRS
+WF_FN wf_u32 wf_signed_f16x2(wf_u32 x, bool negate) {
+  return wf_keep_nan_pair(negate ? x ^ 0x80008000u : x, x, x, 0x7c00u);
+}
+
+WF_FN wf_u32 wf_signed_bf16x2(wf_u32 x, bool negate) {
+  return wf_keep_nan_pair(negate ? x ^ 0x80008000u : x, x, x, 0x7f80u);
+}
+#endif
 
 #define WF_REDUCE_NAME(scope) wf_##scope##_sum_u16x2
 #define WF_REDUCE_TYPE wf_u32
@@ -91,7 +98,8 @@ WF_FN wf_u32 wf_mirror_bf16x2(wf_u32 x) { return wf_max_bf16x2(x ^ 0x80008000u, 
 #define WF_REDUCE_TYPE wf_u32
 #define WF_REDUCE(a, b) wf_min_f16x2(a, b)
 #define WF_REDUCE_IDENTITY 0x7c007c00u
-#define WF_REDUCE_WARP(g, x) wf_mirror_f16x2(wf_warp_max_float_halves(g, wf_mirror_f16x2(x)))
+#define WF_REDUCE_WARP(g, x) \
+  wf_signed_f16x2(wf_warp_max_float_halves(g, wf_signed_f16x2(x, true)), true)
 #define WF_REDUCE_WARP_IF WF_HAS_REDUX
 #include "../reduce.h"
 
@@ -99,7 +107,7 @@ WF_FN wf_u32 wf_mirror_bf16x2(wf_u32 x) { return wf_max_bf16x2(x ^ 0x80008000u, 
 #define WF_REDUCE_TYPE wf_u32
 #define WF_REDUCE(a, b) wf_max_f16x2(a, b)
 #define WF_REDUCE_IDENTITY 0xfc00fc00u
-#define WF_REDUCE_WARP(g, x) wf_warp_max_float_halves(g, wf_max_f16x2(x, x))
+#define WF_REDUCE_WARP(g, x) wf_warp_max_float_halves(g, wf_signed_f16x2(x, false))
 #define WF_REDUCE_WARP_IF WF_HAS_REDUX
 #include "../reduce.h"
 
@@ -113,7 +121,8 @@ WF_FN wf_u32 wf_mirror_bf16x2(wf_u32 x) { return wf_max_bf16x2(x ^ 0x80008000u, 
 #define WF_REDUCE_TYPE wf_u32
 #define WF_REDUCE(a, b) wf_min_bf16x2(a, b)
 #define WF_REDUCE_IDENTITY 0x7f807f80u
-#define WF_REDUCE_WARP(g, x) wf_mirror_bf16x2(wf_warp_max_float_halves(g, wf_mirror_bf16x2(x)))
+#define WF_REDUCE_WARP(g, x) \
+  wf_signed_bf16x2(wf_warp_max_float_halves(g, wf_signed_bf16x2(x, true)), true)
 #define WF_REDUCE_WARP_IF WF_HAS_REDUX
 #include "../reduce.h"
 
@@ -121,7 +130,7 @@ WF_FN wf_u32 wf_mirror_bf16x2(wf_u32 x) { return wf_max_bf16x2(x ^ 0x80008000u, 
 #define WF_REDUCE_TYPE wf_u32
 #define WF_REDUCE(a, b) wf_max_bf16x2(a, b)
 #define WF_REDUCE_IDENTITY 0xff80ff80u
-#define WF_REDUCE_WARP(g, x) wf_warp_max_float_halves(g, wf_max_bf16x2(x, x))
+#define WF_REDUCE_WARP(g, x) wf_warp_max_float_halves(g, wf_signed_bf16x2(x, false))
 #define WF_REDUCE_WARP_IF WF_HAS_REDUX
 #include "../reduce.h"
 

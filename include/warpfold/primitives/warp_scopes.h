@@ -61,7 +61,7 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(lanes_first)(wf_group g, WF_REDUCE_TYPE x, w
   wf_i32 left = (wf_i32)(valid - wf_lane(g) % width);
   // A whole run of a power of two needs no test: what its later lanes take in is never used.
   bool whole = valid == width && wf_is_power_of_two(width);
-  return WF_REDUCE_NAME(in_order)(x, width, wf_reach_of(whole ? (wf_i32)width : left, 0));
+  return WF_REDUCE_NAME(in_order)(x, width, wf_reach_of(whole ? (wf_i32)width : left));
 }
 
 WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(lanes)(wf_group g, WF_REDUCE_TYPE x, wf_u32 width,
@@ -76,7 +76,8 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(lanes)(wf_group g, WF_REDUCE_TYPE x, wf_u32 
   }
 #endif
   x = WF_REDUCE_NAME(lanes_first)(g, x, width, valid);
-  return width == 1 ? x : WF_REDUCE_NAME(shuffle)(x, wf_lane(g) - place);
+  if (width == 1) return x;
+  return WF_REDUCE_NAME(shuffle)(x, wf_lane(g) - place);
 }
 
 // warp_integer.h has defined a few of these already.
