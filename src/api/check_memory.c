@@ -14,7 +14,8 @@ bool wf_address_is_valid(const wf_device *device, const wf_tensor *tensor, wf_ex
                          unsigned misaligned) {
   uint64_t address = address_of(device, tensor);
   return tensor->data && !(address & misaligned) && address >= (uint64_t)-extent.low &&
-         address <= UINT64_MAX - (uint64_t)extent.high;
+         address <= UINT64_MAX - (uint64_t)extent.high &&
+         (!device->size_of || address + (uint64_t)extent.high <= device->size_of(tensor->data));
 }
 
 static wf_status refuse_address(const wf_device *device, const wf_call *call, const wf_slot *slot) {
@@ -26,6 +27,11 @@ static wf_status refuse_address(const wf_device *device, const wf_call *call, co
   if (address & slot->misaligned)
     return wf_fail(WF_INVALID, "%s starts at %#" PRIx64 ", but must be aligned to %u bytes",
                    name.chars, address, slot->misaligned + 1);
+  if (device->size_of)
+    return wf_fail(WF_INVALID,
+                   "%s starts at byte %" PRIu64 ", from where it leaves its buffer of %" PRIu64
+                   " bytes",
+                   name.chars, address, device->size_of(tensor->data));
   return wf_fail(WF_INVALID, "%s starts at %#" PRIx64 ", from where its strides lead out of memory",
                  name.chars, address);
 }

@@ -126,9 +126,8 @@ static wf_status check_later_payload(const wf_device *device, const char *name,
   wf_extent extent = wf_view_extent(payload);
   if (extent.high == 0) return WF_OK;
   if (!wf_address_is_valid(device, payload, extent, WF_PAYLOAD_ALIGNMENT - 1))
-    return wf_fail(WF_INVALID,
-                   "the payload of %s must not be NULL, and must be aligned to %d bytes", name,
-                   WF_PAYLOAD_ALIGNMENT);
+    return wf_fail(WF_INVALID, "the payload of %s must lie in a buffer, and be aligned to %d bytes",
+                   name, WF_PAYLOAD_ALIGNMENT);
   if (!wf_tensors_overlap(device, payload, extent, merged, extent)) return WF_OK;
   return wf_fail(WF_INVALID, "merged overlaps %s; it may be the first state only", name);
 }

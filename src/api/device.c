@@ -29,6 +29,7 @@ static wf_status open_device(const wf_gpu_driver *driver, int ordinal, void *nat
   }
   device->backend = driver ? &wf_gpu_backend : &wf_cpu_backend;
   device->has_addresses = !driver || driver->has_addresses;
+  device->size_of = driver ? driver->size_of : NULL;
   wf_device_info info = {.size = sizeof info};
   device->backend->describe(device->self, &info);
   device->has_f64 = info.has_f64;

@@ -9,7 +9,8 @@ struct wf_device {
   void *self;
   char name[32];
   bool has_f64;
-  bool has_addresses; // see wf_backend
+  bool has_addresses;              // see wf_backend
+  uint64_t (*size_of)(void *data); // see wf_gpu_driver
   wf_plan_cache plans;
 };
 

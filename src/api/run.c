@@ -89,6 +89,13 @@ static wf_status run_in_workspace(const job *j) {
   const wf_launch *launch = &j->launch;
   uint64_t address = (j->plan->device->has_addresses ? (uintptr_t)launch->workspace : 0) +
                      launch->workspace_offset;
+  uint64_t (*size_of)(void *) = j->plan->device->size_of;
+  uint64_t size = size_of && j->plan->workspace_bytes ? size_of(launch->workspace) : UINT64_MAX;
+  if (address > size || j->plan->workspace_bytes > size - address)
+    return wf_fail(WF_INVALID,
+                   "the workspace needs %zu bytes from byte %" PRIu64
+                   ", but its buffer has %" PRIu64,
+                   j->plan->workspace_bytes, address, size);
   if (address % 16 == 0) return run_steps(j);
   return wf_fail(WF_INVALID,
                  "the workspace starts at %#" PRIx64 ", but must be aligned to 16 bytes", address);

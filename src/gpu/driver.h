@@ -48,6 +48,9 @@ typedef struct wf_gpu_driver {
   wf_status (*launch)(void *self, const wf_gpu_dispatch *dispatches, int count,
                       const wf_launch *launch);
 
+  // The bytes of a buffer, or UINT64_MAX if unknown. NULL where `data` is a plain address.
+  uint64_t (*size_of)(void *data);
+
   // As in wf_backend.
   wf_status (*allocate)(void *self, size_t bytes, void **data);
   void (*free)(void *self, void *data);

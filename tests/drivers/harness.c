@@ -118,6 +118,27 @@ void sample_destroy(sample *s) {
   s->driver->close(s->device);
 }
 
+void check_buffer_bounds(const char *device_name) {
+  enum { COUNT = 1 << 20 };
+  wf_device *device = NULL;
+  wf_tensor x = {.dtype = WF_U8, .rank = 1, .shape = (int64_t[]){COUNT}}, y = {.dtype = WF_U8};
+  CHECK_OK(wf_device_open(device_name, &device));
+  CHECK_OK(wf_device_allocate(device, COUNT, &x.data));
+  CHECK_OK(wf_device_allocate(device, 1, &y.data));
+  wf_launch short_workspace = {
+      .workspace = x.data, .workspace_offset = COUNT, .workspace_bytes = COUNT};
+  CHECK_FAILS(wf_reduce(device, WF_MAX, &x, 1, &y, NULL, &short_workspace), WF_INVALID,
+              "its buffer has");
+  for (int moved = 0; moved < 2; moved++) {
+    x.byte_offset = moved == 0 ? 16 : 0;
+    y.byte_offset = moved == 1 ? 16 : 0;
+    CHECK_FAILS(wf_reduce(device, WF_MAX, &x, 1, &y, NULL, NULL), WF_INVALID, "leaves its buffer");
+  }
+  wf_device_free(device, x.data);
+  wf_device_free(device, y.data);
+  wf_device_close(device);
+}
+
 static wf_status sum_in_scratch(sample s, uint32_t *total) {
   const wf_launch launch = {0};
   WF_TRY(s.driver->borrow(s.device, sizeof(uint32_t[SAMPLE_THREADS]), &launch, &s.partials));

@@ -40,6 +40,9 @@ uint32_t sample_result(const sample *s);
 // Closes the device too.
 void sample_destroy(sample *s);
 
+// A call whose input, output or workspace leaves its buffer is refused.
+void check_buffer_bounds(const char *device_name);
+
 typedef struct fault_source {
   // Makes the call fail that comes after so many others, and gives what was left of the last count:
   // negative once that failure has happened.

@@ -92,6 +92,7 @@ int main(void) {
   sample_destroy(&s);
   WF_SEND(queue, release);
   wf_metal.objc_autoreleasePoolPop(pool);
+  check_buffer_bounds("metal");
   CHECK(wf_stand_in_live_objects() == 0);
 
   fail_every_call(metal, &(fault_source){wf_stand_in_fail_after, wf_stand_in_live_objects, true});

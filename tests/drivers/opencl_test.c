@@ -141,6 +141,8 @@ int main(void) {
   test_callers_context();
   test_threads();
   test_refusals();
+  check_buffer_bounds("opencl");
+  puts("contexts, threads and refusals pass");
   WF_OPENCL_FUNCTIONS(INSTALL_INTERCEPT)
   fail_every_call(opencl, &(fault_source){fail_after, live_objects, true});
   return 0;

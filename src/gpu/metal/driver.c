@@ -117,6 +117,7 @@ const wf_gpu_driver wf_metal_driver = {
     .describe = describe,
     .compile = compile,
     .launch = launch_all,
+    .size_of = wf_metal_size_of,
     .allocate = wf_metal_allocate,
     .free = wf_metal_free,
     .borrow = wf_metal_borrow,

@@ -101,6 +101,8 @@ wf_status wf_metal_allocate(void *self, size_t bytes, void **data) {
   return new_buffer(self, bytes, MTLResourceStorageModeShared, data);
 }
 
+uint64_t wf_metal_size_of(void *data) { return WF_SEND(data, length); }
+
 void wf_metal_free(void *self, void *data) { WF_SEND(data, release); }
 
 wf_status wf_metal_borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {

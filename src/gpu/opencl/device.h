@@ -63,6 +63,7 @@ wf_status wf_opencl_build(wf_opencl_device *device, const char *source, cl_kerne
 // 0 where the driver does not tell.
 int wf_opencl_sub_group_size(const wf_opencl_device *device, cl_kernel kernel, size_t threads);
 
+uint64_t wf_opencl_size_of(void *data);
 wf_status wf_opencl_allocate(void *self, size_t bytes, void **data);
 void wf_opencl_free(void *self, void *data);
 wf_status wf_opencl_borrow(void *self, size_t bytes, const wf_launch *launch, void **data);

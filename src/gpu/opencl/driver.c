@@ -26,11 +26,12 @@ static wf_status inspect(const wf_opencl_device *device, wf_gpu_kernel *kernel) 
 
   if (device->warps != WF_OPENCL_OBSERVED_WARPS) return WF_OK;
   int lanes = wf_opencl_sub_group_size(device, kernel->handle, required[0]);
-  if (lanes == device->traits.warp_size || (size_t)lanes == required[0]) return WF_OK;
+  int usual = device->traits.warp_size;
+  if (lanes == usual || (lanes < usual && (size_t)lanes == required[0])) return WF_OK;
   return wf_fail(WF_UNSUPPORTED,
                  "the OpenCL compiler chose sub-groups of %d, not the usual %d: set "
                  "WARPFOLD_OPENCL_WARP=1 to do without them",
-                 lanes, device->traits.warp_size);
+                 lanes, usual);
 }
 
 static wf_status compile(void *self, const char *source, wf_gpu_kernel *kernel) {
@@ -121,6 +122,7 @@ const wf_gpu_driver wf_opencl_driver = {
     .describe = describe,
     .compile = compile,
     .launch = launch_all,
+    .size_of = wf_opencl_size_of,
     .allocate = wf_opencl_allocate,
     .free = wf_opencl_free,
     .borrow = wf_opencl_borrow,

@@ -24,10 +24,15 @@ void wf_opencl_free(void *self, void *data) {
   if (data) wf_opencl.clReleaseMemObject(data);
 }
 
-static size_t size_of(cl_mem buffer) {
+uint64_t wf_opencl_size_of(void *data) {
   size_t bytes = 0;
-  wf_opencl.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
-  return bytes;
+  cl_int result = wf_opencl.clGetMemObjectInfo(data, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+  return result == CL_SUCCESS ? bytes : UINT64_MAX;
+}
+
+static bool holds(cl_mem buffer, size_t least, size_t most) {
+  uint64_t bytes = wf_opencl_size_of(buffer);
+  return bytes >= least && bytes <= most;
 }
 
 static cl_command_queue queue_of(const wf_opencl_device *device, void *stream) {
@@ -53,14 +58,14 @@ static cl_mem exchange_spare(wf_opencl_device *device, cl_mem buffer, cl_command
 
 wf_status wf_opencl_borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
   *data = exchange_spare(self, NULL, NULL, queue_of(self, launch->stream));
-  if (*data && size_of(*data) >= bytes) return WF_OK;
+  if (*data && holds(*data, bytes, MOST_SPARE_BYTES)) return WF_OK;
   wf_opencl_free(self, *data);
   return wf_opencl_allocate(self, bytes < LEAST_SCRATCH_BYTES ? LEAST_SCRATCH_BYTES : bytes, data);
 }
 
 void wf_opencl_give_back(void *self, void *data, const wf_launch *launch) {
   cl_command_queue queue = queue_of(self, launch->stream);
-  if (size_of(data) <= MOST_SPARE_BYTES && wf_opencl.clRetainCommandQueue(queue) == CL_SUCCESS)
+  if (holds(data, 0, MOST_SPARE_BYTES) && wf_opencl.clRetainCommandQueue(queue) == CL_SUCCESS)
     exchange_spare(self, data, queue, NULL);
   else
     wf_opencl_free(self, data);

@@ -1,7 +1,7 @@
 // Opens every OpenCL kernel.
 #include "warpfold/dialect.h"
 
-#ifdef WF_OPENCL_SETS_WARP
+#if defined(WF_OPENCL_SETS_WARP) && WF_WARP_SIZE > 1
 #define WF_OPENCL_WARP __attribute__((intel_reqd_sub_group_size(WF_WARP_SIZE)))
 #else
 #define WF_OPENCL_WARP

@@ -13,7 +13,6 @@ enum {
   MAX_SHARED_BYTES = 64 << 10,
   // Drivers count some block memory of their own against the limit.
   RESERVED_SHARED_BYTES = 256,
-  PROBE_THREADS = 128,
   TEXT_BYTES = 180,
 };
 
@@ -112,7 +111,10 @@ static wf_status observe_warps(wf_opencl_device *device) {
   cl_kernel probe;
   WF_TRY(wf_opencl_build(
       device, "__kernel void wf_main(__global uint *x) { *x = get_sub_group_id(); }", &probe));
-  int lanes = wf_opencl_sub_group_size(device, probe, PROBE_THREADS);
+  int lanes = wf_opencl_sub_group_size(device, probe, MAX_WARP);
+  // Some drivers make one sub-group of the whole block.
+  if (lanes != wf_opencl_sub_group_size(device, probe, (size_t)device->traits.max_threads))
+    lanes = 0;
   wf_opencl.clReleaseKernel(probe);
   if (!is_warp_size(lanes)) return WF_OK;
   device->warps = WF_OPENCL_OBSERVED_WARPS;
