@@ -83,6 +83,15 @@ WF_FN void wf_end_loads(void) {}
 WF_FN wf_u32 wf_loaded_word(wf_u32 word) { return word; }
 #endif
 
+// A hint to bring an address into the cache.
+WF_FN void wf_prefetch(const WF_GLOBAL wf_u8 *address) {
+#if defined(WF_DIALECT_CUDA)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+#else
+  (void)address;
+#endif
+}
+
 #ifndef WF_NATIVE_STREAMING
 WF_FN wf_bytes16 wf_load16_once(const WF_GLOBAL wf_u8 *from) { return wf_load16(from); }
 WF_FN void wf_store16_once(WF_GLOBAL wf_u8 *to, wf_bytes16 bytes) { wf_store16(to, bytes); }

@@ -101,7 +101,7 @@ static void define_variant(const wf_gpu_pass *pass, wf_text *text) {
       {"STREAMS_OUTPUT", v->streams_output},
       {"BACKWARDS", v->backwards},
       {"SIMPLE_SEATS", v->simple_seats},
-      {"RELEASES_EARLY", v->releases_early},
+
       {"ROWS", v->skeleton == WF_SKELETON_ROWS},
       {"TILED", v->skeleton == WF_SKELETON_TILES},
       {"SEGMENTED", pass->operand[WF_OPERAND_OFFSETS].used},

@@ -42,15 +42,15 @@ static int64_t registers_for(const wf_gpu_pass *pass, const shape *s) {
 // Regrouping needs a lane for each of a thread's columns, and without it a thread works alone.
 static int64_t seatable(const shape *s, int64_t lanes) {
   lanes = wf_min(wf_ceil_power(lanes), s->threads);
-  return lanes >= s->columns                                        ? lanes
-         : lanes * 2 > s->columns || (lanes > 1 && s->columns <= 8) ? s->columns
-                                                                    : 1;
+  return lanes == 1 ? 1 : wf_max(lanes, s->columns);
 }
 
 // Slices that are read once and stay in the registers of a block or a cluster.
 static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pass, shape *s) {
   const wf_gpu_tuning *tuning = planner->tuning;
-  int64_t limit = wf_cluster_limit(planner, pass), run_length = s->run_length;
+  // With one 8-byte column a thread, merging across a cluster costs more than a second read.
+  int64_t limit = s->columns == 1 && wf_x_bytes(pass) == 8 ? 1 : wf_cluster_limit(planner, pass);
+  int64_t run_length = s->run_length;
   int64_t most_lanes = wf_forced(tuning->lanes, s->threads / wf_min(s->widest, 4 * s->narrowest));
   if (!tuning->unroll && strips_of(pass, run_length) > most_lanes * wf_min(limit, 4) &&
       run_length <= 8)
@@ -112,20 +112,21 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   s.widest = wf_min(wf_min(widest, s.threads), wf_ceil_power(slices));
   s.run_length = wf_forced(planner->tuning->unroll, wf_within(wf_floor_power(40 / words), 2,
                                                               wf_state_words(pass) > 16 ? 8 : 16));
-  if (small && length <= 2) s.run_length = 2;
+  if (length == 1) s.run_length = 1;
   if (!wf_folds_and_maps(pass) || planner->tuning->two_reads || !shape_resident(planner, pass, &s))
     shape_streaming(planner, pass, &s);
 
   // A short line is cut into as many strips as give every lane some, and no longer ones than that
   // needs. A small problem keeps the usual length, so as to share its kernel with other shapes.
   int64_t strips = wf_max(wf_ceil_div(length, s.run_length), 1), at_once = s.lanes * s.parts;
-  if (pass->reduced_rank == 1 && strips <= 16 * at_once)
+  bool short_line = (s.parts == 1 || s.clustered) && strips <= 2 * at_once;
+  if (pass->reduced_rank == 1 && short_line)
     strips = wf_within(wf_ceil_div(strips, at_once) * at_once, 1, wf_max(length, 1));
   if (!small) s.run_length = wf_max(wf_ceil_div(length, strips), 1);
   int64_t units = length == 0 ? 0 : wf_slice_length(pass) / length * strips;
   int64_t turns = wf_max(wf_ceil_div(units, at_once), 1);
-  pass->parts = wf_max(wf_ceil_div(units, s.lanes * turns), 1);
-  pass->layout.cluster = s.clustered ? (uint32_t)pass->parts : 1;
+  pass->parts = wf_within(wf_ceil_div(units, s.lanes), 1, s.parts);
+  pass->layout.cluster = s.clustered ? (uint16_t)pass->parts : 1;
   pass->layout.units = (uint64_t)units;
   pass->layout.part_units = (uint64_t)s.lanes;
   pass->layout.turns = (uint32_t)turns;
@@ -136,11 +137,11 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
 
   variant->columns = columns;
   variant->run_length = (int)s.run_length;
-  variant->ragged = small || length == 0 ? WF_RAGGED_ANY
-                    : length % strips    ? WF_RAGGED_LAST
-                                         : WF_RAGGED_NEVER;
-  variant->fixed_lanes = !small;
-  variant->resident = turns == 1 && (variant->normalises || !small);
+  variant->ragged = small || length == 0             ? WF_RAGGED_ANY
+                    : length % strips || !short_line ? WF_RAGGED_LAST
+                                                     : WF_RAGGED_NEVER;
+  variant->fixed_lanes = !small && (short_line || s.lanes == 1);
+  variant->resident = turns == 1 && (variant->normalises || variant->fixed_lanes);
   variant->cascade = columns == 1 && !variant->resident && !wf_maps_stored(pass) ? 16 : 0;
   int64_t width = (int64_t)s.threads / s.lanes * columns;
   variant->board_posts = pass->layout.cluster > 1 ? (int)(wf_ceil_power(pass->parts) * width) : 0;
@@ -165,8 +166,10 @@ bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last
           !wf_is_aligned(planner, pass, WF_OPERAND_X, axis, (int64_t)columns * size)))
     columns /= 2;
   int64_t access = (int64_t)columns * size;
-  if (!last_resort && (axis->length * size < tuning->column_line || access < tuning->column_access))
-    return false;
+  // Loads of one word do as well as a tile if they are only reduced, and are at least a warp wide.
+  bool narrow = access < tuning->column_access &&
+                (access < 4 || pass->variant.normalises || axis->length < 32 * (int64_t)columns);
+  if (!last_resort && (axis->length * size < tuning->column_line || narrow)) return false;
 
   lead_with_longest(pass);
   pass->variant.skeleton = WF_SKELETON_COLUMNS;

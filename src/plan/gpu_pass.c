@@ -172,9 +172,11 @@ void wf_seal_pass(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   variant->parts_first = variant->split && (variant->parts_first || variant->clustered);
   // Early blocks of the next kernel would crowd onto the processors that a sparse launch leaves
   // idle.
-  variant->releases_early = planner->tuning->releases &&
-                            (blocks >= 2 * (int64_t)planner->traits->processors ||
-                             variant->redoes || pass->operand[WF_OPERAND_OUTPUT].in_workspace);
+  pass->layout.releases_early =
+      planner->tuning->releases &&
+      (blocks >= 2 * (int64_t)planner->traits->processors || variant->redoes ||
+       pass->operand[WF_OPERAND_OUTPUT].in_workspace ||
+       (planner->tuning->releases == 2 && variant->skeleton == WF_SKELETON_MERGE));
   pass->layout.turn_units = pass->layout.part_units * (uint64_t)pass->parts;
   // Streamed loads leave the cache to whatever else is in it, but cost more than they save beside
   // many stores. A second read streams both, to keep the rest of its input there.

@@ -108,7 +108,8 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   if (writer) read_states_of(writer, pass);
   int64_t slices = wf_slice_count(pass), stored = wf_max((int64_t)pass->layout.stored, 1);
   int threads = wf_block_threads(planner, 256);
-  int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(stored, 8)), threads);
+  int64_t lanes =
+      wf_min(wf_ceil_power(wf_ceil_div(stored, planner->tuning->merged_states)), threads);
   // Past a block for each processor, neighbouring slices should share their sectors.
   while (lanes > 32 &&
          wf_ceil_div(slices * lanes, threads) > 2 * (int64_t)planner->traits->processors)
@@ -117,6 +118,9 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   pass->layout.part_stored = (uint64_t)wf_max(lanes * STATES_PER_LANE, 256);
   pass->parts = wf_ceil_div(stored, (int64_t)pass->layout.part_stored);
   pass->variant.skeleton = WF_SKELETON_MERGE;
+  // A long merge of few slices ends a large reduction, where every instruction is waited for.
+  pass->variant.fixed_lanes = lanes == threads;
+  pass->variant.unrolled = lanes == threads && stored <= 4 * lanes ? 4 : 8;
   wf_seat_threads(pass, threads, lanes, slices);
   wf_budget_registers(planner, pass, wf_max(64, 32 + 8 * wf_state_words(pass)));
   return pass;
@@ -143,7 +147,9 @@ static void add_normalisation(const wf_gpu_planner *planner, const wf_gpu_pass *
   if (wf_folds_and_maps(pass) && needs_merging(pass)) {
     // The slices are too long or too few for a block each: fold them, then read them again. In
     // rows every block merges a few partial states for itself, which saves a launch.
-    int64_t left = pass->variant.skeleton == WF_SKELETON_ROWS ? pass->variant.threads : 1;
+    int64_t left = pass->variant.skeleton == WF_SKELETON_ROWS
+                       ? (int64_t)pass->variant.threads * planner->tuning->self_merged
+                       : 1;
     planner->plan->pass_count--;
     wf_gpu_pass folding = *job;
     wf_drop_outputs(&folding);

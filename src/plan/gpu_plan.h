@@ -39,7 +39,7 @@ typedef struct wf_gpu_variant {
   int vector, columns, run_length, unrolled, cascade;
   int tile_bytes, board_posts, mirrors, ragged;
   bool lanes_first, parts_first, fixed_lanes, split, clustered, loops, wide_counts;
-  bool peeled, resident, backwards, releases_early;
+  bool peeled, resident, backwards;
   bool staged, pieces, walks_tiles, dense_lines, full_strips, simple_seats;
   bool normalises, writes_states, merges_stored, redoes, crossing_only, skips_nan;
   bool streams_input, streams_output;

@@ -46,6 +46,10 @@ static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pas
          held < most_held(pass, 16))
     held *= 2;
   s->parts = wf_forced(tuning->parts, wf_ceil_div(units, s->threads * held));
+  // Large clusters waste the fewest processors at their full size, and too many if a thread must
+  // also keep a place for each vector.
+  if (s->parts > 8 && pass->reduced_rank > 1) return false;
+  if (s->parts > 8 && !small && !tuning->parts) s->parts = wf_max(s->parts, limit);
   s->clustered = s->parts > 1;
   int64_t share = wf_ceil_div(units, s->parts);
   s->lanes = wf_max(wf_ceil_div(share, held), wf_ceil_div(edges, s->parts));
@@ -67,6 +71,9 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
       small ? wf_max(vectors_when_small(units, s->threads), wf_state_words(pass) == 1 ? 2 : 1)
       : wf_maps_stored(pass) ? 4
                              : 8;
+  // Few long slices, split over one wave of blocks, end more evenly in shorter turns.
+  if (!small && slices < processors * 4 && slices * units < processors * tuning->long_wave)
+    held = 4;
   held = wf_forced(tuning->unroll, most_held(pass, held));
 
   // A slice gets lanes until each has one batch. Past a warp merging costs barriers, so a large
@@ -90,15 +97,18 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
       wf_choose_parts(planner, pass, s->lanes == s->threads ? wanted : 1, turns, 2 * WF_MAX_CHAIN);
   // A cluster spares a small problem its second launch.
   s->clustered = small && !pass->variant.normalises && s->parts > 1 && s->parts == turns &&
-                 s->parts <= wf_cluster_limit(planner, pass);
+                 slices * s->parts <= processors && s->parts <= wf_cluster_limit(planner, pass);
 }
 
 // The vectors of a run. Longer runs spread a fold's cost for each, but have no even index step,
 // and incomplete ones cost a selection for each element, which narrow types cannot afford.
 static int run_vectors(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int unrolled) {
   int size = wf_x_bytes(pass);
-  if (pass->operand[WF_OPERAND_INDEX].used || (pass->variant.ragged && size < 4)) return 1;
-  int vectors = (int)wf_within(planner->tuning->run_elements * size / 16, 1, wf_min(unrolled, 8));
+  if (pass->operand[WF_OPERAND_INDEX].used ||
+      (pass->variant.ragged && pass->variant.resident && size < 4))
+    return 1;
+  int vectors = (int)wf_within(planner->tuning->run_elements * size / 16, 1,
+                               wf_min(unrolled, size < 8 ? 8 : 5));
   while (unrolled % vectors != 0) vectors--;
   return vectors;
 }
@@ -130,10 +140,10 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
                            ? wf_ceil_div(wf_ceil_div(units, s.parts), 32) * 32
                            : s.lanes * s.unrolled;
   int64_t turns = wf_ceil_div(units, part_units * s.parts);
-  pass->parts = wf_ceil_div(units, part_units * turns);
+  pass->parts = wf_min(s.parts, wf_ceil_div(units, part_units));
   int64_t part_edges = wf_ceil_div(edges, pass->parts);
   turns = wf_max(turns, wf_ceil_div(part_edges, s.lanes));
-  pass->layout.cluster = s.clustered ? (uint32_t)pass->parts : 1;
+  pass->layout.cluster = s.clustered ? (uint16_t)pass->parts : 1;
   pass->layout.units = (uint64_t)units;
   pass->layout.part_units = (uint64_t)part_units;
   pass->layout.turns = (uint32_t)turns;
@@ -148,9 +158,11 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
                         ? WF_RAGGED_ANY
                         : WF_RAGGED_NEVER;
   variant->unrolled = (int)s.unrolled;
+  // A kernel without its loop is worth having where the length of a row alone calls for it.
+  variant->resident = turns == 1 && (variant->normalises || pass->parts == 1);
   int vectors = run_vectors(planner, pass, variant->unrolled);
   variant->run_length = vectors * vector;
-  variant->resident = turns == 1;
+
   variant->cascade = variant->resident || wf_maps_stored(pass)
                          ? 0
                          : (int)wf_min(wf_floor_power(16 * vectors / s.unrolled), 8);

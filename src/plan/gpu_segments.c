@@ -33,6 +33,7 @@ static void add_join(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
   pass->variant.skeleton = WF_SKELETON_SEGMENT_JOIN;
   pass->variant.staged = false;
   pass->variant.run_length = 1;
+  pass->variant.unrolled = 8;
   pass->variant.board_posts = pass->variant.tile_bytes = 0;
   int64_t chunks_in_block =
       wf_max(((int64_t)1 << pass->layout.lane_shift) >> WF_JOIN_LANE_SHIFT, 1);
@@ -44,7 +45,9 @@ static void add_join(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
 void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem) {
   wf_gpu_pass job = *problem;
   wf_gpu_variant *variant = &job.variant;
-  int threads = wf_block_threads(planner, planner->tuning->tile_threads);
+  // Short segments take many turns, which more threads get through sooner.
+  bool many = job.reduced[0].length < 256 * job.segments.length;
+  int threads = wf_block_threads(planner, planner->tuning->tile_threads * (many ? 2 : 1));
   int64_t slices = wf_slice_count(&job), size = wf_x_bytes(&job),
           state_bytes = wf_joined_bytes(&job);
   int64_t along = job.reduced[0].stride[WF_OPERAND_X];

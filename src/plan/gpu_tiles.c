@@ -69,13 +69,21 @@ static void seat_threads(wf_gpu_pass *pass, const wf_box *b, int threads) {
 bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   const wf_gpu_tuning *tuning = planner->tuning;
   bool small = wf_is_small(planner, pass);
-  int threads = wf_block_threads(planner, tuning->tile_threads);
-  int64_t scratch = (int64_t)threads * wf_min(wf_joined_bytes(pass), 32);
-  // A small input takes smaller tiles, so that it reaches every processor.
-  int64_t tile_bytes = wf_min(tuning->tile_bytes / (small ? 4 : 1),
-                              (planner->traits->shared_bytes - scratch) / 1024 * 1024);
-  if (tile_bytes < 2048 || wf_slice_length(pass) == 0) return false;
-  wf_box b = wf_find_box(planner, pass, tile_bytes, threads);
+  if (wf_slice_length(pass) == 0) return false;
+  // A small input takes smaller tiles, so that it reaches every processor. A large one takes
+  // larger tiles only where its shape suits the usual ones badly.
+  wf_box b = {.cost = INFINITY};
+  int threads = 0;
+  int64_t tile_bytes = 0;
+  for (int factor = 1; factor <= (small ? 1 : 2) && b.cost > 1.2; factor++) {
+    int block = wf_block_threads(planner, tuning->tile_threads * factor);
+    int64_t room = planner->traits->shared_bytes - block * wf_min(wf_joined_bytes(pass), 32);
+    int64_t capacity =
+        wf_min((int64_t)tuning->tile_bytes * factor / (small ? 4 : 1), room / 1024 * 1024);
+    if (capacity < 2048) break;
+    wf_box found = wf_find_box(planner, pass, capacity, block);
+    if (found.cost * 1.02 < b.cost) b = found, threads = block, tile_bytes = capacity;
+  }
   if (isinf(b.cost) || b.stretch.slices * b.lines * b.positions * wf_x_bytes(pass) * 16 <
                            wf_min(tile_bytes, wf_input_bytes(pass)))
     return false;
@@ -111,11 +119,8 @@ bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   int64_t registers =
       wf_max(40, 28 + held + (wf_x_bytes(pass) == 8 ? 8 : 0) + 2 * wf_state_words(pass));
   int64_t wanted = wf_filling_parts(planner, pass->groups, threads, registers, tile_bytes);
-  int64_t turns =
-      variant->normalises
-          ? 1
-          : wf_ceil_div(units, wf_choose_parts(planner, pass, wanted, units, WF_MAX_CHAIN));
-  pass->parts = wf_ceil_div(units, turns);
+  pass->parts =
+      variant->normalises ? units : wf_choose_parts(planner, pass, wanted, units, WF_MAX_CHAIN);
   pass->layout.units = (uint64_t)units;
   pass->layout.part_units = 1;
   wf_budget_registers(planner, pass, registers);

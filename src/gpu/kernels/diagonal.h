@@ -16,11 +16,14 @@ typedef wf_i64 wf_raw;
 typedef wf_i32 wf_raw;
 #endif
 
+WF_FN const WF_GLOBAL wf_u8 *wf_offset_address(WF_CONTEXT, wf_count segment) {
+  return c->buffer[WF_SLOT_OFFSETS] + c->a.base.at[WF_SLOT_OFFSETS] +
+         c->axes.at[WF_SEGMENTS].stride.at[WF_SLOT_OFFSETS] * (wf_i64)segment;
+}
+
 WF_FN wf_raw wf_raw_offset(WF_CONTEXT, wf_count segment) {
-  wf_i64 at = c->a.base.at[WF_SLOT_OFFSETS] +
-              c->axes.at[WF_SEGMENTS].stride.at[WF_SLOT_OFFSETS] * (wf_i64)segment;
   wf_u32 size = WF_WIDE_COUNTS ? WF_T_BYTES(WF_OFFSETS_T) : 4;
-  return (wf_raw)WF_DECODE(WF_OFFSETS_T)(wf_read(c->buffer[WF_SLOT_OFFSETS] + at, size, size));
+  return (wf_raw)WF_DECODE(WF_OFFSETS_T)(wf_read(wf_offset_address(c, segment), size, size));
 }
 
 WF_FN wf_count wf_clamp(wf_raw position, wf_count low, wf_count high) {

@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
   wf_u32 lane_shift, width_shift; // the logarithms of `lanes` and `width`
   wf_u32 turns;                   // that a part gets
-  wf_u32 cluster;
+  wf_u16 cluster;
+  wf_u16 releases_early;  // lets the next kernel start, to wait on the device for this one
   wf_u64 slices;          // in vectors, where a thread takes several columns
   wf_divisor inner_items; // the parts, or the groups of slices: whichever runs fastest
   wf_u64 units, part_units, turn_units;

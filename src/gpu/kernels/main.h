@@ -35,8 +35,7 @@ void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, arguments) WF_BUFFERS(WF_KERNEL_B
 #if WF_CLUSTERED
   wf_cluster_arrive_relaxed();
 #endif
-  // Blocks that wait for this kernel take room from its own, which only a small pass can spare.
-  if (WF_RELEASES_EARLY) wf_release_dependents();
+  if (c->a.layout.releases_early) wf_release_dependents();
   wf_await_inputs();
 #if WF_REDOES
   if (*wf_doubt_mark(c) != c->a.layout.mark) return;

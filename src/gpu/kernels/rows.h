@@ -104,6 +104,10 @@ WF_FN wf_joined wf_absorb_vectors(WF_CONTEXT, wf_joined s, wf_run_vectors vector
   WF_UNROLL
   for (wf_u32 w = 0; w < WF_RUN_WORDS; w++) run.word[w] = vectors.vector[w / 4].x.word[w % 4];
 #endif
+  // In a long row nearly every run is whole, which is worth a copy of the fold that knows it.
+  bool whole = vectors.present == wf_first_bits(WF_RUN_LENGTH);
+  if (WF_RAGGED && WF_RUN_VECTORS > 1 && !WF_RESIDENT && !WF_LEAVES_OUT && whole)
+    return wf_joined_run(s, run, p);
   if (WF_RAGGED && WF_RUN_VECTORS > 1) run.valid &= vectors.present;
   if (!WF_LEAVES_OUT || run.valid != 0) s = wf_joined_run(s, run, p);
   return s;

@@ -146,6 +146,11 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
 
   wf_count n = id >> lane_shift, next_n;
   wf_bounds bounds = wf_bounds_of(c, chunk, n);
+  // Later turns will find their offsets in the cache, if they are fetched during this wait.
+  WF_NO_UNROLL
+  for (wf_count ahead = 2 * (WF_LANES >> lane_shift) + 4 * c->g.thread_id; ahead < chunk.segments;
+       ahead += 4 * WF_THREADS)
+    wf_prefetch(wf_offset_address(c, chunk.first_segment + ahead));
   for (wf_u32 post = c->g.thread_id; post < WF_BOARD_POSTS; post += WF_THREADS) c->board[post] = 0;
 #if WF_STAGED
   wf_await_tile(c);

@@ -34,7 +34,8 @@ WF_FN void wf_write_state(WF_CONTEXT, int slot, wf_place slice, wf_i64 offset, w
 }
 
 // Merges the stored states `first`, `first + hop` and so on, before `end`.
-#define WF_STATES_IN_FLIGHT (WF_STATE_WORDS <= 4 ? 8 : WF_STATE_WORDS <= 12 ? 4 : 1)
+#define WF_STATES_THAT_FIT (WF_STATE_WORDS <= 4 ? 8 : WF_STATE_WORDS <= 12 ? 4 : 1)
+#define WF_STATES_IN_FLIGHT (WF_UNROLLED < WF_STATES_THAT_FIT ? WF_UNROLLED : WF_STATES_THAT_FIT)
 WF_FN wf_joined wf_merge_stored(WF_CONTEXT, int slot, wf_place slice, wf_count first, wf_count end,
                                 wf_u32 hop, wf_joined_params p) {
   wf_joined total = wf_joined_identity(p);
