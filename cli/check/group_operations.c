@@ -72,6 +72,20 @@ static void add_result_types(suite *s, wf_op op, wf_dtype dtype) {
   }
 }
 
+// Integers that become floats of their own size, in slices too long for a back end's tile.
+static void add_conversions(suite *s, wf_op op, wf_dtype dtype) {
+  for (wf_dtype result = WF_F16; result <= WF_F64 && is_integral(dtype); result++) {
+    if (dtypes[result].bytes != dtypes[dtype].bytes ||
+        rule_on_result(op, dtype, result) != MUST_WORK)
+      continue;
+    for (wf_axes axes = A0; axes <= A1; axes++) {
+      check_case c = reduction(op, dtype, axes == A0 ? DENSE(70, 600) : DENSE(1, 40003), axes);
+      c.requests[0].dtype = result;
+      submit(s, "conversions", EXHAUSTIVE, c);
+    }
+  }
+}
+
 static void add_empty(suite *s, wf_op op, wf_dtype dtype) {
   const check_case cases[] = {
       reduction(op, dtype, DENSE(3, 0), A1),
@@ -131,6 +145,7 @@ void add_operation_cases(suite *s) {
       add_result_types(s, op, dtype);
       if (!takes_input(op, dtype)) continue;
       add_pair(s, op, dtype);
+      add_conversions(s, op, dtype);
       add_empty(s, op, dtype);
     }
   }

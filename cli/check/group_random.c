@@ -8,10 +8,11 @@
 #define MIXTURES 4000
 
 static view random_view(uint64_t *random, int64_t room) {
-  int rank = 1 + (int)random_below(random, 5), order[WF_MAX_RANK];
+  int64_t bits = room > 50000 ? 17 : 10; // of the longest axis
+  int rank = 1 + (int)random_below(random, bits > 10 ? 2 : 5), order[WF_MAX_RANK];
   int64_t shape[WF_MAX_RANK];
   for (int axis = rank - 1; axis >= 0; axis--) {
-    int64_t length = 1 + random_below(random, (int64_t)2 << random_below(random, 10));
+    int64_t length = 1 + random_below(random, (int64_t)2 << random_below(random, bits));
     shape[axis] = length < room ? length : room;
     room /= shape[axis];
   }
@@ -89,7 +90,7 @@ static check_case random_mixture(uint64_t *random) {
   wf_dtype dtype = (wf_dtype)(chance(random, 2) ? WF_F16 + random_below(random, 4)
                                                 : WF_BOOL + random_below(random, WF_C128));
   wf_op op = random_operation(random, dtype);
-  check_case c = random_reduction(random, op, dtype, chance(random, 20) ? 100000 : 3000);
+  check_case c = random_reduction(random, op, dtype, chance(random, 8) ? 100000 : 3000);
   if (!is_backward(op) && op != WF_PROD) c.fill = (filling)random_below(random, FILL_SPECIAL + 1);
   choose_tensors(random, &c);
   int count = chance(random, 5) && !is_backward(op) ? 2 + (int)random_below(random, 3) : 1;
