@@ -32,6 +32,7 @@ typedef struct wf_opencl_device {
   wf_device_info info;
   wf_gpu_traits traits;
   wf_opencl_warps warps;
+  bool miscompiles; // as the caveat explains
   uint64_t max_allocation;
   char options[256];  // for the compiler
   char versions[768]; // of the device, its driver and its platform

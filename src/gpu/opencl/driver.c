@@ -36,6 +36,7 @@ static wf_status inspect(const wf_opencl_device *device, wf_gpu_kernel *kernel) 
 
 static wf_status compile(void *self, const char *source, wf_gpu_kernel *kernel) {
   wf_opencl_device *device = self;
+  if (device->miscompiles) return wf_fail(WF_UNAVAILABLE, "%s", device->info.caveat);
   cl_kernel built;
   WF_TRY(wf_opencl_build(device, source, &built));
   kernel->handle = built;

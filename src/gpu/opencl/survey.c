@@ -92,9 +92,15 @@ static void survey_names(survey *s, wf_opencl_device *device) {
   info->memory_bytes = ask_number(s, CL_DEVICE_GLOBAL_MEM_SIZE);
   info->processors = device->traits.processors;
   info->has_f64 = device->traits.has_f64;
-  if (ask_number(s, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)
-    snprintf(info->caveat, sizeof info->caveat,
-             "runs on the CPU, where the device \"cpu\" is faster");
+  if (!(ask_number(s, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)) return;
+  // PoCL 7.1 recomputes some values after a barrier, wrongly, where it used to save them.
+  const char *recomputes = getenv("POCL_PREGION_VALUE_REMAT");
+  device->miscompiles =
+      strstr(platform, "PoCL 7.") && (!recomputes || strcmp(recomputes, "0") != 0);
+  snprintf(info->caveat, sizeof info->caveat, "%s",
+           device->miscompiles
+               ? "PoCL 7 gives wrong results unless POCL_PREGION_VALUE_REMAT=0 is set"
+               : "runs on the CPU, where the device \"cpu\" is faster");
 }
 
 static void add_option(wf_opencl_device *device, const char *option) {
