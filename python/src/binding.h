@@ -13,6 +13,7 @@
 // ---- module.c ----
 
 extern PyObject *axis_error;
+extern PyObject *op_codes; // a dict, by name
 // Raises the exception that stands for `status`, unless it is WF_OK.
 bool status_is_ok(wf_status status);
 bool has_arguments(Py_ssize_t given, Py_ssize_t wanted);

@@ -1,7 +1,7 @@
 // warpfold._core: the module and its exceptions. _core.pyi documents each function.
 #include "binding.h"
 
-PyObject *axis_error;
+PyObject *axis_error, *op_codes;
 static PyObject *exceptions[WF_COMPILE_ERROR + 1];
 
 bool status_is_ok(wf_status status) {
@@ -66,6 +66,7 @@ PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier): Pyt
   PyObject *module = PyModule_Create(&definition);
   bool ok = module && add_exceptions(module) && add_names(module, "OPS", op_name) &&
             add_names(module, "DTYPES", dtype_name) &&
+            (op_codes = PyObject_GetAttrString(module, "OPS")) &&
             PyModule_AddStringConstant(module, "VERSION", wf_version()) == 0;
   for (size_t i = 0; ok && i < sizeof tables / sizeof tables[0]; i++)
     ok = PyModule_AddFunctions(module, tables[i]) == 0;

@@ -19,11 +19,10 @@ static bool read_view_option(const void *Py_UNUSED(context), PyObject *object, v
 const reader view_reader = {read_view_option, NULL};
 
 bool read_op(PyObject *name, wf_op *op) {
-  const char *text = PyUnicode_AsUTF8AndSize(name, NULL);
-  if (!text) return false;
-  *op = wf_op_from_name(text);
-  if (!*op) PyErr_Format(PyExc_ValueError, "%R is not an operation", name);
-  return *op;
+  PyObject *code = PyDict_GetItemWithError(op_codes, name);
+  if (code) *op = (wf_op)PyLong_AsLong(code);
+  if (!code && !PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "%R is not an operation", name);
+  return code;
 }
 
 bool read_dtype(PyObject *code, wf_dtype *dtype) {
@@ -96,13 +95,13 @@ static bool read_initial(PyObject *value, wf_scalar *scalar) {
 
 static bool read_option(const char *name, PyObject *value, const reader *tensors, options *out) {
   wf_options *to = &out->values;
+  if (!strcmp(name, "skip_nan")) return read_flag(value, &to->skip_nan);
+  if (!strcmp(name, "exact")) return read_flag(value, &to->exact);
+  if (!strcmp(name, "last")) return read_flag(value, &to->last);
   if (!strcmp(name, "correction")) return read_real(name, value, &to->correction);
   if (!strcmp(name, "scale")) return read_nonzero(name, "positive", value, &to->scale);
   if (!strcmp(name, "ord")) return read_nonzero(name, "1, 2 or inf", value, &to->ord);
   if (!strcmp(name, "initial")) return read_initial(value, &to->initial);
-  if (!strcmp(name, "skip_nan")) return read_flag(value, &to->skip_nan);
-  if (!strcmp(name, "exact")) return read_flag(value, &to->exact);
-  if (!strcmp(name, "last")) return read_flag(value, &to->last);
   if (!strcmp(name, "fold")) return (to->fold = PyCapsule_GetPointer(value, "warpfold.fold"));
   if (!strcmp(name, "params")) return (to->params = PyBytes_AsString(value));
   if (!strcmp(name, "state")) {
