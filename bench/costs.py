@@ -46,11 +46,20 @@ def _host_times(functions: list, wait) -> list[float]:
 
 def _host_cost(machine: Machine) -> Iterator[table.Row]:
     x = torch.randn(8, 1024 if machine.device == "cuda" else 8, device=machine.device)
+    offsets = torch.tensor([0, 3, 8], device=machine.device)
     pairs = {
         "sum, torch": (lambda: wf.sum(x), lambda: torch.sum(x)),
         "sum of rows, torch": (lambda: wf.sum(x, 1), lambda: torch.sum(x, 1)),
         "argmax of rows, torch": (lambda: wf.argmax(x, 1), lambda: torch.argmax(x, 1)),
         "softmax, torch": (lambda: wf.softmax(x), lambda: torch.softmax(x, -1)),
+        "min and max of rows, torch": (
+            lambda: wf.reduce(x, ["min", "max"], 1),
+            lambda: torch.aminmax(x, dim=1),
+        ),
+        "segments, torch": (
+            lambda: wf.segment("sum", x, offsets),
+            lambda: torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True),
+        ),
     }
     if machine.device == "cuda":
         long = torch.randn(1 << 20, device="cuda")

@@ -81,6 +81,33 @@ wf_device *device_named(PyObject *name);
 wf_device *device_at(dl_device place);
 extern PyMethodDef device_methods[];
 
+// ---- array_types.c ----
+
+typedef struct array_type {
+  PyObject *type;
+  PyObject *dtypes;            // the library's dtype objects, to their codes
+  PyObject *empty;             // empty(like, shape, strides, code) makes a result
+  PyObject *is_plain;          // None, or tells whether an array's memory is all there is to it
+  const dl_exchange *exchange; // NULL: the buffer protocol, and scalars for results of rank 0
+  int signed_sums;
+} array_type;
+
+// An array's type and device, which the other arrays of its call must share.
+typedef struct origin {
+  const array_type *type;
+  dl_device place;
+} origin;
+
+// NULL for a type that is not registered. These may all fail with no exception set.
+const array_type *type_of(PyObject *array);
+bool find_dtype(const array_type *type, PyObject *object, wf_dtype *dtype);
+bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, view *out);
+// Borrows an array if its memory is all there is to it.
+bool read_plain(const array_type *type, PyObject *array, view *out);
+// A reader of plain arrays that match `context`, an origin.
+bool read_sibling(const void *context, PyObject *array, view *out);
+extern PyMethodDef array_type_methods[];
+
 // ---- launch.c ----
 
 // Must not move once it is filled in.

@@ -61,8 +61,9 @@ static bool add_names(PyObject *module, const char *title, const char *(*name)(i
 
 PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier): Python's rule
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "warpfold._core", .m_size = -1};
-  PyMethodDef *tables[] = {view_methods,  axes_methods,  device_methods, call_methods,
-                           quick_methods, state_methods, export_methods, fold_methods};
+  PyMethodDef *tables[] = {view_methods,   axes_methods,  device_methods,
+                           call_methods,   quick_methods, state_methods,
+                           export_methods, fold_methods,  array_type_methods};
   PyObject *module = PyModule_Create(&definition);
   bool ok = module && add_exceptions(module) && add_names(module, "OPS", op_name) &&
             add_names(module, "DTYPES", dtype_name) &&

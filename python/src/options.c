@@ -99,7 +99,11 @@ static bool read_option(const char *name, PyObject *value, const reader *tensors
   if (!strcmp(name, "exact")) return read_flag(value, &to->exact);
   if (!strcmp(name, "last")) return read_flag(value, &to->last);
   if (!strcmp(name, "correction")) return read_real(name, value, &to->correction);
-  if (!strcmp(name, "scale")) return read_nonzero(name, "positive", value, &to->scale);
+  if (!strcmp(name, "scale")) {
+    if (PyFloat_Check(value) || PyLong_Check(value) || tensors == &view_reader)
+      return read_nonzero(name, "positive", value, &to->scale);
+    name = "scales";
+  }
   if (!strcmp(name, "ord")) return read_nonzero(name, "1, 2 or inf", value, &to->ord);
   if (!strcmp(name, "initial")) return read_initial(value, &to->initial);
   if (!strcmp(name, "fold")) return (to->fold = PyCapsule_GetPointer(value, "warpfold.fold"));

@@ -1,60 +1,7 @@
-// The common call, whole: one result from an ordinary NumPy array or PyTorch tensor. Anything else
-// is declined, wrong arguments included, so that the general path alone words the errors.
+// The common call, whole: built-in operations on an ordinary NumPy array or PyTorch tensor.
+// Anything else is declined, wrong arguments included, so that the general path alone words the
+// errors.
 #include "binding.h"
-
-enum { MAX_ARRAY_TYPES = 8 };
-
-typedef struct array_type {
-  PyObject *type;
-  PyObject *dtypes;            // the library's dtype objects, to their codes
-  PyObject *empty;             // empty(like, shape, strides, code) makes a result
-  PyObject *is_plain;          // None, or tells whether an array's memory is all there is to it
-  const dl_exchange *exchange; // NULL: the buffer protocol, and scalars for results of rank 0
-  int signed_sums;
-} array_type;
-
-static array_type array_types[MAX_ARRAY_TYPES];
-static int array_type_count;
-static PyObject *dtype_attribute;
-
-// An array's type and device, which the other arrays of its call must share.
-typedef struct origin {
-  const array_type *type;
-  dl_device place;
-} origin;
-
-static bool find_dtype(const array_type *type, PyObject *object, wf_dtype *dtype) {
-  PyObject *code = PyDict_GetItemWithError(type->dtypes, object);
-  return code && read_dtype(code, dtype);
-}
-
-static bool borrow(const array_type *type, PyObject *array, wf_dtype dtype, view *out) {
-  if (!type->exchange) return read_buffer(array, dtype, out);
-  dl_tensor tensor;
-  return type->exchange->borrow(array, &tensor) == 0 && read_dl_tensor(&tensor, out);
-}
-
-static bool read_input(const array_type *type, PyObject *array, view *out) {
-  wf_dtype dtype = WF_NO_DTYPE;
-  bool readable = true;
-  if (type->is_plain != Py_None) {
-    PyObject *plain = PyObject_CallFunctionObjArgs(type->is_plain, array, NULL);
-    readable = plain == Py_True;
-    Py_XDECREF(plain);
-  }
-  if (readable && !type->exchange) {
-    PyObject *object = PyObject_GetAttr(array, dtype_attribute);
-    readable = object && find_dtype(type, object, &dtype);
-    Py_XDECREF(object);
-  }
-  return readable && borrow(type, array, dtype, out);
-}
-
-static bool read_sibling(const void *context, PyObject *array, view *out) {
-  const origin *first = context;
-  return (PyObject *)Py_TYPE(array) == first->type->type && read_input(first->type, array, out) &&
-         out->place.type == first->place.type && out->place.id == first->place.id;
-}
 
 // Scratch from the framework's caching allocator, which needs no GIL.
 typedef struct scratch {
@@ -81,26 +28,9 @@ static void return_scratch(void *context, void *Py_UNUSED(data), void *Py_UNUSED
   self->block = NULL;
 }
 
-static wf_status reduce(wf_device *device, origin from, wf_op op, const view *input, wf_axes axes,
-                        const view *output, const wf_options *given) {
-  scratch memory = {from, NULL};
-  wf_allocator allocator = {&memory, take_scratch, return_scratch};
-  wf_launch where = {.size = sizeof where};
-  if (from.place.type != DL_CPU) {
-    where.allocator = &allocator;
-    if (from.type->exchange->current_stream(from.place.type, from.place.id, &where.stream))
-      return WF_DEVICE_FAULT;
-  }
-  PyThreadState *thread = PyEval_SaveThread();
-  wf_status status = wf_reduce(device, op, &input->tensor, axes, &output->tensor, given, &where);
-  PyEval_RestoreThread(thread);
-  return status;
-}
-
 // Asked of the library once for each pair, since a query takes as long as a small call.
 static wf_dtype default_dtype(const array_type *type, wf_op op, wf_dtype input) {
   static wf_dtype known[WF_LOG_SOFTMAX + 1][WF_C128 + 1];
-  if (op > WF_LOG_SOFTMAX) return WF_NO_DTYPE;
   if (!known[op][input]) {
     wf_device *host = device_at((dl_device){DL_CPU, 0});
     wf_result_info info = {.size = sizeof info};
@@ -112,25 +42,90 @@ static wf_dtype default_dtype(const array_type *type, wf_op op, wf_dtype input) 
   return to_signed ? WF_I64 : known[op][input];
 }
 
-static PyObject *make_result(const array_type *type, PyObject *like, const view *input,
-                             wf_axes axes, bool keepdims, const int64_t *whole, wf_dtype dtype) {
+typedef struct part {
+  options given;
+  view output;
+} part;
+
+typedef struct quick_call {
+  origin from;
+  PyObject *x;
+  view input;
+  wf_axes axes;
+  bool keepdims;
+  int count;
+  part *parts;
+  wf_result results[WF_MAX_RESULTS];
+} quick_call;
+
+static PyObject *make_array(const quick_call *call, const wf_result *result, wf_dtype dtype) {
+  const array_type *type = call->from.type;
+  const wf_tensor *offsets = result->options->offsets;
+  const int64_t *whole = NULL;
+  int64_t segmented[WF_MAX_RANK];
+  if (result->op == WF_SOFTMAX || result->op == WF_LOG_SOFTMAX) {
+    whole = call->input.shape;
+  } else if (offsets) {
+    if (offsets->rank != 1 || offsets->shape[0] == 0) return NULL;
+    for (int32_t i = 0; i < call->input.tensor.rank; i++)
+      segmented[i] = call->axes >> i & 1 ? offsets->shape[0] - 1 : call->input.shape[i];
+    whole = segmented;
+  }
   PyObject *shape, *strides;
-  if (!lay_out(input, axes, keepdims, whole, !type->exchange, &shape, &strides)) return NULL;
+  if (!lay_out(&call->input, call->axes, call->keepdims, whole, !type->exchange, &shape, &strides))
+    return NULL;
   PyObject *code = PyLong_FromLong(dtype);
-  PyObject *result =
-      code ? PyObject_CallFunctionObjArgs(type->empty, like, shape, strides, code, NULL) : NULL;
+  PyObject *array =
+      code ? PyObject_CallFunctionObjArgs(type->empty, call->x, shape, strides, code, NULL) : NULL;
   Py_DECREF(shape);
   Py_DECREF(strides);
   Py_XDECREF(code);
-  return result;
+  return array;
 }
 
-static PyObject *to_scalar(PyObject *array) {
+// Reads (op, options, dtype, out) as result `index`, and gives a new array for it.
+static PyObject *prepare(quick_call *call, int index, PyObject *request) {
+  const array_type *type = call->from.type;
+  part *own = &call->parts[index];
+  wf_result *result = &call->results[index];
+  *result = (wf_result){.output = &own->output.tensor, .options = &own->given.values};
+  if (PyTuple_GetItem(request, 3) != Py_None ||
+      !read_op(PyTuple_GetItem(request, 0), &result->op) || result->op > WF_LOG_SOFTMAX ||
+      !read_options(PyTuple_GetItem(request, 1), &(reader){read_sibling, &call->from},
+                    &own->given) ||
+      own->given.values.state)
+    return NULL;
+  for (int i = 0; i < index; i++) share_tensors(&call->parts[i].given, &own->given);
+  PyObject *wanted = PyTuple_GetItem(request, 2);
+  wf_dtype dtype = default_dtype(type, result->op, call->input.tensor.dtype);
+  if (!dtype || (wanted != Py_None && !find_dtype(type, wanted, &dtype))) return NULL;
+  PyObject *array = make_array(call, result, dtype);
+  if (array && !borrow_array(type, array, dtype, &own->output)) Py_CLEAR(array);
+  return array;
+}
+
+static wf_status reduce(const quick_call *call) {
+  dl_device place = call->from.place;
+  wf_device *device = device_at(place);
+  scratch memory = {call->from, NULL};
+  wf_allocator allocator = {&memory, take_scratch, return_scratch};
+  wf_launch where = {.size = sizeof where, .allocator = place.type == DL_CPU ? NULL : &allocator};
+  if (!device || (where.allocator &&
+                  call->from.type->exchange->current_stream(place.type, place.id, &where.stream)))
+    return WF_UNAVAILABLE;
+  PyThreadState *thread = PyEval_SaveThread();
+  wf_status status =
+      wf_reduce_many(device, &call->input.tensor, call->axes, call->results, call->count, &where);
+  PyEval_RestoreThread(thread);
+  return status;
+}
+
+static bool to_scalar(PyObject *arrays, int index) {
   PyObject *no_indices = PyTuple_New(0);
-  PyObject *scalar = no_indices ? PyObject_GetItem(array, no_indices) : NULL;
+  PyObject *scalar =
+      no_indices ? PyObject_GetItem(PyList_GetItem(arrays, index), no_indices) : NULL;
   Py_XDECREF(no_indices);
-  Py_DECREF(array);
-  return scalar;
+  return scalar && PyList_SetItem(arrays, index, scalar) == 0;
 }
 
 static PyObject *decline(void) {
@@ -139,62 +134,45 @@ static PyObject *decline(void) {
   Py_RETURN_NONE;
 }
 
+static PyObject *perform(quick_call *call, PyObject *requests) {
+  PyObject *arrays = PyList_New(call->count);
+  wf_status status = arrays ? WF_OK : WF_INVALID;
+  for (int i = 0; !status && i < call->count; i++) {
+    PyObject *array = prepare(call, i, PyList_GetItem(requests, i));
+    if (!array || PyList_SetItem(arrays, i, array)) status = WF_INVALID;
+  }
+  if (!status) status = reduce(call);
+  if (status == WF_INVALID) {
+    Py_XDECREF(arrays);
+    return decline();
+  }
+  bool ok = status_is_ok(status);
+  for (int i = 0; ok && !call->from.type->exchange && i < call->count; i++)
+    ok = call->parts[i].output.tensor.rank > 0 || to_scalar(arrays, i);
+  if (!ok) Py_CLEAR(arrays);
+  return arrays;
+}
+
 static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-  if (!has_arguments(count, 6)) return NULL;
-  PyObject *name = args[0], *x = args[1], *axis = args[2], *keepdims = args[3], *wanted = args[4];
-  const array_type *type = NULL;
-  for (int i = 0; !type && i < array_type_count; i++)
-    if (array_types[i].type == (PyObject *)Py_TYPE(x)) type = &array_types[i];
-
-  view input, output;
-  if (!type || !PyBool_Check(keepdims) || !read_input(type, x, &input)) return decline();
-  origin from = {type, input.place};
-  wf_device *device = device_at(from.place);
-  wf_op op;
-  wf_axes axes;
-  wf_dtype dtype = WF_NO_DTYPE;
-  options given;
-  if (!device || !read_op(name, &op) || !read_axes(axis, input.tensor.rank, &axes) ||
-      (wanted != Py_None && !find_dtype(type, wanted, &dtype)) ||
-      !read_options(args[5], &(reader){read_sibling, &from}, &given))
+  if (!has_arguments(count, 4)) return NULL;
+  quick_call call; // not cleared: it is large
+  call.x = args[0];
+  call.keepdims = args[2] == Py_True;
+  call.from.type = type_of(call.x);
+  Py_ssize_t results = PyList_Size(args[3]);
+  if (!call.from.type || !PyBool_Check(args[2]) || results < 1 || results > WF_MAX_RESULTS ||
+      !read_plain(call.from.type, call.x, &call.input) ||
+      !read_axes(args[1], call.input.tensor.rank, &call.axes))
     return decline();
-  if (!dtype && !(dtype = default_dtype(type, op, input.tensor.dtype))) return decline();
+  call.from.place = call.input.place;
+  call.count = (int)results;
 
-  const int64_t *whole = op == WF_SOFTMAX || op == WF_LOG_SOFTMAX ? input.shape : NULL;
-  PyObject *result = make_result(type, x, &input, axes, keepdims == Py_True, whole, dtype);
-  if (!result || !borrow(type, result, dtype, &output)) {
-    Py_XDECREF(result);
-    return decline();
-  }
-  wf_status status = reduce(device, from, op, &input, axes, &output, &given.values);
-  if (status != WF_OK) {
-    Py_DECREF(result);
-    if (status == WF_INVALID) return decline();
-    status_is_ok(status);
-    return NULL;
-  }
-  return type->exchange || output.tensor.rank ? result : to_scalar(result);
+  part single;
+  call.parts = results == 1 ? &single : PyMem_New(part, results);
+  if (!call.parts) return PyErr_NoMemory();
+  PyObject *arrays = perform(&call, args[3]);
+  if (results > 1) PyMem_Free(call.parts);
+  return arrays;
 }
 
-static PyObject *register_type(PyObject *Py_UNUSED(module), PyObject *args) {
-  array_type type = {0};
-  PyObject *capsule;
-  if (!PyArg_ParseTuple(args, "OO!OOOp", &type.type, &PyDict_Type, &type.dtypes, &type.empty,
-                        &type.is_plain, &capsule, &type.signed_sums))
-    return NULL;
-  if (!dtype_attribute && !(dtype_attribute = PyUnicode_InternFromString("dtype"))) return NULL;
-  if (capsule != Py_None) {
-    if (!PyCapsule_IsValid(capsule, "dlpack_exchange_api")) Py_RETURN_FALSE;
-    type.exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
-    while (type.exchange && type.exchange->major != DL_MAJOR_VERSION)
-      type.exchange = type.exchange->previous;
-    if (!type.exchange || !type.exchange->borrow) Py_RETURN_FALSE;
-  }
-  if (array_type_count == MAX_ARRAY_TYPES) Py_RETURN_FALSE;
-  Py_INCREF(args); // holds the objects for good
-  array_types[array_type_count++] = type;
-  Py_RETURN_TRUE;
-}
-
-PyMethodDef quick_methods[] = {
-    FAST_METHOD("quick", quick), {"register_type", register_type, METH_VARARGS, NULL}, {0}};
+PyMethodDef quick_methods[] = {FAST_METHOD("quick", quick), {0}};

@@ -67,11 +67,12 @@ bool read_buffer(PyObject *array, wf_dtype dtype, view *out) {
   Py_ssize_t size = (Py_ssize_t)wf_dtype_size(dtype);
   Py_ssize_t scalar = dtype == WF_C64 || dtype == WF_C128 ? size / 2 : size;
   bool readable = size > 0 && size == buffer.itemsize && buffer.ndim <= WF_MAX_RANK &&
-                  ((uintptr_t)buffer.buf & (uintptr_t)(scalar - 1)) == 0;
+                  (buffer.len == 0 || ((uintptr_t)buffer.buf & (uintptr_t)(scalar - 1)) == 0);
   for (int i = 0; readable && i < buffer.ndim; i++) {
     out->shape[i] = buffer.shape[i];
     out->strides[i] = buffer.strides[i] / size;
-    readable = buffer.shape[i] <= 1 || out->strides[i] * size == buffer.strides[i];
+    readable =
+        buffer.len == 0 || buffer.shape[i] == 1 || out->strides[i] * size == buffer.strides[i];
   }
   point_at(out, buffer.buf, 0, dtype, buffer.ndim);
   out->place = (dl_device){DL_CPU, 0};

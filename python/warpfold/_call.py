@@ -52,17 +52,26 @@ def compute(
     device: str | None,
     options: Options,
 ) -> Array:
-    if out is None and device is None:
-        torch = sys.modules.get("torch")
-        if torch is None or not torch.compiler.is_dynamo_compiling():
-            result = _core.quick(op, x, axis, keepdims, dtype, options)
-            if result is not None:
-                return result
-    return perform(Call(x, axis, keepdims, device, [Result(op, options, dtype, out)]))[0]
+    """`perform` for one result, spelled out because a tenth of a microsecond counts here."""
+    torch = sys.modules.get("torch")
+    if device is None and (torch is None or not torch.compiler.is_dynamo_compiling()):
+        arrays = _core.quick(x, axis, keepdims, [(op, options, dtype, out)])
+        if arrays is not None:
+            return arrays[0]
+    return _hand_over(Call(x, axis, keepdims, device, [Result(op, options, dtype, out)]))[0]
 
 
 def perform(call: Call) -> list[Array]:
-    """Hands the call to a framework that must see it, or else executes it."""
+    torch = sys.modules.get("torch")
+    if call.device is None and (torch is None or not torch.compiler.is_dynamo_compiling()):
+        arrays = _core.quick(call.x, call.axis, call.keepdims, call.results)
+        if arrays is not None:
+            return arrays
+    return _hand_over(call)
+
+
+def _hand_over(call: Call) -> list[Array]:
+    """Gives the call to a framework that must see it, or else executes it."""
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(call.x, torch.Tensor):
         from . import _torch_ops

@@ -45,10 +45,14 @@ def result_for(op: Op, keywords: Mapping[str, Any], **internal: Any) -> Result:
 
 
 def _results_for(ops: Ops, shared: Options, **internal: Any) -> list[Result]:
+    if isinstance(ops, str) and not shared and ops in _KEYWORDS:
+        return [Result(ops, internal)]
     if isinstance(ops, (str, Fold)):
         return [result_for(ops, shared, **internal)]
     if not isinstance(ops, (list, tuple)) or not ops:
         raise TypeError(f"ops must be an operation or a list of one or more, not {ops!r}")
+    if not shared and all(isinstance(op, str) and op in _KEYWORDS for op in ops):
+        return [Result(str(op), internal) for op in ops]
     pairs: list[Any] = [
         item if isinstance(item, tuple) and len(item) == 2 else (item, {}) for item in ops
     ]

@@ -1,5 +1,5 @@
 # The C extension, python/src/. Devices go by name, dtypes by code.
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from ._library import Array, Launch, Shape, View
@@ -22,8 +22,8 @@ class DeviceError(RuntimeError): ...
 
 # A whole call on a registered type of array, or None if it is not an ordinary one.
 def quick(
-    op: str, x: Array, axis: Axis, keepdims: bool, dtype: Any, options: Options, /
-) -> Array: ...
+    x: Array, axis: Axis, keepdims: bool, results: Sequence[tuple[str, Options, Any, Array]], /
+) -> list[Array] | None: ...
 def register_type(
     array_type: type,
     dtypes: dict[Any, int],

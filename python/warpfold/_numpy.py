@@ -25,6 +25,10 @@ class NumPy(Library):
     empty = staticmethod(_empty)
 
     def adopt(self, value: Any) -> Array:
+        if type(value) is np.ndarray:
+            return value
+        if is_instance(value, "dask.array", "Array"):
+            raise TypeError("this would compute a whole Dask array in memory; call compute() first")
         if is_masked(value) or (isinstance(value, list | tuple) and any(map(is_masked, value))):
             return np.ma.asarray(value)
         return np.asarray(value)
@@ -43,10 +47,10 @@ class NumPy(Library):
         return "cpu"
 
     def is_direct(self, array: Array) -> bool:
-        try:
-            return bool(self.view(array) and array.dtype.isnative)
-        except BufferError:
+        if not (array.flags.aligned and array.dtype.isnative):
             return False
+        # A complex array may be aligned to its parts alone, with strides that are no whole elements.
+        return array.dtype.kind != "c" or not any(step % array.itemsize for step in array.strides)
 
     def convert(self, array: Array) -> Array:
         return array.astype(NUMPY[code_of(array.dtype)], order="K", copy=True)

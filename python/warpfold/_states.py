@@ -20,6 +20,7 @@ Extents = int | Sequence[int] | None
 
 # What merging and finishing need, but a header cannot hold.
 _CARRIED = ("fold", "params", "scales")
+_NO_GRADIENT = ("argmin", "argmax", "any", "all", "count_nonzero")
 
 
 class State:
@@ -140,7 +141,7 @@ def partial(
     if options.get("out") is not None:
         raise TypeError("partial takes no out; give it to finish")
     call = Call(x, axis, False, device, [result_for(op, options, offsets=offsets)])
-    call = _call.adopt(call, "a partial state")
+    call = _call.adopt(call, None if call.results[0].op in _NO_GRADIENT else "a partial state")
     library = library_of(call.x)
     shape = library.shape(call.x)
     whole = _for_each_axis("whole", whole, axis, shape)

@@ -198,6 +198,8 @@ def test_operation(op, device, data):
     keepdims = {} if "softmax" in op else {"keepdims": data.draw(st.booleans())}
     want, size = expected(op, x, axes, options)
 
+    device = device or data.draw(st.sampled_from([None, "cpu"]))  # the quick or the general path
+
     def call():
         return getattr(wf, op)(x, axis, device=device, **keepdims, **options)
 
@@ -220,6 +222,7 @@ def test_segments(op, device, data):
     options = draw_options(data.draw, rng, op, x, (axis,))
     offsets = np.sort(rng.integers(0, x.shape[axis] + 1, data.draw(st.integers(1, 6))))
     offsets = offsets.astype(data.draw(st.sampled_from([np.int32, np.int64])))
+    device = device or data.draw(st.sampled_from([None, "cpu"]))
     got = wf.segment(op, x, offsets, axis, device=device, **options)
 
     for index, (start, stop) in enumerate(zip(offsets, offsets[1:], strict=False)):

@@ -51,6 +51,8 @@ def test_it_is_lazy_but_checks_at_once():
     assert wf.var(x, 0).shape == (1 << 20,)
     with pytest.raises(ValueError, match="bitwise_or takes"):
         wf.bitwise_or(x)
+    with pytest.raises(TypeError, match="whole Dask array"):
+        wf.partial("sum", x)
     with pytest.raises(ValueError, match="unknown"):
         wf.sum(x[x[:, 0] > 0])
 

@@ -31,7 +31,11 @@ def test_tensors(x, dtype):
 
 def test_unsigned_sums_are_signed(x):
     small = (x > 0).to(torch.uint8)
-    for got in (wf.sum(small), wf.reduce(small, "sum"), wf.finish(wf.partial("sum", small))):
+    for got in (
+        wf.sum(small),
+        wf.sum(small, device=small.device.type),
+        wf.finish(wf.partial("sum", small)),
+    ):
         assert_close(got, small.sum())
     assert wf.sum(small, dtype=torch.uint64).dtype == torch.uint64
 
@@ -47,7 +51,8 @@ def test_options_as_tensors_and_lists(x):
 def test_empty_and_scalar_tensors(x):
     assert_close(wf.sum(x[:0], 0), x[:0].sum(0))
     assert_close(wf.softmax(x[:0]), x[:0])
-    assert_close(wf.reduce(x[0, 0, 0], "sum"), x[0, 0, 0])
+    assert_close(wf.sum(x[0, 0, 0], device=x.device.type), x[0, 0, 0])
+    assert_close(wf.sum(x[0, 0, 0]), x[0, 0, 0])
     assert wf.sum(x.to("meta"), 1).shape == (5, 7)
 
 

@@ -123,6 +123,7 @@ def test_results_without_a_gradient(leaf):
     at, top = wf.reduce(x, ["argmax", "max"], 1)
     assert not at.requires_grad and top.requires_grad
     assert not wf.any(x).requires_grad
+    assert_close(wf.finish(wf.partial("argmax", x, 1)), at)
 
 
 def test_a_gradient_is_never_lost_silently(leaf, top_two):

@@ -120,6 +120,13 @@ def test_awkward_arrays_take_bounded_memory(awkward, axis):
     assert peak_bytes(lambda: wf.sum(x, axis)) < x.nbytes / 10
 
 
+def test_odd_alignments():
+    records = np.ones(5, [("value", np.complex64), ("pad", np.float32)])
+    assert wf.sum(records["value"]) == 5
+    assert wf.sum(misaligned(np.ones(0))) == 0
+    assert wf.sum(misaligned(np.ones(3))[1:2]) == wf.sum(misaligned(np.ones(()))) == 1
+
+
 def test_an_awkward_out_may_not_overlap(awkward):
     x = awkward(np.ones((4, 4)))
     with pytest.raises(ValueError, match="overlaps"):
@@ -188,7 +195,8 @@ def test_calls_leak_nothing():
     def calls():
         for _ in range(300):
             wf.sum(x.T[None], 0, where=mask[:, None])
-            wf.reduce(x, ["min", "max"], 0, where=mask)
+            wf.reduce(x, ["min", "max"], where=mask)
+            wf.reduce(x, ["min", "max"], 0, where=mask, device="cpu")
             wf.finish(wf.merge([wf.State.from_bytes(wf.partial("var", x, 0).to_bytes())] * 2))
             with pytest.raises(ValueError, match="axis"):
                 wf.sum(x, (0, 300))

@@ -1,0 +1,69 @@
+// The types of array that the extension reads by itself, which the package registers.
+#include "binding.h"
+
+enum { MAX_ARRAY_TYPES = 8 };
+
+static array_type array_types[MAX_ARRAY_TYPES];
+static int array_type_count;
+static PyObject *dtype_attribute;
+
+const array_type *type_of(PyObject *array) {
+  for (int i = 0; i < array_type_count; i++)
+    if (array_types[i].type == (PyObject *)Py_TYPE(array)) return &array_types[i];
+  return NULL;
+}
+
+bool find_dtype(const array_type *type, PyObject *object, wf_dtype *dtype) {
+  PyObject *code = PyDict_GetItemWithError(type->dtypes, object);
+  return code && read_dtype(code, dtype);
+}
+
+bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, view *out) {
+  if (!type->exchange) return read_buffer(array, dtype, out);
+  dl_tensor tensor;
+  return type->exchange->borrow(array, &tensor) == 0 && read_dl_tensor(&tensor, out);
+}
+
+bool read_plain(const array_type *type, PyObject *array, view *out) {
+  wf_dtype dtype = WF_NO_DTYPE;
+  bool readable = true;
+  if (type->is_plain != Py_None) {
+    PyObject *plain = PyObject_CallFunctionObjArgs(type->is_plain, array, NULL);
+    readable = plain == Py_True;
+    Py_XDECREF(plain);
+  }
+  if (readable && !type->exchange) {
+    PyObject *object = PyObject_GetAttr(array, dtype_attribute);
+    readable = object && find_dtype(type, object, &dtype);
+    Py_XDECREF(object);
+  }
+  return readable && borrow_array(type, array, dtype, out);
+}
+
+bool read_sibling(const void *context, PyObject *array, view *out) {
+  const origin *first = context;
+  return (PyObject *)Py_TYPE(array) == first->type->type && read_plain(first->type, array, out) &&
+         out->place.type == first->place.type && out->place.id == first->place.id;
+}
+
+static PyObject *register_type(PyObject *Py_UNUSED(module), PyObject *args) {
+  array_type type = {0};
+  PyObject *capsule;
+  if (!PyArg_ParseTuple(args, "OO!OOOp", &type.type, &PyDict_Type, &type.dtypes, &type.empty,
+                        &type.is_plain, &capsule, &type.signed_sums))
+    return NULL;
+  if (!dtype_attribute && !(dtype_attribute = PyUnicode_InternFromString("dtype"))) return NULL;
+  if (capsule != Py_None) {
+    if (!PyCapsule_IsValid(capsule, "dlpack_exchange_api")) Py_RETURN_FALSE;
+    type.exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
+    while (type.exchange && type.exchange->major != DL_MAJOR_VERSION)
+      type.exchange = type.exchange->previous;
+    if (!type.exchange || !type.exchange->borrow) Py_RETURN_FALSE;
+  }
+  if (array_type_count == MAX_ARRAY_TYPES) Py_RETURN_FALSE;
+  Py_INCREF(args); // holds the objects for good
+  array_types[array_type_count++] = type;
+  Py_RETURN_TRUE;
+}
+
+PyMethodDef array_type_methods[] = {{"register_type", register_type, METH_VARARGS, NULL}, {0}};
