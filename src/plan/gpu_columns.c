@@ -91,9 +91,14 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   while (lanes < most_lanes && wf_ceil_div(slices * lanes, s->threads) < enough) lanes *= 2;
   s->lanes = seatable(s, wf_forced(tuning->lanes, lanes));
   int64_t turns = wf_ceil_div(units, s->lanes), groups = wf_ceil_div(slices * s->lanes, s->threads);
-  int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(turns, work)
-                   : small              ? blocks / groups
-                           : wf_filling_parts(planner, groups, s->threads, registers_for(pass, s),
+  int64_t wanted =
+      wf_maps_stored(pass) ? wf_ceil_div(turns, work)
+      : small              ? blocks / groups
+                           : wf_filling_parts(planner, groups, s->threads,
+                                              wf_max(registers_for(pass, s),
+                                        s->columns * wf_x_bytes(pass) * s->run_length >= 128
+                                                         ? tuning->column_registers
+                                                         : 0),
                                               regrouping_bytes(pass, s->threads, s->columns));
   s->parts = wf_choose_parts(planner, pass, wanted, turns,
                              s->columns == 1 ? WF_MAX_CHAIN * 8 : WF_MAX_CHAIN);
@@ -110,8 +115,13 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   shape s = {.threads = wf_block_threads(planner, planner->tuning->threads), .columns = columns};
   s.narrowest = wf_min(wf_min(narrowest, s.threads), wf_ceil_power(slices));
   s.widest = wf_min(wf_min(widest, s.threads), wf_ceil_power(slices));
-  s.run_length = wf_forced(planner->tuning->unroll, wf_within(wf_floor_power(40 / words), 2,
-                                                              wf_state_words(pass) > 16 ? 8 : 16));
+  s.run_length =
+      wf_forced(planner->tuning->unroll,
+                wf_within(wf_floor_power(40 / words), 2,
+                          wf_state_words(pass) > 16 || (wf_x_bytes(pass) == 8 &&
+                                                        pass->folds[0].kind == WF_FOLD_LOGSUMEXP)
+                              ? 8
+                              : 16));
   if (length == 1) s.run_length = 1;
   if (!wf_folds_and_maps(pass) || planner->tuning->two_reads || !shape_resident(planner, pass, &s))
     shape_streaming(planner, pass, &s);
@@ -142,7 +152,8 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
                                                      : WF_RAGGED_NEVER;
   variant->fixed_lanes = !small && (short_line || s.lanes == 1);
   variant->resident = turns == 1 && (variant->normalises || variant->fixed_lanes);
-  variant->cascade = columns == 1 && !variant->resident && !wf_maps_stored(pass) ? 16 : 0;
+  variant->cascade =
+      columns == 1 && !variant->resident && !wf_maps_stored(pass) && wf_rounds(pass) ? 16 : 0;
   int64_t width = (int64_t)s.threads / s.lanes * columns;
   variant->board_posts = pass->layout.cluster > 1 ? (int)(wf_ceil_power(pass->parts) * width) : 0;
   if ((columns > 1 || (s.clustered && !variant->lanes_first)) && s.lanes > 1 &&

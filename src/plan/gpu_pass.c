@@ -37,6 +37,12 @@ int wf_state_words(const wf_gpu_pass *pass) {
   return words;
 }
 
+bool wf_rounds(const wf_gpu_pass *pass) {
+  bool rounds = false;
+  for (int i = 0; i < pass->fold_count; i++) rounds = rounds || !pass->folds[i].associative;
+  return rounds;
+}
+
 int wf_position_bytes(const wf_gpu_pass *pass) {
   int bytes = 0;
   for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_MASK; operand++)
@@ -86,8 +92,7 @@ int64_t wf_choose_parts(const wf_gpu_planner *planner, const wf_gpu_pass *pass, 
                         int64_t units, int64_t chain) {
   int64_t parts = wf_forced(planner->tuning->parts, wanted);
   if (wf_maps_stored(pass)) return wf_within(parts, 1, wf_max(units, 1));
-  for (int i = 0; i < pass->fold_count; i++)
-    if (!pass->folds[i].associative) parts = wf_max(parts, wf_ceil_div(units, chain));
+  if (wf_rounds(pass)) parts = wf_max(parts, wf_ceil_div(units, chain));
   return wf_within(wf_min(parts, wf_affordable_parts(pass)), 1, wf_max(units, 1));
 }
 
@@ -172,11 +177,9 @@ void wf_seal_pass(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   variant->parts_first = variant->split && (variant->parts_first || variant->clustered);
   // Early blocks of the next kernel would crowd onto the processors that a sparse launch leaves
   // idle.
-  pass->layout.releases_early =
-      planner->tuning->releases &&
-      (blocks >= 2 * (int64_t)planner->traits->processors || variant->redoes ||
-       pass->operand[WF_OPERAND_OUTPUT].in_workspace ||
-       (planner->tuning->releases == 2 && variant->skeleton == WF_SKELETON_MERGE));
+  pass->layout.releases_early = planner->tuning->releases &&
+                                (blocks >= 2 * (int64_t)planner->traits->processors ||
+                                 variant->redoes || pass->operand[WF_OPERAND_OUTPUT].in_workspace);
   pass->layout.turn_units = pass->layout.part_units * (uint64_t)pass->parts;
   // Streamed loads leave the cache to whatever else is in it, but cost more than they save beside
   // many stores. A second read streams both, to keep the rest of its input there.

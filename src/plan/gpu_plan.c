@@ -108,8 +108,7 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   if (writer) read_states_of(writer, pass);
   int64_t slices = wf_slice_count(pass), stored = wf_max((int64_t)pass->layout.stored, 1);
   int threads = wf_block_threads(planner, 256);
-  int64_t lanes =
-      wf_min(wf_ceil_power(wf_ceil_div(stored, planner->tuning->merged_states)), threads);
+  int64_t lanes = wf_min(wf_ceil_power(wf_ceil_div(stored, 4)), threads);
   // Past a block for each processor, neighbouring slices should share their sectors.
   while (lanes > 32 &&
          wf_ceil_div(slices * lanes, threads) > 2 * (int64_t)planner->traits->processors)

@@ -62,6 +62,8 @@ int64_t wf_slice_count(const wf_gpu_pass *pass);
 int64_t wf_slice_length(const wf_gpu_pass *pass);
 int64_t wf_input_bytes(const wf_gpu_pass *pass);
 bool wf_is_small(const wf_gpu_planner *planner, const wf_gpu_pass *pass);
+// Whether a merge rounds, so that chains of them must stay short.
+bool wf_rounds(const wf_gpu_pass *pass);
 int wf_state_words(const wf_gpu_pass *pass);
 // The bytes loaded for one position, from all inputs.
 int wf_position_bytes(const wf_gpu_pass *pass);

@@ -163,7 +163,7 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   int vectors = run_vectors(planner, pass, variant->unrolled);
   variant->run_length = vectors * vector;
 
-  variant->cascade = variant->resident || wf_maps_stored(pass)
+  variant->cascade = variant->resident || wf_maps_stored(pass) || !wf_rounds(pass)
                          ? 0
                          : (int)wf_min(wf_floor_power(16 * vectors / s.unrolled), 8);
   variant->lanes_first = variant->parts_first = variant->fixed_lanes = true;

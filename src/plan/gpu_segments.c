@@ -17,6 +17,7 @@ static void add_search(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
                                    .min_blocks = 1,
                                    .vector = 1,
                                    .columns = 1,
+                                   .unrolled = 1,
                                    .run_length = 1};
   wf_seat_threads(pass, wf_block_threads(planner, 128), 1, (int64_t)job->segmenting.chunks + 1);
   pass->parts = 1;

@@ -42,7 +42,7 @@ static double estimate(const wf_gpu_planner *planner, const wf_gpu_pass *pass, i
   int64_t per_lane = wf_ceil_div(box->positions, box->position_lanes.count);
   int64_t strips = wf_ceil_div(per_lane, run),
           lines = wf_ceil_div(box->lines, box->line_lanes.count);
-  if (lines * strips > WF_MAX_CHAIN && !pass->folds[0].associative) return INFINITY;
+  if (lines * strips > WF_MAX_CHAIN && wf_rounds(pass)) return INFINITY;
   // Lanes that differ in their count of whole strips make the warp run one more.
   bool even = box->positions % box->position_lanes.count == 0;
   int64_t masked = !even || per_lane % run != 0 ? 1 : 0;

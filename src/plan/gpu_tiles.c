@@ -99,6 +99,7 @@ bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   variant->dense_lines = b.pitch == wf_x_bytes(pass) && !b.pieces;
   variant->walks_tiles = !b.whole && !variant->normalises;
   variant->fixed_lanes = !small;
+  variant->cascade = variant->walks_tiles && wf_rounds(pass);
   variant->run_length = (int)b.run_length;
   variant->ragged = small || b.positions % (lanes * b.run_length) != 0 || length % b.positions != 0
                         ? WF_RAGGED_ANY

@@ -11,8 +11,9 @@
   X(threads, 256)                                                                                 \
   X(processor_shared_bytes, 224 << 10)                                                            \
   X(long_wave, 100000)                                                                            \
-  X(merged_states, 4)                                                                             \
-  X(self_merged, 1) X(wave_blocks, 0)                                                             \
+                                                                                                  \
+  X(self_merged, 1)                                                                               \
+  X(column_registers, 128) X(wave_blocks, 0)                                                      \
       X(full_blocks, 24)        /* a large problem is split until it has this many */             \
       X(small_bytes, 128 << 10) /* for each processor: below it latency counts, not bandwidth */  \
       X(peeled_line, 1024)   /* shorter lines that are off 16-byte boundaries go through tiles */ \

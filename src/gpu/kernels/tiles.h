@@ -100,9 +100,8 @@ WF_FN wf_line wf_tile_line(WF_CONTEXT, wf_tile tile, wf_place slice, wf_u32 numb
                                     : wf_divide_small(reach, c->a.tiling.position_lane.count));
 }
 
-WF_FN wf_joined wf_fold_tile(WF_CONTEXT, wf_tile tile, wf_place slice, wf_tile_seat seat, bool live,
-                             wf_joined_params p) {
-  wf_joined s = wf_joined_identity(p);
+WF_FN wf_joined wf_fold_tile(WF_CONTEXT, wf_joined s, wf_tile tile, wf_place slice,
+                             wf_tile_seat seat, bool live, wf_joined_params p) {
   WF_NO_UNROLL
   for (wf_u32 number = seat.line_lane; live && number < tile.lines.count; number += WF_LINE_LANES)
     s = wf_fold_line(c, s, wf_tile_line(c, tile, slice, number, seat.position_lane), p);
@@ -139,7 +138,10 @@ WF_FN void wf_do_slices(WF_CONTEXT, wf_share share, wf_range slices, wf_i64 star
     wf_tile tile = wf_tile_of(c, unit, start, bytes);
     wf_stage(c, tile.span);
     wf_await_tile(c);
-    s = wf_joined_merge(s, wf_fold_tile(c, tile, slice, seat, live, p), p);
+    if (WF_CASCADE)
+      s = wf_joined_merge(s, wf_fold_tile(c, wf_joined_identity(p), tile, slice, seat, live, p), p);
+    else
+      s = wf_fold_tile(c, s, tile, slice, seat, live, p);
     wf_barrier(c->g);
   }
 #if !WF_SIMPLE_SEATS
@@ -172,7 +174,8 @@ WF_FN void wf_do_slices(WF_CONTEXT, wf_share share, wf_range slices, wf_i64 star
 #ifdef WF_SLOT_STATES
     wf_joined s = wf_gather_stored(c, slice, share, live, p);
 #else
-    wf_joined s = wf_gather(c, share.seating, wf_fold_tile(c, tile, slice, seat, live, p), p);
+    wf_joined s = wf_gather(c, share.seating,
+                            wf_fold_tile(c, wf_joined_identity(p), tile, slice, seat, live, p), p);
 #endif
 #if WF_NORMALISES
     f0_scaler scaler = f0_prepare(s.s0, p.p0);
