@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import table
 import torch
-from machine import Machine
 
+import table
 import warpfold as wf
+from machine import Machine
 
 # A call's operation, dtype, shape and axis: one for each way of walking memory.
 KINDS = [

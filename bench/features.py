@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import table
 import torch
+
+import table
+import warpfold as wf
 from machine import Machine, Timed
 from reference import is_right
-
-import warpfold as wf
 
 COUNT = 1 << 26
 LAYOUTS = {

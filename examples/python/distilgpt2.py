@@ -62,9 +62,7 @@ def main():
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
     likelihood = -ours.item() * len(targets)
-    print(
-        f"loss {ours.item():.5f} (PyTorch in float64: {theirs.item():.5f}), log-likelihood {likelihood:.3f}"
-    )
+    print(f"log-likelihood {likelihood:.3f}, loss {ours.item():.5f} (PyTorch: {theirs.item():.5f})")
 
     with torch.no_grad():
         sampled = continuations(model, prompt, sample_with_warpfold)

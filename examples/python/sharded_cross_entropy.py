@@ -1,4 +1,4 @@
-"""Trains an output layer whose vocabulary is sharded over ranks. No rank sees a whole row of logits.
+"""Trains an output layer whose vocabulary is sharded over ranks. No rank sees all the logits.
 
 python sharded_cross_entropy.py [RANKS]
 """

@@ -49,7 +49,7 @@ class NumPy(Library):
     def is_direct(self, array: Array) -> bool:
         if not (array.flags.aligned and array.dtype.isnative):
             return False
-        # A complex array may be aligned to its parts alone, with strides that are no whole elements.
+        # A complex array counts as aligned even if its strides are no whole elements.
         return array.dtype.kind != "c" or not any(step % array.itemsize for step in array.strides)
 
     def convert(self, array: Array) -> Array:

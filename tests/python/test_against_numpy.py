@@ -1,5 +1,6 @@
 """Seeded random shapes, views, types and options against NumPy and SciPy, slice by slice."""
 
+import itertools
 import math
 import os
 
@@ -64,7 +65,7 @@ def values(rng, shape, dtype, op):
     dtype = np.dtype(dtype)
     if dtype.kind not in FLOAT_KINDS:
         low = -3 if dtype.kind == "i" else 0
-        return rng.integers(low, 2 if dtype == bool else 100, shape).astype(dtype)
+        return rng.integers(low, 2 if dtype.kind == "b" else 100, shape).astype(dtype)
     if op == "prod":  # neither overflows nor underflows
         return np.asarray(rng.choice([1, -1, 1, 1, 1 + 2**-7, 1 - 2**-7], shape)).astype(dtype)
     x = np.asarray(rng.standard_normal(shape) * 3).round(1)  # rounding makes ties and zeros
@@ -140,7 +141,7 @@ def of_slice(op, row, used, options, dtype):
     if op in NEED_ELEMENTS and not len(kept) and "initial" not in options:
         if dtype.kind in FLOAT_KINDS:
             return np.nan
-        ends = (0, 1) if dtype == bool else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        ends = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
         return ends[op != "max"]
     return function(
         kept, **{n: options[n] for n in options.keys() & {"initial", "correction", "ord"}}
@@ -225,7 +226,7 @@ def test_segments(op, device, data):
     device = device or data.draw(st.sampled_from([None, "cpu"]))
     got = wf.segment(op, x, offsets, axis, device=device, **options)
 
-    for index, (start, stop) in enumerate(zip(offsets, offsets[1:], strict=False)):
+    for index, (start, stop) in enumerate(itertools.pairwise(offsets)):
 
         def cut(array, part=slice(start, stop)):
             return np.broadcast_to(array, x.shape)[(slice(None),) * axis + (part,)]

@@ -32,8 +32,5 @@ def test_the_check_tells_right_from_wrong():
     for op in SWEPT:
         result = getattr(wf, op)(x, (0, 2))
         assert is_right(op, x, (0, 2), result), op
-        if result.is_floating_point():
-            wrongs = [result * 1.01, result * torch.nan]
-        else:
-            wrongs = [~result]
+        wrongs = [result * 1.01, result * torch.nan] if result.is_floating_point() else [~result]
         assert not any(is_right(op, x, (0, 2), wrong) for wrong in wrongs), op

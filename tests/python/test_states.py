@@ -73,7 +73,7 @@ def test_damaged_bytes_are_refused():
     saved = wf.partial("sum", np.ones((2, 3)), 0).to_bytes()
     flipped = [saved[:at] + bytes([saved[at] ^ 1]) + saved[at + 1 :] for at in range(len(saved))]
     for damaged in (b"", saved[:-1], saved + b"0", *flipped):
-        with pytest.raises(ValueError, match="state|bytes"):
+        with pytest.raises(ValueError, match=r"state|bytes"):
             wf.State.from_bytes(damaged)
 
 
