@@ -10,7 +10,9 @@
 
 #define WF_BINS WF_EXACT_BINS(WF_REAL_T) // also the words of each
 #define WF_WEIGHT_BITS (WF_REAL_T == WF_T_F32 ? 20 : 51)
-// WF_ROUNDER finds the power of a value whose exponent of two is less than this.
+// Powers are counted from -16, which puts values near 0 in the middle of one bin.
+#define WF_PLACER (WF_ROUNDER + 16)
+// WF_PLACER finds the power of a value whose exponent of two is less than this.
 #define WF_NEAR WF_POWER_OF_TWO(WF_FRACTION_BITS - 2)
 
 // The peak's bin is first. Unless the peak is finite, all are 0.
@@ -97,6 +99,24 @@ WF_COLD_FN WF_NAME(state)
   return s;
 }
 
+// A run's terms as weight * 2^shift, in units of one bin. Only shifts from 0 to 31 belong to it.
+typedef struct {
+  WF_WORD weight[WF_RUN_LENGTH];
+  wf_u32 shift[WF_RUN_LENGTH];
+} WF_NAME(weighed);
+
+WF_FN WF_NAME(state) WF_NAME(add_weighed)(WF_NAME(state) s, int bin, WF_NAME(weighed) terms) {
+  wf_u64 low = 0, high = 0; // a weight of f64 goes in two halves
+  WF_UNROLL
+  for (int i = 0; i < WF_RUN_LENGTH; i++) {
+    wf_u32 factor = wf_one_hot_u32(terms.shift[i]);
+    low += (wf_u64)((wf_u32)terms.weight[i] & 0x3ffffffu) * factor;
+    if (WF_REAL_T == WF_T_F64) high += (wf_u64)(wf_u32)(terms.weight[i] >> 26) * factor;
+  }
+  wf_u64 sum = low + (high << 26);
+  return WF_NAME(add_to_bin)(s, bin, sum, (high >> 38) + (sum < low ? 1 : 0));
+}
+
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   WF_NAME(terms) values;
@@ -106,13 +126,18 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
     values.at[i] = WF_IS_VALID(run, i) ? WF_NAME(value)(run.x[i], run.y[i], p) : -WF_INFINITY;
     peak = WF_MATH(max)(peak, values.at[i]);
   }
+#if defined(WF_RUN_WORDS) && WF_T_BYTES(WF_X_T) == 2 && WF_REAL_T == WF_T_F32 && \
+    !(WF_VARIANT & WF_SOFTMAX_BIASED)
+  if (WF_IS_FULL(run)) peak = wf_max_f32(s.peak, WF_NAME(packed_extreme)(run, false));
+#endif
   peak = WF_NAME(as_peak)(peak);
-  if (!(WF_MATH(abs)(peak * slope) < WF_NEAR / 2))
-    return peak == -WF_INFINITY ? s : WF_NAME(add_far_values)(s, values, peak, p);
+  if (!WF_NAME(all_are_near)(peak, slope)) {
+    if (peak == -WF_INFINITY) return s;
+    return WF_NAME(add_far_values)(s, values, peak, p);
+  }
 
-  // With WF_ROUNDER added, powers and the edges of bins compare as floats.
-  WF_REAL edge = WF_NAME(edge_under)(WF_NAME(scale_add)(peak, slope, WF_ROUNDER));
-  WF_REAL before = WF_NAME(scale_add)(s.peak, slope, WF_ROUNDER);
+  WF_REAL edge = WF_NAME(edge_under)(WF_NAME(near_power)(peak, slope));
+  WF_REAL before = WF_NAME(near_power)(s.peak, slope);
   if (before < edge) {
     wf_u32 count = 1;
     WF_UNROLL
@@ -121,27 +146,25 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   }
   s.peak = peak;
 
-  // A weight of f64 goes in two halves.
-  wf_u64 low[WF_BINS] = WF_ZEROS, high[WF_BINS] = WF_ZEROS;
+  WF_NAME(weighed) terms;
   WF_UNROLL
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
-    WF_REAL rounded = WF_NAME(scale_add)(values.at[i], slope, WF_ROUNDER);
-    WF_WORD weight = WF_NAME(weight)(WF_NAME(scale_add)(values.at[i], slope, WF_ROUNDER - rounded));
-    wf_u32 low_half = (wf_u32)(WF_REAL_T == WF_T_F32 ? weight : weight & 0x3ffffffu);
-    wf_u32 high_half = (wf_u32)(WF_REAL_T == WF_T_F32 ? 0 : weight >> 26);
-    wf_u32 above_edge = (wf_u32)(WF_MATH(bits)(rounded) - WF_MATH(bits)(edge));
-    if (WF_REAL_T == WF_T_F64 && rounded < edge - 32 * WF_BINS) above_edge = 32; // lest it wrap
-    WF_UNROLL
-    for (wf_u32 k = 0; k < WF_BINS; k++) {
-      wf_u32 factor = wf_one_hot_u32(above_edge + 32 * k);
-      low[k] += (wf_u64)low_half * factor;
-      high[k] += (wf_u64)high_half * factor;
-    }
+    WF_REAL power = WF_NAME(near_power)(values.at[i], slope);
+    terms.weight[i] = WF_NAME(weight)(WF_NAME(near_fraction)(values.at[i], slope, power));
+    terms.shift[i] = (wf_u32)(WF_MATH(bits)(power) - WF_MATH(bits)(edge));
+    if (WF_REAL_T == WF_T_F64 && power < edge - 32 * WF_BINS) terms.shift[i] = 32; // lest it wrap
   }
+  // Lower bins are passed over unless a term needs them: most runs fit in one or two.
   WF_UNROLL
-  for (int k = 0; k < WF_BINS; k++) {
-    wf_u64 sum = low[k] + (high[k] << 26);
-    s = WF_NAME(add_to_bin)(s, k, sum, (high[k] >> 38) + (sum < low[k] ? 1 : 0));
+  for (int bin = 0; bin < WF_BINS; bin++) {
+    s = WF_NAME(add_weighed)(s, bin, terms);
+    wf_u32 signs = 0;
+    WF_UNROLL
+    for (int i = 0; i < WF_RUN_LENGTH; i++) {
+      signs |= terms.shift[i];
+      terms.shift[i] += 32;
+    }
+    if ((signs >> 31) == 0) return s;
   }
   return s;
 }
@@ -195,7 +218,7 @@ WF_FN WF_REAL WF_NAME(log_of_sum)(WF_NAME(state) s, wf_params p) {
 
 WF_FN wf_number WF_NAME(result)(WF_REAL x, wf_params p) {
 #if WF_REAL_T == WF_T_F32
-  wf_u64 carrier = wf_is_nan_f32(x) ? (wf_u32)wf_carrier_nan(p.result) : wf_bits_f32(x);
+  wf_u64 carrier = wf_bits_f32(wf_is_nan_f32(x) ? WF_NAN : x);
 #else
   wf_u64 carrier = wf_carrier_of_f64(x, p.result);
 #endif
@@ -216,8 +239,7 @@ typedef struct {
 } WF_NAME(scaler);
 
 WF_FN WF_NAME(scaler) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
-  wf_u32 nan_type = WF_REAL_T == WF_T_F32 ? p.result : WF_T_F64;
-  WF_NAME(scaler) scaler = {s.peak, WF_NAN, WF_INFINITY, WF_FROM_BITS(wf_carrier_nan(nan_type))};
+  WF_NAME(scaler) scaler = {s.peak, WF_NAN, WF_INFINITY, WF_NAN};
   if (!(WF_MATH(abs)(s.peak) < WF_INFINITY && WF_NAME(scale_is_valid)(p))) return scaler;
 #if WF_VARIANT & WF_SOFTMAX_LOG
   scaler.factor = 0 - WF_NAME(log_of_sum)(s, p);
@@ -254,6 +276,7 @@ WF_FN wf_number WF_NAME(left_out)(wf_params p) {
 
 #undef WF_BINS
 #undef WF_WEIGHT_BITS
+#undef WF_PLACER
 #undef WF_NEAR
 #undef WF_FRACTION_BITS
 #undef WF_CONSTANT

@@ -42,24 +42,38 @@ WF_FN WF_REAL WF_NAME(as_peak)(WF_REAL value) {
   return (WF_VARIANT & WF_SOFTMAX_BIASED) ? WF_NAME(flushed)(value) : value;
 }
 
-// slope * value as a whole number, modulo 2^32, and the rest.
+// slope * value + 16 as a whole number, modulo 2^32, and the rest.
 typedef struct {
   wf_u32 power;
   WF_REAL fraction;
 } WF_NAME(place);
 
+// The power, in the low bits of a float whose others order it, if the value is near.
+WF_FN WF_REAL WF_NAME(near_power)(WF_REAL value, WF_REAL slope) {
+  return WF_NAME(scale_add)(value, slope, WF_PLACER);
+}
+
+WF_FN WF_REAL WF_NAME(near_fraction)(WF_REAL value, WF_REAL slope, WF_REAL power) {
+  return WF_NAME(scale_add)(value, slope, WF_PLACER - power);
+}
+
+// Whether every value that counts under this peak is near. Not so if the peak is not finite.
+WF_FN bool WF_NAME(all_are_near)(WF_REAL peak, WF_REAL slope) {
+  return WF_MATH(abs)(peak * slope) < WF_NEAR / 2;
+}
+
 WF_FN WF_NAME(place) WF_NAME(place_of)(WF_REAL value, wf_params p) {
   WF_REAL slope = WF_NAME(slope)(p), product = WF_NAME(scale_add)(value, slope, 0);
-  WF_REAL rounded = WF_NAME(scale_add)(value, slope, WF_ROUNDER);
-  WF_NAME(place) place = {0, WF_NAME(scale_add)(value, slope, WF_ROUNDER - rounded)};
+  WF_REAL rounded = WF_NAME(near_power)(value, slope);
+  WF_NAME(place) place = {0, WF_NAME(near_fraction)(value, slope, rounded)};
   if (!(WF_MATH(abs)(product) < WF_NEAR)) {
     // Further out still, neighbouring values are too far apart to meet in any sum.
     bool alone = !(WF_MATH(abs)(product) < WF_POWER_OF_TWO(WF_FRACTION_BITS + 10));
     wf_i64 whole = (wf_i64)(alone ? 0 : product);
     WF_REAL rest = alone ? 0 : (product - (WF_REAL)whole) + WF_MATH(fma)(value, slope, -product);
-    rounded = rest + WF_ROUNDER;
+    rounded = rest + WF_PLACER;
     place.power = (wf_u32)whole;
-    place.fraction = rest + (WF_ROUNDER - rounded);
+    place.fraction = rest + (WF_PLACER - rounded);
   }
   place.power += (wf_u32)(WF_MATH(bits)(rounded) - WF_MATH(bits)(WF_ROUNDER));
   return place;
@@ -79,7 +93,7 @@ WF_FN WF_REAL WF_NAME(real_weight)(WF_REAL fraction) {
   return WF_NAME(raised_weight)(fraction) - WF_POWER_OF_TWO(WF_FRACTION_BITS);
 }
 
-// The first power of a power's bin, both with WF_ROUNDER added.
+// The first power of a power's bin, both as from near_power.
 WF_FN WF_REAL WF_NAME(edge_under)(WF_REAL rounded) {
   return WF_FROM_BITS(WF_MATH(bits)(rounded) & ~(WF_WORD)31);
 }

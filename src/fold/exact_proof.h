@@ -63,7 +63,8 @@ WF_FN wf_pair wf_quick_scatter(wf_quick_view v, bool up) {
     x = wf_pair_add(x, wf_pair_of(-square.head, -square.tail), up);
   }
   x = precise ? wf_two_sum(x.head, x.tail) : wf_pair_of(wf_bound_add(x.head, x.tail, up), 0);
-  return x.head < 0 && wf_is_finite(x.head) ? wf_pair_of(0, 0) : x;
+  if (x.head < 0 && wf_is_finite(x.head)) return wf_pair_of(0, 0);
+  return x;
 }
 
 typedef struct {

@@ -53,10 +53,8 @@ WF_FN wf_term wf_term_of_integer(wf_u64 bits, bool is_signed) {
 // for a 16-bit result is rounded to odd so that the store's rounding is the only one that counts.
 WF_FN bool wf_is_16_bits(wf_u32 result) { return result == WF_T_F16 || result == WF_T_BF16; }
 
-// All ones is the one NaN that every conversion to 16 bits agrees on.
 WF_FN wf_u64 wf_carrier_nan(wf_u32 result) {
-  if (WF_T_HAS_F64(result)) return (wf_u64)0x7ff80000u << 32;
-  return wf_is_16_bits(result) ? 0x7fffffffu : 0x7fc00000u;
+  return WF_T_HAS_F64(result) ? (wf_u64)0x7ff80000u << 32 : 0x7fc00000u;
 }
 
 WF_FN wf_u64 wf_carrier_sign(bool negative, wf_u32 result) {
