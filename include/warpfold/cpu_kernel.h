@@ -68,8 +68,6 @@ typedef struct wf_cpu_kernel {
   void (*start)(void *blocks, int count, const void *x, const uint64_t *index, const void *params);
   // Normalising folds only. Writes an input[0] for each position fed, where `values` says.
   void (*map)(const wf_cpu_feed *values, const void *blocks, const wf_cpu_batch *batch);
-  // Folds with a fallback only. Sets a byte for each lane: whether its slice must be redone.
-  void (*doubt)(uint8_t *doubts, const void *blocks, int count, const void *params);
 } wf_cpu_kernel;
 
 // What wf_fold_source.precompiled points to. The version changes with any struct of this file.

@@ -189,15 +189,6 @@ static void WF_NAME(cpu_map)(const wf_cpu_feed *values, const void *blocks,
 }
 #endif
 
-#ifdef WF_HAS_DOUBT
-static void WF_NAME(cpu_doubt)(uint8_t *doubts, const void *blocks, int count, const void *params) {
-  const WF_NAME(params) p = WF_NAME(cpu_params)(params);
-  for (const WF_NAME(block) *block = blocks; count > 0; count--, block++)
-    for (int lane = 0; lane < WF_CPU_LANES; lane++)
-      *doubts++ = WF_NAME(doubtful)(WF_NAME(get)(block, lane), p);
-}
-#endif
-
 static const wf_cpu_kernel WF_NAME(kernel) = {
     .variant = WF_VARIANT,
     .accumulator = WF_ACC_T,
@@ -218,8 +209,5 @@ static const wf_cpu_kernel WF_NAME(kernel) = {
 #endif
 #ifdef WF_CPU_NORMALISES
     .map = WF_NAME(cpu_map),
-#endif
-#ifdef WF_HAS_DOUBT
-    .doubt = WF_NAME(cpu_doubt),
 #endif
 };

@@ -20,8 +20,8 @@ set(loop_flags -fno-trapping-math -fno-strict-aliasing $<$<CONFIG:Release>:-O2> 
 set_property(GLOBAL APPEND PROPERTY WARPFOLD_EMBEDDED cpu/user/begin.h cpu/user/end.h
              cpu/user/list.h)
 
-file(GLOB engine CONFIGURE_DEPENDS *.c)
-file(GLOB folds CONFIGURE_DEPENDS folds/*.c)
+file(GLOB engine CONFIGURE_DEPENDS *.c exact/*.c)
+file(GLOB folds CONFIGURE_DEPENDS folds/*.c exact/vector/*.c)
 file(GLOB routines CONFIGURE_DEPENDS vector/*.c)
 warpfold_add_objects(warpfold_cpu ${engine})
 target_compile_options(warpfold_cpu PRIVATE ${loop_flags})
@@ -35,5 +35,5 @@ foreach(level RANGE ${last})
   target_compile_options(warpfold_cpu_${isa} PRIVATE ${loop_flags} ${${isa}_flags})
   target_compile_definitions(warpfold_cpu_${isa} PRIVATE WF_ISA=${isa})
   string(TOUPPER ${isa} upper)
-  set_property(SOURCE isa.c APPEND PROPERTY COMPILE_DEFINITIONS WF_CPU_HAS_${upper})
+  set_property(SOURCE isa.c exact/choose.c APPEND PROPERTY COMPILE_DEFINITIONS WF_CPU_HAS_${upper})
 endforeach()

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cpu/device.h"
+#include "cpu/exact/exact.h"
 #include "cpu/pool.h"
 #include "cpu/processors.h"
 #include "cpu/worker.h"
@@ -74,7 +75,12 @@ static wf_status supports(const void *self, const wf_problem *problem) { return 
 static wf_status run_program(void *self, const wf_program *base, const wf_arguments *arguments,
                              const wf_launch *launch) {
   const wf_cpu_program *program = (const wf_cpu_program *)base;
-  wf_cpu_run run = {.program = program, .params = arguments->params, .executor = launch->executor};
+  wf_cpu_exact_block block;
+  atomic_bool doubted = false;
+  wf_cpu_run run = {.program = program,
+                    .params = wf_cpu_exact_params(program, arguments->params, &block),
+                    .executor = launch->executor,
+                    .doubted = &doubted};
   for (int i = 0; i < program->operand_count; i++) {
     int operand = program->operands[i];
     if (arguments->data[operand])
@@ -87,7 +93,7 @@ static wf_status run_program(void *self, const wf_program *base, const wf_argume
     wf_cpu_run_segments(&run);
   else
     wf_cpu_run_whole(&run);
-  return WF_OK;
+  return doubted ? run_program(self, &program->fallback->base, arguments, launch) : WF_OK;
 }
 
 static wf_status allocate(void *self, size_t bytes, void **data) {

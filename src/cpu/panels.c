@@ -1,6 +1,7 @@
 // Walks a group's panels, and gives each to a shortcut if one takes it, else to the kernel.
 #include <string.h>
 
+#include "cpu/exact/exact.h"
 #include "cpu/lanes.h"
 #include "cpu/worker.h"
 #include "fold/types.h"
@@ -22,10 +23,6 @@ static int64_t seek(const wf_cpu_program *program, const wf_cpu_walk *walk, int6
 
 void wf_cpu_find_group(const wf_cpu_run *run, int64_t index, wf_cpu_group *group) {
   const wf_cpu_program *program = run->program;
-  if (run->slice) {
-    *group = *run->slice;
-    return;
-  }
   memcpy(group->origin, program->first, sizeof group->origin);
   int64_t stretch =
       seek(program, &program->groups, program->groups.cut_length, index, group->origin);
@@ -264,6 +261,7 @@ static void normalise_panel(wf_cpu_worker *worker, const wf_cpu_group *group) {
 
 void wf_cpu_do_group(wf_cpu_worker *worker, const wf_cpu_group *group) {
   const wf_cpu_program *program = worker->program;
+  if (wf_cpu_is_settled(worker->run, group)) return;
   if (program->fused) {
     normalise_panel(worker, group);
     return;

@@ -42,7 +42,7 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
   return 0;
 }
 
-void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem, bool may_split) {
+void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {
   int64_t slices = wf_axes_volume(problem->kept, problem->kept_rank);
   int64_t elements = slices * wf_axes_volume(problem->reduced, problem->reduced_rank);
   bool ragged = wf_cpu_has(program, WF_OPERAND_OFFSETS), associative = true;
@@ -62,11 +62,9 @@ void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem, bool 
   splits = wf_cpu_min(splits, ragged ? program->ragged.length : program->steps.count);
   splits =
       wf_cpu_min(splits, wf_cpu_min(input_bytes / WORKSPACE_SHARE, MOST_WORKSPACE) / split_bytes);
-  program->splits = may_split ? wf_cpu_max(splits, 1) : 1;
+  program->splits = wf_cpu_max(splits, 1);
   program->groups_per_task = program->splits > 1 ? 1 : wf_cpu_max(groups / tasks, 1);
-  program->partials_bytes = program->splits > 1 ? (size_t)(program->splits * split_bytes) : 0;
-
-  program->base.workspace_bytes = program->partials_bytes;
+  program->base.workspace_bytes = program->splits > 1 ? (size_t)(program->splits * split_bytes) : 0;
 
   // A step of WF_CPU_MIXED may add a second panel, for a row that is not whole.
   int64_t steps = wf_cpu_ceil_div(program->steps.count, ragged ? 1 : program->splits);

@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "cpu/device.h"
+#include "cpu/exact/exact.h"
 #include "cpu/pool.h"
 #include "cpu/worker.h"
 #include "fold/types.h"
-#include "plan/exact.h"
 
 struct wf_cpu_allocation {
   struct wf_cpu_allocation *next;
@@ -24,8 +24,7 @@ void *wf_cpu_allocate(wf_cpu_program *program, size_t bytes) {
 
 void wf_cpu_destroy(wf_program *base) {
   wf_cpu_program *program = (wf_cpu_program *)base;
-  for (int f = 0; f < program->fold_count; f++)
-    if (program->folds[f].fallback) wf_cpu_destroy(&program->folds[f].fallback->base);
+  if (program->fallback) wf_cpu_destroy(&program->fallback->base);
   for (struct wf_cpu_allocation *next, *held = program->allocations; held; held = next) {
     next = held->next;
     free(held);
@@ -63,35 +62,31 @@ static void list_operands(wf_cpu_program *program, const wf_problem *problem) {
   }
 }
 
-static wf_status find_loops(wf_cpu_device *device, const wf_cpu_program *program,
-                            const wf_fold_use *use, wf_cpu_fold *fold) {
+static wf_status find_loops(wf_cpu_device *device, wf_cpu_program *program, const wf_fold_use *use,
+                            wf_cpu_fold *fold) {
   if (use->kind == WF_FOLD_USER)
     return wf_cpu_find_user_kernel(&device->loaded, device->isa, use, program->dtype,
                                    &fold->kernel);
   wf_dtype input = program->dtype[WF_OPERAND_X];
+  bool plain = input != WF_NO_DTYPE && !program->skip_nan &&
+               !wf_cpu_has(program, WF_OPERAND_MASK) && !wf_cpu_has(program, WF_OPERAND_Y);
+  if (wf_cpu_is_exact(use->kind)) return wf_cpu_find_exact(program, use, plain, fold);
   fold->kernel = wf_cpu_find_kernel(program->isa, use, input);
   if (!fold->kernel)
     return wf_fail(WF_UNSUPPORTED, "the CPU has no loops for fold %d, variant %d, in %s", use->kind,
                    use->variant, wf_dtype_name(use->accumulator));
-  bool plain = input != WF_NO_DTYPE && !program->skip_nan &&
-               !wf_cpu_has(program, WF_OPERAND_MASK) && !wf_cpu_has(program, WF_OPERAND_Y);
   wf_dtype output =
       program->job == WF_JOB_NORMALISE ? program->dtype[WF_OPERAND_OUTPUT] : WF_NO_DTYPE;
   if (plain) program->isa->routines->find_shortcut(fold, input, output);
   return WF_OK;
 }
 
-// Whether a quick fold stands in for this one, which is then its fallback.
-static bool find_quick(const wf_problem *problem, const wf_fold_use *use, wf_fold_use *quick) {
-  return problem->job == WF_JOB_REDUCE && !problem->writes_states &&
-         wf_quick_fold(use, problem->dtype[WF_OPERAND_X], true, false, quick);
-}
-
-static wf_status build(wf_cpu_device *device, const wf_problem *problem, bool quickly,
-                       bool may_split, wf_cpu_program **made) {
+static wf_status build(wf_cpu_device *device, const wf_problem *problem, bool redoes,
+                       wf_cpu_program **made) {
   wf_cpu_program *program = *made = calloc(1, sizeof *program);
   if (!program) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
   program->isa = device->isa;
+  program->redoes = redoes;
   program->job = problem->job;
   program->writes_states = problem->writes_states;
   program->skip_nan = problem->skip_nan && !WF_T_IS_INTEGER(problem->dtype[WF_OPERAND_X]);
@@ -105,45 +100,34 @@ static wf_status build(wf_cpu_device *device, const wf_problem *problem, bool qu
                           .param_offset = use->param_offset,
                           .indexed = use->indexed,
                           .offset = program->block_bytes};
-    wf_fold_use quick;
-    if (quickly && find_quick(problem, use, &quick)) use = &quick;
     fold->kind = use->kind;
     fold->associative = use->associative;
     WF_TRY(find_loops(device, program, use, fold));
     program->block_bytes += fold->kernel->block_bytes;
   }
   WF_TRY(wf_cpu_plan_panels(program, problem));
-  wf_cpu_plan_tasks(program, problem, may_split);
+  wf_cpu_plan_tasks(program, problem);
   return WF_OK;
 }
 
 static wf_status add_fallback(wf_cpu_device *device, const wf_problem *problem,
-                              wf_cpu_program *program, int f) {
-  wf_problem *slice = malloc(sizeof *slice);
-  if (!slice) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
-  *slice = *problem;
-  slice->kept_rank = 0;
-  slice->fold_count = 1;
-  slice->folds[0] = problem->folds[f];
-  bool may_split = program->splits > 1 && !wf_cpu_has(program, WF_OPERAND_OFFSETS);
-  wf_status status = build(device, slice, false, may_split, &program->folds[f].fallback);
-  free(slice);
+                              wf_cpu_program *program) {
+  wf_problem *doubtful = malloc(sizeof *doubtful);
+  if (!doubtful) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
+  wf_cpu_doubtful_problem(program, problem, doubtful);
+  wf_status status = build(device, doubtful, true, &program->fallback);
+  free(doubtful);
   WF_TRY(status);
-  wf_cpu_program *fallback = program->folds[f].fallback;
-  memcpy(fallback->last, program->last, sizeof program->last);
-  program->has_fallback = true;
-  size_t bytes = program->partials_bytes + fallback->partials_bytes;
-  if (bytes > program->base.workspace_bytes) program->base.workspace_bytes = bytes;
+  if (program->fallback->base.workspace_bytes > program->base.workspace_bytes)
+    program->base.workspace_bytes = program->fallback->base.workspace_bytes;
   return WF_OK;
 }
 
 wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment alignment,
                          wf_program **made) {
   wf_cpu_program *program;
-  wf_status status = build(device, problem, true, true, &program);
-  for (int f = 0; status == WF_OK && f < problem->fold_count; f++)
-    if (program->folds[f].kind != (int)problem->folds[f].kind)
-      status = add_fallback(device, problem, program, f);
+  wf_status status = build(device, problem, false, &program);
+  if (status == WF_OK && wf_cpu_may_doubt(program)) status = add_fallback(device, problem, program);
   if (status == WF_OK)
     *made = &program->base;
   else if (program)

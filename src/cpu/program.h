@@ -69,13 +69,15 @@ typedef struct wf_cpu_program {
   size_t scratch_bytes;
 
   // Tasks
-  int64_t bytes;           // about what a run reads and writes
-  int64_t groups_per_task; // 1 if split
-  int64_t splits;          // parts of a group's steps; with segments, of the reduced axis
-  size_t partial_bytes;    // a group's states in the workspace
-  size_t partials_bytes;   // all of those; a fallback's workspace follows
-  bool has_fallback;
+  int64_t bytes;            // about what a run reads and writes
+  int64_t groups_per_task;  // 1 if split
+  int64_t splits;           // parts of a group's steps; with segments, of the reduced axis
+  size_t partial_bytes;     // a group's states in the workspace
   wf_axis segments, ragged; // with OFFSETS: the axis that counts segments, and the one they cut
+
+  // Exact mode: a second program, which `redoes` the groups that this one leaves in doubt
+  struct wf_cpu_program *fallback;
+  bool redoes;
 
   struct wf_cpu_allocation *allocations;
 } wf_cpu_program;
@@ -85,7 +87,7 @@ void *wf_cpu_allocate(wf_cpu_program *program, size_t bytes);
 
 // Fills in everything from `layout` on, given everything before it.
 wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem);
-void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem, bool may_split);
+void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem);
 void wf_cpu_explain(const wf_program *program, wf_text *text);
 
 static inline int64_t wf_cpu_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }

@@ -1,6 +1,7 @@
 // Runs a program with offsets, which the API has checked. The ragged axis is cut into equal chunks,
 // whatever the segments. A chunk does the segments that start in it, unless they are longer than a
 // chunk: then every chunk folds its own piece, and the pieces meet in the workspace.
+#include "cpu/exact/exact.h"
 #include "cpu/worker.h"
 
 static int64_t offset_at(const wf_cpu_run *run, int64_t segment) {
@@ -78,7 +79,7 @@ static bool find_long_piece(const chunk *c, bool starts_here, int64_t *segment,
   int64_t begin = wf_cpu_max(offset_at(c->worker->run, *segment), c->begin);
   int64_t end = wf_cpu_min(offset_at(c->worker->run, *segment + 1), c->end);
   if (begin < end) *piece = piece_of(c, *segment, begin, end);
-  return begin < end;
+  return begin < end && !wf_cpu_is_settled(c->worker->run, piece);
 }
 
 static char *partial_of(const chunk *c, int64_t chunk_index, bool starts_here) {
@@ -165,6 +166,6 @@ void wf_cpu_run_segments(const wf_cpu_run *run) {
   wf_cpu_do_tasks(run, fold_chunk, tasks, program->bytes);
   if (program->splits == 1) return;
   if (!wf_cpu_has(program, WF_OPERAND_STATES))
-    wf_cpu_do_tasks(run, merge_pieces, tasks, wf_cpu_merging_bytes(program));
+    wf_cpu_do_tasks(run, merge_pieces, tasks, (int64_t)program->base.workspace_bytes);
   if (program->job == WF_JOB_NORMALISE) wf_cpu_do_tasks(run, map_pieces, tasks, program->bytes);
 }

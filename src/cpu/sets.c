@@ -1,6 +1,7 @@
 // Sets of states: their scales, the cascade that merges them, and their ways in and out.
 #include <string.h>
 
+#include "cpu/exact/exact.h"
 #include "cpu/lanes.h"
 #include "cpu/worker.h"
 #include "fold/types.h"
@@ -147,8 +148,9 @@ void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char
       int type = fold->kernel->finish(worker->values, blocks, wf_cpu_blocks(count),
                                       wf_cpu_params(worker, fold), i,
                                       WF_T_IS_COMPLEX(program->dtype[output]));
+      if (fold->kind == WF_FOLD_EXACT_QUICK)
+        wf_cpu_note_doubt(worker->run, worker->values, (wf_dtype)type, count);
       wf_cpu_store(worker, output, &window, (wf_dtype)type, worker->values);
     }
-    if (fold->fallback) wf_cpu_settle_doubts(worker, group, fold, blocks);
   }
 }

@@ -57,8 +57,7 @@ struct wf_cpu_fold {
   int kind; // wf_fold_kind
   int first_output, outputs, param_offset;
   bool indexed, associative;
-  struct wf_cpu_program *fallback; // redoes one slice that the kernel has doubts about
-  size_t offset;                   // the block sizes of the folds before it, added up
+  size_t offset; // the block sizes of the folds before it, added up
 };
 
 #endif

@@ -1,5 +1,6 @@
 // Runs a program whose slices are all alike. With few groups, each group's steps are split among
 // tasks, whose states meet in the workspace.
+#include "cpu/exact/exact.h"
 #include "cpu/worker.h"
 
 static void do_groups(wf_cpu_worker *worker, int64_t task) {
@@ -31,6 +32,7 @@ static void fold_split(wf_cpu_worker *worker, int64_t task) {
   wf_cpu_group group;
   int64_t first, end;
   find_split(worker, task, &group, &first, &end);
+  if (wf_cpu_is_settled(worker->run, &group)) return;
   wf_cpu_save_partial(worker, partial_at(worker, task),
                       wf_cpu_fold_steps(worker, &group, first, end));
 }
@@ -39,6 +41,7 @@ static void merge_splits(wf_cpu_worker *worker, int64_t index) {
   const wf_cpu_program *program = worker->program;
   wf_cpu_group group;
   wf_cpu_find_group(worker->run, index, &group);
+  if (wf_cpu_is_settled(worker->run, &group)) return;
   for (int64_t split = 0; split < program->splits; split++) {
     wf_cpu_load_partial(worker, partial_at(worker, split * program->groups.count + index));
     wf_cpu_cascade_add(worker, group.slices);
@@ -71,7 +74,7 @@ void wf_cpu_run_whole(const wf_cpu_run *run) {
   }
   if (!wf_cpu_has(program, WF_OPERAND_STATES)) {
     wf_cpu_do_tasks(run, fold_split, tasks, program->bytes);
-    wf_cpu_do_tasks(run, merge_splits, groups, wf_cpu_merging_bytes(program));
+    wf_cpu_do_tasks(run, merge_splits, groups, (int64_t)program->base.workspace_bytes);
   }
   if (program->job == WF_JOB_NORMALISE) wf_cpu_do_tasks(run, map_split, tasks, program->bytes);
 }

@@ -2,6 +2,8 @@
 #ifndef WF_CPU_WORKER_H
 #define WF_CPU_WORKER_H
 
+#include <stdatomic.h>
+
 #include "cpu/program.h"
 
 #define WF_CPU_MAX_LEVELS 24 // of radix 4 or more, for 2^44 elements
@@ -13,7 +15,7 @@ typedef struct wf_cpu_run {
   char *workspace;
   const wf_executor *executor;
   int threads;
-  const struct wf_cpu_group *slice; // a fallback's run: the one slice to do
+  atomic_bool *doubted; // set where a quick exact fold leaves a result in doubt
 } wf_cpu_run;
 
 // A set of states is an array of blocks for each fold.
@@ -91,15 +93,6 @@ void wf_cpu_save_partial(const wf_cpu_worker *worker, char *partial, const char 
 char *wf_cpu_load_partial(wf_cpu_worker *worker, const char *partial);      // into worker->fresh
 char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group); // likewise
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set);
-
-// doubts.c: writes over the results of the slices that a fold has doubts about.
-void wf_cpu_settle_doubts(wf_cpu_worker *worker, const wf_cpu_group *group, const wf_cpu_fold *fold,
-                          const char *blocks);
-
-// What merging the splits counts as. A fallback shares out its own work, from the caller's thread.
-static inline int64_t wf_cpu_merging_bytes(const wf_cpu_program *program) {
-  return program->has_fallback ? 0 : (int64_t)program->partials_bytes;
-}
 
 // whole.c and segments.c
 void wf_cpu_run_whole(const wf_cpu_run *run);

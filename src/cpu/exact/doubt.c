@@ -1,0 +1,50 @@
+// Which results the quick kernels have left to the wide one. The outputs themselves are the record,
+// so it takes no workspace, and the two programs may group the slices differently.
+#include "cpu/exact/exact.h"
+#include "cpu/exact/kernels.h"
+
+bool wf_cpu_may_doubt(const wf_cpu_program *program) {
+  for (int f = 0; f < program->fold_count; f++)
+    if (program->folds[f].kind == WF_FOLD_EXACT_QUICK) return true;
+  return false;
+}
+
+void wf_cpu_doubtful_problem(const wf_cpu_program *program, const wf_problem *problem,
+                             wf_problem *doubtful) {
+  *doubtful = *problem;
+  doubtful->fold_count = 0;
+  for (int f = 0; f < program->fold_count; f++)
+    if (program->folds[f].kind == WF_FOLD_EXACT_QUICK)
+      doubtful->folds[doubtful->fold_count++] = problem->folds[f];
+}
+
+void wf_cpu_note_doubt(const wf_cpu_run *run, const void *values, wf_dtype type, int count) {
+  wf_u32 found = 0;
+  if (type == WF_F32)
+    for (int i = 0; i < count; i++) found |= ((const wf_u32 *)values)[i] == (wf_u32)WF_CPU_DOUBT;
+  else
+    for (int i = 0; i < count; i++) found |= ((const wf_u64 *)values)[i] == WF_CPU_DOUBT;
+  if (found) atomic_store_explicit(run->doubted, true, memory_order_relaxed);
+}
+
+static bool is_nan(const char *outputs, int64_t at, wf_dtype type) {
+  switch (type) {
+  case WF_F16: return (((const wf_u16 *)outputs)[at] & 0x7fff) > 0x7c00;
+  case WF_BF16: return (((const wf_u16 *)outputs)[at] & 0x7fff) > 0x7f80;
+  case WF_F32: return wf_is_nan_f32(((const wf_f32 *)outputs)[at]);
+  default: return wf_is_nan_f64(((const wf_f64 *)outputs)[at]);
+  }
+}
+
+bool wf_cpu_is_settled(const wf_cpu_run *run, const wf_cpu_group *group) {
+  const wf_cpu_program *program = run->program;
+  if (!program->redoes) return false;
+  for (int f = 0; f < program->fold_count; f++) {
+    int output = WF_OPERAND_OUTPUT + program->folds[f].first_output;
+    for (int slice = 0; slice < group->slices; slice++) {
+      int64_t at = group->origin[output] + wf_cpu_offset(program->slices.offsets[output], slice);
+      if (is_nan(run->data[output], at, program->dtype[output])) return false;
+    }
+  }
+  return true;
+}

@@ -1,0 +1,41 @@
+// Exact mode on the CPU.
+//
+// A reduction that writes results runs quick kernels, which add in f64 and bound their errors.
+// Where the bound leaves a rounding open they write WF_CPU_DOUBT, a NaN, and a second program then
+// runs the wide kernel over the groups whose outputs hold a NaN.
+#ifndef WF_CPU_EXACT_EXACT_H
+#define WF_CPU_EXACT_EXACT_H
+
+#include "cpu/worker.h"
+
+static inline bool wf_cpu_is_exact(wf_fold_kind kind) {
+  return kind == WF_FOLD_EXACT_WIDE || kind == WF_FOLD_EXACT_QUICK ||
+         kind == WF_FOLD_EXACT_LARGEST || kind == WF_FOLD_EXACT_LOGSUMEXP;
+}
+
+// Sets the kernel of an exact fold, and if `plain` its shortcut. Unless the program is one that
+// redoes, a wide fold may get a quick kernel, and then has the kind WF_FOLD_EXACT_QUICK.
+wf_status wf_cpu_find_exact(wf_cpu_program *program, const wf_fold_use *use, bool plain,
+                            wf_cpu_fold *fold);
+
+bool wf_cpu_may_doubt(const wf_cpu_program *program);
+// The program's problem, with only the folds that it may leave in doubt.
+void wf_cpu_doubtful_problem(const wf_cpu_program *program, const wf_problem *problem,
+                             wf_problem *doubtful);
+
+// The parameters of a run, followed by those that exact kernels read.
+#define WF_CPU_EXACT_PARAM_BYTES 32
+typedef struct wf_cpu_exact_block {
+  _Alignas(8) unsigned char bytes[WF_PARAM_BYTES + WF_MAX_OUTPUTS * WF_CPU_EXACT_PARAM_BYTES];
+} wf_cpu_exact_block;
+
+// Returns `params`, or if the program has exact folds the block that stands in for them.
+const unsigned char *wf_cpu_exact_params(const wf_cpu_program *program, const unsigned char *params,
+                                         wf_cpu_exact_block *block);
+
+// Tells the run if any of a quick kernel's `count` results, of f32 or f64, is WF_CPU_DOUBT.
+void wf_cpu_note_doubt(const wf_cpu_run *run, const void *values, wf_dtype type, int count);
+// Whether the program redoes another, and that left no NaN in the group's outputs.
+bool wf_cpu_is_settled(const wf_cpu_run *run, const wf_cpu_group *group);
+
+#endif
