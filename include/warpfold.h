@@ -48,6 +48,8 @@ typedef enum wf_status {
 // Why this thread's latest failed call failed. Valid until its next failure.
 WF_API const char *wf_last_error(void);
 WF_API const char *wf_status_name(wf_status status);
+// For layers built on the library: sets what wf_last_error gives, and returns `status`.
+WF_API wf_status wf_set_last_error(wf_status status, const char *message);
 
 // ---- Tensors ----
 

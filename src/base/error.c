@@ -21,6 +21,10 @@ wf_status wf_fail(wf_status status, const char *format, ...) {
 
 const char *wf_last_error(void) { return message; }
 
+wf_status wf_set_last_error(wf_status status, const char *text) {
+  return wf_fail(status, "%s", text ? text : "");
+}
+
 const char *wf_status_name(wf_status status) {
   switch (status) {
   case WF_OK: return "ok";

@@ -1,0 +1,24 @@
+// What the files of the MPI layer share.
+#ifndef WF_MPI_MESSAGE_H
+#define WF_MPI_MESSAGE_H
+
+#include <warpfold_mpi.h>
+
+// Messages are a whole number of these, which keeps every payload in an array of them aligned.
+#define WF_MPI_UNIT_BYTES 8
+
+// Returns from the calling function unless `call` gives WF_OK.
+#define WF_MPI_TRY(call)                  \
+  do {                                    \
+    wf_status status_ = (call);           \
+    if (status_ != WF_OK) return status_; \
+  } while (0)
+
+// A state whose payload lies in the message, which has `size` bytes.
+wf_status wf_mpi_view(const void *message, size_t size, wf_state *state);
+// WF_OK, or MPI's own account of `code`.
+wf_status wf_mpi_check(int code);
+// Refuses a call outside MPI_Init and MPI_Finalize, where MPI itself would abort.
+wf_status wf_mpi_check_running(void);
+
+#endif

@@ -1,0 +1,82 @@
+// The datatype and the MPI_Op. An op is given no context, so a merge's options ride on the type.
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "message.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static wf_device *cpu; // these two last as long as the process
+static int options_key = MPI_KEYVAL_INVALID;
+
+static wf_status set_up(void) {
+  WF_MPI_TRY(wf_mpi_check_running());
+  pthread_mutex_lock(&lock);
+  wf_status status = cpu ? WF_OK : wf_device_open("cpu", &cpu);
+  if (status == WF_OK && options_key == MPI_KEYVAL_INVALID)
+    status = wf_mpi_check(
+        MPI_Type_create_keyval(MPI_TYPE_DUP_FN, MPI_TYPE_NULL_DELETE_FN, &options_key, NULL));
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
+wf_status wf_mpi_type_create(const wf_state *state, const wf_options *options, MPI_Datatype *type) {
+  if (!type) return wf_set_last_error(WF_INVALID, "type is NULL");
+  WF_MPI_TRY(wf_state_query(state, NULL, NULL));
+  WF_MPI_TRY(set_up());
+  size_t units = wf_mpi_message_size(state) / WF_MPI_UNIT_BYTES;
+  if (units > INT_MAX)
+    return wf_set_last_error(WF_UNSUPPORTED, "the state is past the 16 GiB of an MPI message");
+  MPI_Datatype unit, made;
+  WF_MPI_TRY(wf_mpi_check(MPI_Type_contiguous(WF_MPI_UNIT_BYTES, MPI_BYTE, &unit)));
+  int code = MPI_Type_contiguous((int)units, unit, &made);
+  MPI_Type_free(&unit);
+  WF_MPI_TRY(wf_mpi_check(code));
+  code = MPI_Type_commit(&made);
+  if (code == MPI_SUCCESS) code = MPI_Type_set_attr(made, options_key, (void *)options);
+  if (code == MPI_SUCCESS)
+    *type = made;
+  else
+    MPI_Type_free(&made);
+  return wf_mpi_check(code);
+}
+
+// A message that is invalid already is passed on as it is, so that the first reason arrives.
+static void merge_message(const void *from, void *into, size_t size, const wf_options *options) {
+  wf_state states[2];
+  memcpy(states[0].header, into, WF_STATE_HEADER_BYTES);
+  memcpy(states[1].header, from, WF_STATE_HEADER_BYTES);
+  if (wf_state_query(&states[0], NULL, NULL) != WF_OK) return;
+  if (wf_state_query(&states[1], NULL, NULL) != WF_OK) {
+    memcpy(into, from, WF_STATE_HEADER_BYTES);
+    return;
+  }
+  if (wf_mpi_view(into, size, &states[0]) != WF_OK ||
+      wf_mpi_view(from, size, &states[1]) != WF_OK ||
+      wf_merge(cpu, states, 2, options, &states[0], NULL) != WF_OK)
+    wf_state_invalidate(&states[0], wf_last_error());
+  memcpy(into, states[0].header, WF_STATE_HEADER_BYTES);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the type is MPI_User_function
+static void merge_messages(void *from, void *into, int *count, MPI_Datatype *type) {
+  MPI_Count size = 0;
+  void *options = NULL;
+  int found = 0;
+  MPI_Type_size_x(*type, &size);
+  MPI_Type_get_attr(*type, options_key, (void *)&options, &found);
+  if (size < WF_STATE_HEADER_BYTES) {
+    // Not a message type. Zeros are no header, so the result cannot pass for a merge.
+    memset(into, 0, (size_t)size * (size_t)*count);
+    return;
+  }
+  for (size_t at = 0; at < (size_t)size * (size_t)*count; at += (size_t)size)
+    merge_message((char *)from + at, (char *)into + at, (size_t)size, found ? options : NULL);
+}
+
+wf_status wf_mpi_op_create(MPI_Op *op) {
+  if (!op) return wf_set_last_error(WF_INVALID, "op is NULL");
+  WF_MPI_TRY(set_up());
+  // Default-mode merges round, so their operands must keep the order of the ranks.
+  return wf_mpi_check(MPI_Op_create(merge_messages, 0, op));
+}
