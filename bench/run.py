@@ -5,6 +5,7 @@ needs just to read a problem's input and write its output.
   sweep     seeded random problems of 64 MB or more
   cliffs    a sum over every power-of-two shape of 2^24 floats
   features  several results, masks, segments and users' folds
+  exact     exact mode beside the default
   costs     the host's time a call; on a GPU compiling and caching, on the CPU scaling
 """
 
@@ -24,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("suites", nargs="+", choices=["cases", "sweep", "cliffs", "features", "costs"])
+    add("suites", nargs="+", choices=["cases", "sweep", "cliffs", "features", "exact", "costs"])
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add(
         "--only",
@@ -47,6 +48,10 @@ def run_suite(suite: str, machine: Machine, args: argparse.Namespace) -> tuple[l
         import features
 
         return features.measure(machine, args.only)
+    if suite == "exact":
+        import exact
+
+        return exact.measure(machine, args.only)
     if suite == "costs":
         import costs
 

@@ -43,8 +43,11 @@ def expected(op, values, dtype, initial=0, correction=0):
         parts.append([v.imag for v in values])
     count = len(values)
     if op in ("sum", "mean"):
-        extra = [[initial.real], [initial.imag]]
-        totals = [_total(p + e, dtype, count if op == "mean" else 1) for p, e in zip(parts, extra)]
+        extra = [[initial.real], [initial.imag]][: len(parts)]
+        totals = [
+            _total(p + e, dtype, count if op == "mean" else 1)
+            for p, e in zip(parts, extra, strict=True)
+        ]
         return complex(*totals) if len(totals) == 2 else totals[0]
     sizes = [abs(v) for part in parts for v in part]
     if not all(map(math.isfinite, sizes)):
@@ -70,7 +73,9 @@ def _anywhere(rng, info, count):
 def _tie(rng, info, count):
     """A number, half of its last place, sometimes a crumb either way, and pairs that cancel."""
     exponent = int(rng.integers(info.minexp + 2, info.maxexp - 2))
-    head = math.ldexp(int(rng.integers(2**info.nmant, 2 ** (info.nmant + 1))), exponent - info.nmant)
+    head = math.ldexp(
+        int(rng.integers(2**info.nmant, 2 ** (info.nmant + 1))), exponent - info.nmant
+    )
     crumb = math.ldexp(int(rng.integers(-1, 2)), exponent - info.nmant - int(rng.integers(2, 90)))
     pairs = _anywhere(rng, info, count // 2) * rng.integers(0, 2)
     values = [head, math.ldexp(1, exponent - info.nmant - 1), crumb]
@@ -105,7 +110,9 @@ KINDS = {
     "offset": lambda rng, info, count: 2.0 ** (info.nmant // 2 + 3) + rng.standard_normal(count),
     "constant": lambda rng, info, count: np.full(count, _anywhere(rng, info, 1)[0]),
     "integers": lambda rng, info, count: rng.integers(-3, 2 ** (info.nmant + 1), count) * 1.0,
-    "subnormal": lambda rng, info, count: rng.integers(-9, 10, count) * float(info.smallest_subnormal),
+    "subnormal": lambda rng, info, count: (
+        rng.integers(-9, 10, count) * float(info.smallest_subnormal)
+    ),
     "zeros": lambda rng, info, count: np.full(count, -0.0),
     "anywhere": _anywhere,
     "band": _band,

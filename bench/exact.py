@@ -1,0 +1,91 @@
+"""Exact mode beside the default, on 256 MB of float32 or bfloat16.
+
+Groups: `sums` (sum and mean), `others` (var, logsumexp and softmax) on normal data; `logits` (eight
+times as spread); and the hard cases: `centred` (slices that add up to nearly 0), `partial` (a
+stored state) and `defeating` (sums that cancel over the whole range, and nearly constant data).
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from statistics import geometric_mean
+from typing import Any, NamedTuple
+
+import torch
+
+import table
+import warpfold as wf
+from machine import Machine
+
+COUNTS = {"f32": 1 << 26, "bf16": 1 << 27}
+LAYOUTS = {"whole": ((-1,), 0), "rows": ((-1, 4096), 1), "columns": ((-1, 1024), 0)}
+OPS = {
+    "sums": ["sum", "mean"],
+    "others": ["var", "logsumexp", "softmax"],
+    "logits": ["logsumexp", "softmax"],
+    "centred": ["sum"],
+    "partial": ["sum", "var"],
+    "defeating": ["sum", "var"],
+}
+
+
+class Case(NamedTuple):
+    group: str
+    op: str
+    dtype: str
+    layout: str
+
+    @property
+    def name(self) -> str:
+        return "-".join(self)
+
+    def run(self, x: Any, exact: bool) -> Any:
+        axis = LAYOUTS[self.layout][1]
+        if self.group == "partial":
+            return wf.partial(self.op, x, axis, exact=exact).payload
+        return getattr(wf, self.op)(x, axis=axis, exact=exact)
+
+
+def _cases() -> Iterator[Case]:
+    for group, ops in OPS.items():
+        for dtype in COUNTS:
+            yield from (Case(group, op, dtype, layout) for layout in LAYOUTS for op in ops)
+
+
+def _shaped(case: Case, x: torch.Tensor) -> torch.Tensor:
+    shape, axis = LAYOUTS[case.layout]
+    x = x.view(shape)
+    if case.group == "logits":
+        return x * 8
+    if case.group == "centred":
+        return (x - x.mean(axis, keepdim=True, dtype=torch.float32)).to(x.dtype)
+    if case.group != "defeating":
+        return x
+    if case.op == "var":  # the spread is lost in the rounding of long sums of squares
+        return torch.where(x > 3.5, 1 + torch.finfo(x.dtype).eps, 1).to(x.dtype) * 1.7
+    half = x.narrow(axis, 0, x.shape[axis] // 2)
+    half = half * (40 * half.flip(axis)).clamp(-100, 100).round().exp2()
+    return torch.cat([half, -half], axis)
+
+
+def measure(machine: Machine, only: str) -> tuple[list[table.Row], int]:
+    cases = [case for case in _cases() if re.search(only, case.name)]
+
+    def bases(case: Case) -> list[torch.Tensor]:
+        return machine.bases(case.dtype, (COUNTS[case.dtype],))
+
+    samples = {case: machine.native(bases(case)[0].view(LAYOUTS[case.layout][0])) for case in cases}
+    machine.warm([partial(c.run, samples[c], exact) for c in cases for exact in (False, True)])
+    rows: list[table.Row] = []
+    ratios = defaultdict(list)
+    print("name\tgroup\tdefault\texact\t/ default")
+    for case in cases:
+        inputs = [machine.native(_shaped(case, base)) for base in bases(case)]
+        default, exact = (machine.time(partial(case.run, exact=e), inputs) for e in (False, True))
+        rows.append({"name": case.name, "group": case.group, "default": default, "exact": exact})
+        ratios[case.group].append(exact / default)
+        print(table.line(rows[-1]), f"{exact / default:.2f}x", sep="\t", flush=True)
+    for group, found in ratios.items():
+        print(f"{group}: geometric mean {geometric_mean(found):.2f}x, worst {max(found):.2f}x")
+    return rows, 0
