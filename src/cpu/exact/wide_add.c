@@ -60,8 +60,8 @@ static void add_f64_sum(wf_u32 *word, int count, int unit, wf_f64 sum) {
     wf_words_add_term(word, count, unit, trimmed(wf_term_of_f64(wf_bits_f64(sum)), unit));
 }
 
-// A bin's values span 24 + 8 bits and each half of their squares 24 + 17, which leaves an f64 room
-// for a piece.
+// A bin's values span 31 bits. Their squares are cut in the middle, at a place fixed for the bin,
+// into two halves of about as many. That leaves an f64 room for a piece.
 typedef struct {
   wf_f64 sum[COPIES][BINS], square[COPIES][BINS][2];
 } f32_bins;
@@ -76,7 +76,8 @@ WF_FN void fill_bins(f32_bins *bins, const wf_u32 *bits, int64_t stride, int cou
       if (first + copy == count) break;
       wf_u32 own = bits[(first + copy) * stride] & keep, bin = own >> 26 & (BINS - 1);
       wf_f64 x = wf_f32_from_bits(own), square = x * x;
-      wf_f64 leading = wf_f64_from_bits(wf_bits_f64(square) >> 29 << 29);
+      wf_f64 rounder = wf_f64_from_bits((wf_u64)(1023 - 216 + 16 * bin) << 52);
+      wf_f64 leading = (square + rounder) - rounder;
       if (sums) bins->sum[copy][bin] += x;
       if (squares) bins->square[copy][bin][0] += leading;
       if (squares) bins->square[copy][bin][1] += square - leading;
