@@ -31,6 +31,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
 set(c_flags -ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-unused-parameter)
+# A project that adds this one and names no build type still gets a fast library.
+list(APPEND c_flags $<$<CONFIG:>:-O2>)
 if(WARPFOLD_WERROR)
   list(APPEND c_flags -Werror)
 endif()

@@ -77,7 +77,7 @@ static wf_dtype accumulator_of(const wf_recipe *recipe, wf_fold_kind kind) {
   return wide ? WF_F64 : WF_F32;
 }
 
-// The sizes of the structs in src/fold/, to which a test holds these.
+// The sizes of the structs in src/fold/, which docs/states.md lays out.
 static int state_bytes_of(const wf_fold_use *use) {
   int value = (int)wf_dtype_size(use->accumulator);
   int real = (int)wf_dtype_size(wf_real_dtype(use->accumulator));
