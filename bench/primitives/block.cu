@@ -45,14 +45,14 @@ template <class Case, int... threads> void rows(Bench &b) { (row<Case, threads>(
 
 int main() {
   Bench b;
-  rows<sum_u32, 64, 100, 128, 256, 512, 1000, 1024>(b);
-  rows<sum_f32, 64, 100, 128, 256, 512, 1000, 1024>(b);
+  rows<sum_u32, 48, 64, 100, 128, 256, 512, 1000, 1024>(b);
+  rows<sum_f32, 48, 64, 100, 128, 256, 512, 1000, 1024>(b);
   rows<max_f32, 64, 128, 256, 512, 1024>(b);
   rows<sum_u64, 128, 256, 1024>(b);
   rows<sum_f64, 128, 256, 1024>(b);
   rows<argmax_f32, 128, 256, 512, 1024>(b);
   rows<sum_c64, 128, 256, 1024>(b);
   rows<max_u128, 256, 1024>(b);
-  rows<affine, 64, 128, 256, 1024>(b);
+  rows<affine, 64, 100, 128, 256, 1024>(b);
   rows<vote, 256, 1024>(b);
 }

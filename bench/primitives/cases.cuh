@@ -65,14 +65,13 @@ WF_FN Affine compose(Affine a, Affine b) {
 #define SCOPE(scope, NAME) \
   template <class... A> __device__ static type scope(A... a) { return wf_##scope##_##NAME(a...); }
 
-#define VOTE_CASE_BODY(NAME, T)                                            \
-  using type = T;                                                          \
-  static constexpr const char *name = #NAME;                               \
-  SCOPE(warp, NAME)                                                        \
-  SCOPE(lanes, NAME)                                                       \
-  SCOPE(lanes_first, NAME)                                                 \
-  SCOPE(head_segments, NAME) SCOPE(tail_segments, NAME) SCOPE(block, NAME) \
-      SCOPE(block_first, NAME)
+#define VOTE_CASE_BODY(NAME, T)              \
+  using type = T;                            \
+  static constexpr const char *name = #NAME; \
+  SCOPE(warp, NAME)                          \
+  SCOPE(lanes, NAME)                         \
+  SCOPE(lanes_first, NAME)                   \
+  SCOPE(head_segments, NAME) SCOPE(tail_segments, NAME) SCOPE(block, NAME) SCOPE(block_first, NAME)
 
 #define CASE(NAME, T, ...)                                                        \
   struct NAME : __VA_ARGS__ {                                                     \

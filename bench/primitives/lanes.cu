@@ -72,6 +72,20 @@ struct CarriedFlag : Method<sum_u32> {
   }
 };
 
+// The shuffle's own range test, with the segment's last lane as its limit.
+struct ClampedShuffle : Method<sum_u32> {
+  __device__ static wf_u32 run(wf_group g, wf_u32 x, wf_u32) {
+    wf_u32 tails = wf_ballot(flag_of(x)) & ~0u << wf_lane(g) | 0x80000000u;
+    wf_u32 last = __popc(~tails & (tails - 1));
+    for (int distance = 1; distance < 32; distance *= 2)
+      asm volatile("{ .reg .pred p; .reg .u32 t; shfl.sync.down.b32 t|p, %0, %1, %2, -1; @p "
+                   "add.u32 %0, %0, t; }"
+                   : "+r"(x)
+                   : "r"(distance), "r"(last));
+    return x;
+  }
+};
+
 // redux with each segment as its member mask.
 struct MaskedRedux : Method<sum_u32> {
   __device__ static wf_u32 run(wf_group g, wf_u32 x, wf_u32) {
@@ -125,5 +139,6 @@ int main() {
   segments<false, sum_f32, affine>(b);
   b.row("sum_u32 tail segments", b.time<Segments<sum_u32, false>>("ours"),
         b.time<CubSegments<sum_u32, false>>("CUB"),
-        {b.time<CarriedFlag>("carried flag"), b.time<MaskedRedux>("masked redux")});
+        {b.time<CarriedFlag>("carried flag"), b.time<ClampedShuffle>("clamped shuffle"),
+         b.time<MaskedRedux>("masked redux")});
 }

@@ -11,6 +11,13 @@ template <class Base> struct Added : Base {
   __device__ static T feed(T result, T own) { return result + own; }
 };
 
+// What the NaN rule costs: keys alone would lose a NaN whose sign is set.
+struct KeysAlone : Method<max_f32> {
+  __device__ static float run(wf_group g, float x, wf_u32) {
+    return wf_f32_from_key(wf_warp_max_u32(g, wf_key_f32(x)));
+  }
+};
+
 template <class... Cases> void added_rows(Bench &b) {
   (b.row(std::string(Cases::name) + " chained by +", b.time<Added<Ours<Cases>>>("ours"),
          b.time<Added<CubWarp<Cases>>>("CUB"), {b.time<Added<Tree<Cases>>>("tree")}),
@@ -33,4 +40,6 @@ int main() {
   rows<sum_u16x2, min_i16x2, max_u16x2, sum_f16x2, min_f16x2, max_f16x2, sum_bf16x2, max_bf16x2>(b);
   rows<max_f32x2, sum_c64, sum_c128>(b);
   added_rows<sum_u32, sum_u64, max_u64, or_u64, max_f32>(b);
+  b.row("max_f32, no NaN rule, by +", b.time<Added<KeysAlone>>("ours"),
+        b.time<Added<CubWarp<max_f32>>>("CUB"), {b.time<Added<Tree<max_f32>>>("tree")});
 }

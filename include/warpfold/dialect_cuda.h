@@ -64,6 +64,19 @@ WF_FN wf_u32 wf_popcount_u32(wf_u32 x) { return (wf_u32)__popc(x); }
 WF_FN wf_u64 wf_mul_high_u64(wf_u64 a, wf_u64 b) { return __umul64hi(a, b); }
 WF_FN wf_u32 wf_leading_zeros_u64(wf_u64 x) { return (wf_u32)__clzll((wf_i64)x); }
 
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1202 && WF_SM >= 700
+#define WF_NATIVE_MASK_TEST 1
+// (a & b) != 0 || other, in one instruction.
+WF_FN bool wf_overlaps_or(wf_u32 a, wf_u32 b, bool other) {
+  wf_u32 result;
+  asm("{ .reg .pred p, q; .reg .b32 t; setp.ne.u32 q, %3, 0;"
+      "  lop3.or.b32 t|p, %1, %2, 0, 0xc0, q; selp.u32 %0, 1, 0, p; }"
+      : "=r"(result)
+      : "r"(a), "r"(b), "r"((wf_u32)other));
+  return result;
+}
+#endif
+
 #include "dialect_ptx.h"
 
 #endif

@@ -7,13 +7,22 @@ typedef struct {
   wf_f32 re, im;
 } wf_c64;
 
+// Hides where a word came from, in the places where NVIDIA's optimiser would otherwise rewrite one
+// instruction as two.
+WF_FN wf_u32 wf_opaque_word(wf_u32 word) {
+#ifdef WF_DIALECT_CUDA
+  asm("" : "+r"(word));
+#endif
+  return word;
+}
+
 // Keys order as the floats do, with -0 below +0. A NaN lies beyond the infinity of its sign.
 WF_FN wf_u32 wf_key_from_bits_u32(wf_u32 bits) {
   return bits ^ ((wf_u32)((wf_i32)bits >> 31) | 0x80000000u);
 }
 
 WF_FN wf_u32 wf_bits_from_key_u32(wf_u32 key) {
-  return key ^ (~(wf_u32)((wf_i32)key >> 31) | 0x80000000u);
+  return key ^ (~wf_opaque_word((wf_u32)((wf_i32)key >> 31)) | wf_opaque_word(0x80000000u));
 }
 
 WF_FN wf_u32 wf_key_f32(wf_f32 x) { return wf_key_from_bits_u32(wf_bits_f32(x)); }

@@ -64,6 +64,7 @@ static uint64_t integer_result(int function, uint64_t a, uint64_t b, uint32_t c)
   switch (function) {
   case SCALAR_mul_high_u32: return (a & UINT32_MAX) * (b & UINT32_MAX) >> 32;
   case SCALAR_mul_high_u64: return (uint64_t)((wide)a * b >> 64);
+  case SCALAR_one_hot_u32: return (uint32_t)a < 32 ? 1u << (uint32_t)a : 0;
   case SCALAR_funnel_right: return (uint32_t)(joined >> c % 32);
   case SCALAR_leading_zeros_u32:
     for (int bit = 31; bit >= 0 && !(a >> bit & 1); bit--) result++;

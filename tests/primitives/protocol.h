@@ -3,12 +3,12 @@
 #define WF_TESTS_PRIMITIVES_PROTOCOL_H
 
 // Lists of X(name, input type, result type); the checker reads operation and type from the name.
-#define EXTREME_CASES(X, S, T, Magnitude)                                   \
-  X(min_##S, T, T)                                                          \
-  X(max_##S, T, T)                                                          \
-  X(absmin_##S, T, Magnitude)                                               \
-  X(absmax_##S, T, Magnitude) X(argmin_##S, wf_indexed_##S, wf_indexed_##S) \
-      X(argmax_##S, wf_indexed_##S, wf_indexed_##S)
+#define EXTREME_CASES(X, S, T, Magnitude) \
+  X(min_##S, T, T)                        \
+  X(max_##S, T, T)                        \
+  X(absmin_##S, T, Magnitude)             \
+  X(absmax_##S, T, Magnitude)             \
+  X(argmin_##S, wf_indexed_##S, wf_indexed_##S) X(argmax_##S, wf_indexed_##S, wf_indexed_##S)
 #define ARITHMETIC_CASES(X, S, T) X(sum_##S, T, T) X(prod_##S, T, T)
 #define FLOAT_CASES(X, S, T) ARITHMETIC_CASES(X, S, T) EXTREME_CASES(X, S, T, T)
 #define INTEGER_CASES(X, S, T, Magnitude) \
@@ -59,7 +59,7 @@ enum {
   SCOPE_ACROSS_FIRST
 };
 
-// The scalar functions, as X(name, result, arguments) with a letter for each type.
+// The scalar functions, as X(name, result, arguments), where F32(0) is the first input as an f32.
 #define UNARY_MATH(X, S, T) \
   X(exp_##S, T, (T(0)))     \
   X(exp2_##S, T, (T(0))) X(log_##S, T, (T(0))) X(sqrt_##S, T, (T(0))) X(reciprocal_##S, T, (T(0)))
@@ -76,7 +76,7 @@ enum {
   X(f16x2_from_f32, U32, (F32(0), F32(1)))    X(bf16x2_from_f32, U32, (F32(0), F32(1))) \
   X(mul_high_u32, U32, (U32(0), U32(1)))      X(mul_high_u64, U64, (U64(0), U64(1))) \
   X(leading_zeros_u32, U32, (U32(0)))         X(leading_zeros_u64, U32, (U64(0))) \
-  X(popcount_u32, U32, (U32(0))) \
+  X(popcount_u32, U32, (U32(0)))              X(one_hot_u32, U32, (U32(0))) \
   X(dot_u8x4, U32, (U32(0), U32(1), U32(2)))  X(dot_i8x4, U32, (U32(0), U32(1), (wf_i32)U32(2))) \
   X(byte_permute, U32, (U32(0), U32(1), U32(2) & 0x7777)) \
   X(funnel_right, U32, (U32(0), U32(1), U32(2) & 31))

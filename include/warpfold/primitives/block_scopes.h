@@ -130,8 +130,11 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(block_raking)(wf_group g, WF_REDUCE_TYPE x, 
 // The bounds are where the two methods cross in bench/primitives/block.cu, on an H100.
 WF_FN bool WF_REDUCE_NAME(prefers_raking)(wf_u32 count) {
   wf_u32 words = WF_REDUCE_WORDS;
-  if (words > WF_RAKING_MAX_WORDS || count <= 2 * WF_WARP_SIZE) return false;
-  if (count % WF_WARP_SIZE) return WF_REDUCE_COMMUTES && count > 8 * WF_WARP_SIZE;
+  if (words > WF_RAKING_MAX_WORDS || count <= WF_WARP_SIZE) return false;
+  // Raking spares a short last warp its shuffles, but in order it would leave a short last run.
+  if (count % WF_WARP_SIZE)
+    return WF_REDUCE_COMMUTES && (WF_REDUCE_HAS_WARP || count > 2 * WF_WARP_SIZE);
+  if (count == 2 * WF_WARP_SIZE) return false;
   if (!WF_REDUCE_HAS_WARP) return true;
   return count * words > 4 * WF_WARP_SIZE &&
          (WF_REDUCE_ALWAYS_RAKES || count * (words > 1 ? 2 : 1) <= 16 * WF_WARP_SIZE);
@@ -143,9 +146,11 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(block_first)(wf_group g, WF_REDUCE_TYPE x, w
 }
 
 WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(block)(wf_group g, WF_REDUCE_TYPE x, wf_u32 count) {
-  // With a state a lane at most, every warp rakes for itself. Up to 16 warps, saving that barrier
+  // With a state a lane at most, every warp rakes for itself. Among few warps, saving that barrier
   // counts for more than the method.
-  bool by_raking = count > 16 * WF_WARP_SIZE && WF_REDUCE_NAME(prefers_raking)(count);
+  bool few_warps =
+      count % WF_WARP_SIZE == 0 && count <= (WF_REDUCE_HAS_WARP ? 16 : 8) * WF_WARP_SIZE;
+  bool by_raking = !few_warps && WF_REDUCE_NAME(prefers_raking)(count);
   wf_u32 states = WF_REDUCE_NAME(sow)(g, x, count, by_raking);
   if (WF_REDUCE_NAME(are_few)(states) || (states <= WF_WARP_SIZE && g.threads % WF_WARP_SIZE == 0))
     return WF_REDUCE_NAME(rake)(g, x, states, true);

@@ -19,7 +19,8 @@ WF_FN WF_UNSIGNED WF_OF_U(wf_plus)(WF_UNSIGNED x, wf_i32 small) {
 }
 
 WF_FN WF_UNSIGNED WF_OF_I(wf_magnitude)(WF_UNSIGNED x) {
-  return WF_OF_U(wf_is_negative)(x) ? WF_OF_U(wf_plus)(WF_OF_U(wf_flip_bits)(x), 1) : x;
+  if (WF_OF_U(wf_is_negative)(x)) x = WF_OF_U(wf_plus)(WF_OF_U(wf_flip_bits)(x), 1);
+  return x;
 }
 
 #define WF_REDUCE_NAME(scope) WF_OF_U(wf_##scope##_sum)

@@ -23,15 +23,6 @@
 // The threads that read states back from scratch: the first warp, or a stand-in for it.
 #define WF_RAKERS (WF_WARP_SIZE > 1 ? WF_WARP_SIZE : 32u)
 
-// Hides where a word came from. NVIDIA's optimiser otherwise makes two instructions of one: it
-// rewrites `if (p) x += y` as `x += p ? y : 0`, and a test of a mask as a shift and a compare.
-WF_FN wf_u32 wf_opaque_word(wf_u32 word) {
-#ifdef WF_DIALECT_CUDA
-  asm("" : "+r"(word));
-#endif
-  return word;
-}
-
 WF_FN bool wf_is_power_of_two(wf_u32 x) { return (x & (x - 1)) == 0; }
 
 // The place of `index` in runs of `each`. Runs start an odd distance apart, in different banks.
@@ -39,22 +30,29 @@ WF_FN wf_u32 wf_padded_slot(wf_u32 index, wf_u32 each) {
   return each % 2 ? index : index + index / each;
 }
 
-// How far on from `lane` its run goes: `lanes` at most, itself included, and not past a lane whose
-// bit is set in `tails`.
+// How far on from `lane` its run goes: `lanes` at most, itself included. A segment also stops at a
+// lane whose bit is set in `flags` or, with `heads`, before one.
 typedef struct {
   wf_i32 lanes;
-  wf_u32 lane, tails;
+  bool is_segment, heads;
+  wf_u32 lane, flags;
 } wf_reach;
 
 WF_FN wf_reach wf_reach_of(wf_i32 lanes) {
-  wf_reach reach = {lanes, 0, 0};
+  wf_reach reach = {lanes, false, false, 0, 0};
   return reach;
 }
 
-// The mask does not depend on the data, so a step waits for one instruction after the vote.
+// Only the flags depend on the data, so a step waits for one instruction after the vote.
 WF_FN bool wf_reaches(wf_reach reach, wf_u32 distance) {
-  wf_u32 passed = wf_opaque_word(((1u << distance % 32) - 1) << reach.lane);
-  return (wf_i32)distance < reach.lanes && (reach.tails & passed) == 0;
+  bool in_range = (wf_i32)distance < reach.lanes;
+  if (!reach.is_segment) return in_range;
+  wf_u32 passed = ((1u << distance % 32) - 1) << reach.heads << reach.lane;
+#ifdef WF_NATIVE_MASK_TEST
+  return !wf_overlaps_or(reach.flags, passed, !in_range);
+#else
+  return in_range && (reach.flags & passed) == 0;
+#endif
 }
 
 // To the end of the warp, or of the block's first `count` threads.
@@ -67,7 +65,7 @@ WF_FN wf_reach wf_reach_in_block(wf_group g, wf_u32 count) {
 WF_FN wf_reach wf_reach_in_segment(wf_group g, bool flag, bool heads) {
   wf_u32 lane = wf_lane(g);
 #if WF_HAS_BALLOT
-  wf_reach reach = {WF_WARP_SIZE, lane, wf_ballot(flag) >> heads | 0x80000000u};
+  wf_reach reach = {(wf_i32)(WF_WARP_SIZE - lane), true, heads, lane, wf_ballot(flag)};
   return reach;
 #else
   wf_u32 is_tail = heads ? wf_shuffle_word_down(flag, 1) : flag;

@@ -28,7 +28,7 @@ WF_FN bool wf_lanes_any(wf_group g, bool x, wf_u32 width, wf_u32 valid) {
 }
 
 WF_FN bool wf_segment_any(wf_group g, bool x, bool flag, bool heads) {
-  wf_u32 tails = wf_reach_in_segment(g, flag, heads).tails >> wf_lane(g);
+  wf_u32 tails = wf_ballot(flag) >> heads >> wf_lane(g);
   return (wf_ballot(x) >> wf_lane(g) & (tails ^ (tails - 1))) != 0;
 }
 #else

@@ -29,11 +29,7 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(in_order)(WF_REDUCE_TYPE x, wf_u32 width, wf
   for (wf_u32 distance = 1; distance < WF_WARP_SIZE; distance *= 2) {
     if (distance >= width) break;
     WF_REDUCE_TYPE later = WF_REDUCE_NAME(shuffle_down)(x, distance);
-    if (wf_reaches(reach, distance)) {
-      WF_REDUCE_NAME(words) both = WF_REDUCE_NAME(split)(WF_REDUCE_NAME(two)(x, later));
-      if (WF_REDUCE_WORDS == 1) both.word[0] = wf_opaque_word(both.word[0]);
-      x = both.state;
-    }
+    if (wf_reaches(reach, distance)) x = WF_REDUCE_NAME(two)(x, later);
   }
   return x;
 }

@@ -98,6 +98,15 @@ WF_FN wf_u128 wf_combine_u128(wf_redux_op op, wf_u128 a, wf_u128 b) {
   }
 }
 
+// A merge for the trees. In the open, `if (p) x += y` becomes a select and then an add.
+WF_FN wf_u32 wf_step_u32(wf_redux_op op, wf_u32 a, wf_u32 b) {
+  return wf_opaque_word(wf_combine_u32(op, a, b));
+}
+WF_FN wf_u64 wf_step_u64(wf_redux_op op, wf_u64 a, wf_u64 b) { return wf_combine_u64(op, a, b); }
+WF_FN wf_u128 wf_step_u128(wf_redux_op op, wf_u128 a, wf_u128 b) {
+  return wf_combine_u128(op, a, b);
+}
+
 // Whether key a is greater than b, or equal with the lesser index.
 WF_FN bool wf_outranks_u32(wf_u32 a, wf_u32 a_index, wf_u32 b, wf_u32 b_index) {
   return wf_join_words(b_index, a) > wf_join_words(a_index, b);
