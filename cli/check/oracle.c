@@ -130,12 +130,22 @@ static expectation expect_product(const slice *s, survey found) {
   return e;
 }
 
-// The sum of |x - pivot - mean|^2, where all are shrunk.
+// x - pivot, shrunk. The default mode first rounds a 64-bit integer, as NumPy does.
+static number gap(const slice *s, double shrink, number x, number pivot) {
+  if (!is_integral(s->dtype) || !s->request->exact)
+    return (number){x.real * shrink - pivot.real * shrink,
+                    x.imaginary * shrink - pivot.imaginary * shrink, 0};
+  bool is_below = s->dtype == WF_U64 ? x.bits < pivot.bits : (int64_t)x.bits < (int64_t)pivot.bits;
+  return (number){
+      .real = shrink * (is_below ? -(double)(pivot.bits - x.bits) : (double)(x.bits - pivot.bits))};
+}
+
+// The sum of |gap - mean|^2.
 static double squared_distance(const slice *s, double shrink, number pivot, number mean) {
   wide_sum sum = {0};
   for (int64_t i = 0; i < s->count; i++) {
-    double a = s->items[i].x.real * shrink - pivot.real - mean.real;
-    double b = s->items[i].x.imaginary * shrink - pivot.imaginary - mean.imaginary;
+    number from_pivot = gap(s, shrink, s->items[i].x, pivot);
+    double a = from_pivot.real - mean.real, b = from_pivot.imaginary - mean.imaginary;
     wide_add(&sum, a * a + b * b);
   }
   return wide_value(sum);
@@ -145,11 +155,12 @@ static expectation expect_variance(const slice *s, survey found) {
   double count = (double)s->count;
   if (!found.finite || s->count == 0 || count <= s->request->correction) return near(NAN, 0);
   // The mean is taken around the first value, so that a shared offset leaves no rounding error.
-  number pivot = {s->items[0].x.real * found.shrink, s->items[0].x.imaginary * found.shrink, 0};
+  number pivot = s->items[0].x;
   wide_sum real = {0}, imaginary = {0};
   for (int64_t i = 0; i < s->count; i++) {
-    wide_add(&real, s->items[i].x.real * found.shrink - pivot.real);
-    wide_add(&imaginary, s->items[i].x.imaginary * found.shrink - pivot.imaginary);
+    number from_pivot = gap(s, found.shrink, s->items[i].x, pivot);
+    wide_add(&real, from_pivot.real);
+    wide_add(&imaginary, from_pivot.imaginary);
   }
   number mean = {wide_value(real) / count, wide_value(imaginary) / count, 0};
   double shrunk = squared_distance(s, found.shrink, pivot, mean) / (count - s->request->correction);
