@@ -84,7 +84,7 @@ static wf_status add_pass(gpu *g, const wf_gpu_pass *pass, gpu_program *p) {
   wf_packed_pass *packed = &p->passes[p->pass_count];
   WF_TRY(wf_pack_pass(pass, &g->traits, packed));
   p->pass_count++;
-  packed->dispatch.overlaps = g->traits.has_dependent_launch && g->tuning.overlaps;
+  packed->dispatch.overlaps = g->traits.has_dependent_launch;
   wf_describe_pass(pass, &p->description);
   wf_text outline = {0};
   wf_outline_kernel(pass, &g->traits, g->driver->prelude, &outline);

@@ -98,7 +98,7 @@ static void define_variant(const wf_gpu_pass *pass, wf_text *text) {
       {"CROSSING_ONLY", v->crossing_only},
       {"SKIPS_NAN", v->skips_nan},
       {"STREAMS_INPUT", v->streams_input},
-      {"STREAMS_OUTPUT", v->streams_output},
+
       {"BACKWARDS", v->backwards},
       {"SIMPLE_SEATS", v->simple_seats},
 

@@ -50,6 +50,14 @@ typedef struct {
 static void try_box(search *s, wf_stretch stretch, int run_axis) {
   const wf_gpu_pass *pass = s->pass;
   const wf_gpu_axis *axis = &pass->reduced[run_axis];
+  if (stretch.slice_grain) {
+    // Pieces of equal size, rather than full ones and a scrap.
+    int64_t grains = stretch.whole_slices / stretch.slice_grain,
+            taken = stretch.slices / stretch.slice_grain;
+    int64_t spare = taken - wf_ceil_div(grains, wf_ceil_div(grains, taken));
+    if (grains < 8 * taken)
+      stretch.slices -= spare * stretch.slice_grain, stretch.bytes -= spare * stretch.grain_bytes;
+  }
   wf_box box = {.stretch = stretch,
                 .run_axis = run_axis,
                 .pieces = run_axis >= stretch.reduced_rank,

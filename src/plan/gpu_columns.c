@@ -91,15 +91,13 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   while (lanes < most_lanes && wf_ceil_div(slices * lanes, s->threads) < enough) lanes *= 2;
   s->lanes = seatable(s, wf_forced(tuning->lanes, lanes));
   int64_t turns = wf_ceil_div(units, s->lanes), groups = wf_ceil_div(slices * s->lanes, s->threads);
-  int64_t wanted =
-      wf_maps_stored(pass) ? wf_ceil_div(turns, work)
-      : small              ? blocks / groups
-                           : wf_filling_parts(planner, groups, s->threads,
-                                              wf_max(registers_for(pass, s),
-                                        s->columns * wf_x_bytes(pass) * s->run_length >= 128
-                                                         ? tuning->column_registers
-                                                         : 0),
-                                              regrouping_bytes(pass, s->threads, s->columns));
+  // Two blocks a processor keep enough in flight if their strips are long, and leave fewer states.
+  bool long_strips = s->run_length * s->columns * wf_x_bytes(pass) >= 128;
+  int64_t registers = wf_max(registers_for(pass, s), long_strips ? 128 : 0);
+  int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(turns, work) : blocks / groups;
+  if (!small && !wf_maps_stored(pass))
+    wanted = wf_filling_parts(planner, groups, s->threads, registers,
+                              regrouping_bytes(pass, s->threads, s->columns));
   s->parts = wf_choose_parts(planner, pass, wanted, turns,
                              s->columns == 1 ? WF_MAX_CHAIN * 8 : WF_MAX_CHAIN);
 }
@@ -178,7 +176,7 @@ bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last
     columns /= 2;
   int64_t access = (int64_t)columns * size;
   // Loads of one word do as well as a tile if they are only reduced, and are at least a warp wide.
-  bool narrow = access < tuning->column_access &&
+  bool narrow = access < 8 &&
                 (access < 4 || pass->variant.normalises || axis->length < 32 * (int64_t)columns);
   if (!last_resort && (axis->length * size < tuning->column_line || narrow)) return false;
 

@@ -69,8 +69,7 @@ int wf_cluster_limit(const wf_gpu_planner *planner, const wf_gpu_pass *pass) {
       wf_slice_count(pass) * planner->traits->max_cluster <= planner->traits->max_blocks;
   bool may =
       fits_launch && !pass->variant.redoes && !wf_maps_stored(pass) && wf_state_words(pass) <= 32;
-  return may ? (int)wf_min(planner->traits->max_cluster, wf_forced(planner->tuning->cluster, 16))
-             : 1;
+  return may ? (int)wf_min(planner->traits->max_cluster, WF_MAX_CLUSTER) : 1;
 }
 
 void wf_seat_threads(wf_gpu_pass *pass, int threads, int64_t lanes, int64_t slices) {
@@ -147,7 +146,7 @@ int64_t wf_filling_parts(const wf_gpu_planner *planner, int64_t groups, int thre
   int64_t processors = planner->traits->processors;
   int64_t resident = wf_min(resident_blocks(planner, threads, registers),
                             tuning->processor_shared_bytes / (shared_bytes + 2048));
-  int64_t wave = processors * wf_forced(tuning->wave_blocks, wf_max(resident, 1));
+  int64_t wave = processors * wf_max(resident, 1);
   // One wave leaves the fewest states to merge and no tail, if it is nearly full. Otherwise there
   // must be so many that the last does not matter.
   return wave / groups * groups * 4 >= wave * 3
@@ -177,17 +176,13 @@ void wf_seal_pass(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   variant->parts_first = variant->split && (variant->parts_first || variant->clustered);
   // Early blocks of the next kernel would crowd onto the processors that a sparse launch leaves
   // idle.
-  pass->layout.releases_early = planner->tuning->releases &&
-                                (blocks >= 2 * (int64_t)planner->traits->processors ||
-                                 variant->redoes || pass->operand[WF_OPERAND_OUTPUT].in_workspace);
+  pass->layout.releases_early = blocks >= 2 * (int64_t)planner->traits->processors ||
+                                variant->redoes || pass->operand[WF_OPERAND_OUTPUT].in_workspace;
   pass->layout.turn_units = pass->layout.part_units * (uint64_t)pass->parts;
   // Streamed loads leave the cache to whatever else is in it, but cost more than they save beside
   // many stores. A second read streams both, to keep the rest of its input there.
   bool writes_little = !variant->normalises && wf_slice_length(pass) >= 64;
-  variant->streams_input =
-      planner->tuning->streams && ((variant->streams_input && writes_little) ||
-                                   (variant->backwards && planner->tuning->streams == 1));
-  variant->streams_output = planner->tuning->streams && variant->backwards;
+  variant->streams_input = (variant->streams_input && writes_little) || variant->backwards;
   // The margin covers the counts that idle threads reach past the end.
   int64_t largest =
       wf_max(wf_max(wf_slice_count(pass), wf_slice_length(pass) + pass->segments.length),

@@ -146,9 +146,7 @@ static void add_normalisation(const wf_gpu_planner *planner, const wf_gpu_pass *
   if (wf_folds_and_maps(pass) && needs_merging(pass)) {
     // The slices are too long or too few for a block each: fold them, then read them again. In
     // rows every block merges a few partial states for itself, which saves a launch.
-    int64_t left = pass->variant.skeleton == WF_SKELETON_ROWS
-                       ? (int64_t)pass->variant.threads * planner->tuning->self_merged
-                       : 1;
+    int64_t left = pass->variant.skeleton == WF_SKELETON_ROWS ? pass->variant.threads : 1;
     planner->plan->pass_count--;
     wf_gpu_pass folding = *job;
     wf_drop_outputs(&folding);

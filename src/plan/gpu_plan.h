@@ -42,7 +42,7 @@ typedef struct wf_gpu_variant {
   bool peeled, resident, backwards;
   bool staged, pieces, walks_tiles, dense_lines, full_strips, simple_seats;
   bool normalises, writes_states, merges_stored, redoes, crossing_only, skips_nan;
-  bool streams_input, streams_output;
+  bool streams_input;
 } wf_gpu_variant;
 
 typedef struct wf_gpu_pass {

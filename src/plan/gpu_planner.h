@@ -8,6 +8,8 @@
 // all, and the trees in runs and across threads need their share.
 #define WF_MAX_CHAIN 32
 
+#define WF_MAX_CLUSTER 16
+
 typedef struct wf_gpu_planner {
   const wf_gpu_traits *traits;
   const wf_gpu_tuning *tuning;

@@ -1,6 +1,8 @@
 // Plans gpu/kernels/rows.h: slices whose first reduced axis is contiguous.
 #include "plan/gpu_planner.h"
 
+#define RUN_ELEMENTS 16
+
 typedef struct {
   int threads;
   int64_t lanes, unrolled, parts;
@@ -23,7 +25,7 @@ static int64_t vectors_when_small(int64_t units, int threads) {
 static int64_t registers_for(const wf_gpu_pass *pass, int64_t vectors) {
   int64_t size = wf_x_bytes(pass), held = vectors * 4 * wf_position_bytes(pass) / size;
   int64_t places = pass->reduced_rank > 1 && pass->variant.normalises ? 2 * vectors + 8 : 0;
-  bool wide = wf_dtype_size(pass->folds[0].accumulator) > 4 && pass->folds[0].accumulator >= WF_F64;
+  bool wide = pass->folds[0].accumulator >= WF_F64;
   return wf_max(64, 24 + held + places + (wide ? 16 : 0) + 2 * wf_state_words(pass));
 }
 
@@ -39,7 +41,9 @@ static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pas
                                                     : 8;
   held = wf_forced(tuning->unroll, most_held(pass, held));
   if (small && !tuning->unroll && units > s->threads * held) held = 2;
-  if (!tuning->unroll && units > s->threads * held * (small ? limit : 1))
+  // Two of the larger blocks must fit a processor, so that one loads while the other merges.
+  if (!tuning->unroll && units > s->threads * held * (small ? limit : 1) &&
+      registers_for(pass, held) <= 64)
     s->threads = wf_block_threads(planner, 512);
   // A small problem's second read comes from the cache, and spreads over more processors.
   while (!small && !tuning->unroll && units > s->threads * held * limit &&
@@ -102,13 +106,12 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
 
 // The vectors of a run. Longer runs spread a fold's cost for each, but have no even index step,
 // and incomplete ones cost a selection for each element, which narrow types cannot afford.
-static int run_vectors(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int unrolled) {
+static int run_vectors(const wf_gpu_pass *pass, int unrolled) {
   int size = wf_x_bytes(pass);
   if (pass->operand[WF_OPERAND_INDEX].used ||
       (pass->variant.ragged && pass->variant.resident && size < 4))
     return 1;
-  int vectors = (int)wf_within(planner->tuning->run_elements * size / 16, 1,
-                               wf_min(unrolled, size < 8 ? 8 : 5));
+  int vectors = (int)wf_within(RUN_ELEMENTS * size / 16, 1, wf_min(unrolled, size < 8 ? 8 : 5));
   while (unrolled % vectors != 0) vectors--;
   return vectors;
 }
@@ -160,14 +163,14 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   variant->unrolled = (int)s.unrolled;
   // A kernel without its loop is worth having where the length of a row alone calls for it.
   variant->resident = turns == 1 && (variant->normalises || pass->parts == 1);
-  int vectors = run_vectors(planner, pass, variant->unrolled);
+  int vectors = run_vectors(pass, variant->unrolled);
   variant->run_length = vectors * vector;
 
   variant->cascade = variant->resident || wf_maps_stored(pass) || !wf_rounds(pass)
                          ? 0
                          : (int)wf_min(wf_floor_power(16 * vectors / s.unrolled), 8);
   variant->lanes_first = variant->parts_first = variant->fixed_lanes = true;
-  variant->board_posts = pass->layout.cluster > 1 ? 16 : 0;
+  variant->board_posts = pass->layout.cluster > 1 ? WF_MAX_CLUSTER : 0;
   // Bytes that a neighbour or a second read will want must stay in the cache.
   variant->streams_input = variant->streams_input && s.lanes >= 32;
   wf_use_vectors(planner, pass, axis, vector);

@@ -57,13 +57,20 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
   wf_seat_threads(&job, threads, threads / width, slices);
 
   // Two states for each chunk must stay a small share of its elements.
-  int64_t tile = wf_min(planner->tuning->tile_bytes, planner->traits->shared_bytes / 2 - 1024);
+  int64_t tile = wf_min(
+      (int64_t)planner->tuning->tile_bytes *
+          (many && !wf_is_small(planner, &job) ? planner->tuning->segment_tiles : 1),
+      (planner->traits->shared_bytes - (int64_t)threads * wf_min(state_bytes, 32) - 1024) * 8 / 9);
   int64_t shortest = wf_ceil_power(256 * state_bytes / size);
   variant->staged = by_rows && wf_floor_power(tile / size) >= shortest / 2;
   int64_t chunk =
       variant->staged ? wf_floor_power(tile / size) : wf_max(shortest, threads / width * 64);
   chunk = wf_min(chunk, wf_max(wf_ceil_power(job.reduced[0].length + job.segments.length), 64));
   job.segmenting.segments = (uint64_t)job.segments.length;
+  job.segmenting.density =
+      (uint64_t)((double)job.segments.length /
+                 (double)(job.reduced[0].length + job.segments.length + 1) * 0x1p63) *
+      2;
   job.segmenting.chunk_shift = (uint32_t)wf_ceil_log2(chunk);
   job.parts = wf_max(wf_ceil_div(job.reduced[0].length + job.segments.length, chunk), 1);
   job.segmenting.chunks = (uint64_t)job.parts;
@@ -84,7 +91,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
   variant->ragged = WF_RAGGED_ANY;
   variant->fixed_lanes = width == 1;
   wf_budget_registers(planner, &job,
-                      40 + 8 * wf_ceil_div(wf_position_bytes(&job), 4) +
+                      32 + 8 * wf_ceil_div(wf_position_bytes(&job), 4) +
                           4 * (wf_state_words(&job) - 1));
 
   add_search(planner, &job);

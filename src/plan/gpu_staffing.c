@@ -59,14 +59,17 @@ static double estimate(const wf_gpu_planner *planner, const wf_gpu_pass *pass, i
   }
   int64_t copying =
       capacity / 16 / threads * (box->pieces ? 16 : 7) * (pass->variant.normalises ? 2 : 1);
-  double bytes = (double)(slices * box->lines * box->positions * wf_x_bytes(pass));
+  double bytes = (double)(box->lines * box->positions * wf_x_bytes(pass)) *
+                 (double)box->stretch.whole_slices /
+                 (double)wf_ceil_div(box->stretch.whole_slices, slices);
   double slots =
       (double)(threads * (TILE_SLOTS + copying + wf_ceil_div(slices, box->seats.count) * round)) /
       bytes / (pass->variant.normalises ? 2 : 1);
   double busy = slots / FREE_SLOTS_PER_BYTE;
 
-  // Each piece drags in parts of two sectors, and too few bytes in flight leave memory idle.
-  double dragged = 1 + (double)(pieces * 40) / bytes;
+  // Each piece drags in parts of two sectors, which cost more to write than to read, and too few
+  // bytes in flight leave memory idle.
+  double dragged = 1 + (double)(pieces * (pass->variant.normalises ? 128 : 48)) / bytes;
   int64_t groups = wf_ceil_div(wf_slice_count(pass), slices),
           tiles = wf_ceil_div(wf_slice_length(pass), box->lines * box->positions);
   int64_t blocks =

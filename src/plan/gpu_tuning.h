@@ -6,27 +6,37 @@
 
 #include "plan/gpu_traits.h"
 
-// X(name, default). Sizes are bytes, and counts of blocks are for each processor.
-#define WF_GPU_TUNABLES(X)                                                                        \
-  X(threads, 256)                                                                                 \
-  X(processor_shared_bytes, 224 << 10)                                                            \
-  X(long_wave, 100000)                                                                            \
-                                                                                                  \
-  X(self_merged, 1)                                                                               \
-  X(column_registers, 128) X(wave_blocks, 0)                                                      \
-      X(full_blocks, 24)        /* a large problem is split until it has this many */             \
-      X(small_bytes, 128 << 10) /* for each processor: below it latency counts, not bandwidth */  \
-      X(peeled_line, 1024)   /* shorter lines that are off 16-byte boundaries go through tiles */ \
-      X(scattered_line, 256) /* and so do shorter aligned ones, when a slice has several */       \
-      X(column_line, 64)     /* and narrower columns */                                           \
-      X(column_access, 8)    /* and columns that allow only narrower loads */                     \
-      X(tile_bytes, 16 << 10) X(tile_threads, 128)                                                \
-          X(streams, 1) /* bit 0: inputs, and bit 1: outputs, bypass the caches */                \
-      X(overlaps, 1) X(releases, 1) X(                                                            \
-          run_elements,                                                                           \
-          16) /* The rest force a choice that is otherwise derived, for experiments and tests. */ \
-      X(skeleton, 0) X(lanes, 0) X(unroll, 0) X(columns, 0) X(parts, 0) X(cluster, 0)             \
-          X(registers, 0) X(two_reads, 0)
+// X(name, default), measured on an H100 with bench/run.py. Figures are time over the memory floor.
+// clang-format off
+#define WF_GPU_TUNABLES(X)                                                                         \
+  X(threads, 256)                                                                                  \
+  /* Input bytes for each processor below which latency counts, and not bandwidth. */              \
+  X(small_bytes, 128 << 10)                                                                        \
+  /* Blocks of 256 threads for each processor, where one full wave is not possible. */             \
+  X(full_blocks, 24)                                                                               \
+  /* Vectors for each processor from which split rows take 8 a turn and not 4: for 1 GB that is */ \
+  /* 1.006 against 1.027, and for 100 MB 2% worse. */                                              \
+  X(long_wave, 100000)                                                                             \
+  /* Bytes in a line below which tiles take over: if it is off 16-byte boundaries, if it is one */ \
+  /* of several in a slice, and if it is of columns. */                                            \
+  X(peeled_line, 1024)                                                                             \
+  X(scattered_line, 256)                                                                           \
+  X(column_line, 64)                                                                               \
+  /* A tile's bytes and threads, both doubled for awkward shapes. Half the bytes for each */       \
+  /* thread cost softmax of 197 columns 1.03 against 1.00, and a quarter 1.28. */                  \
+  X(tile_bytes, 16 << 10)                                                                          \
+  X(tile_threads, 128)                                                                             \
+  X(segment_tiles, 2)                                                                              \
+  X(processor_shared_bytes, 224 << 10)                                                             \
+  /* The rest force a choice that is otherwise derived, for experiments and tests. */              \
+  X(skeleton, 0)                                                                                   \
+  X(lanes, 0)                                                                                      \
+  X(unroll, 0)                                                                                     \
+  X(columns, 0)                                                                                    \
+  X(parts, 0)                                                                                      \
+  X(registers, 0)                                                                                  \
+  X(two_reads, 0)
+// clang-format on
 
 #define WF_GPU_TUNABLE_FIELD(name, value) int name;
 typedef struct wf_gpu_tuning {

@@ -76,6 +76,7 @@ typedef struct {
 // mark for its end. Chunks of the diagonal therefore balance elements and segments alike.
 typedef struct {
   wf_u64 segments, chunks;
+  wf_u64 density; // the marks' share of the diagonal, in units of 2^-64
   wf_u32 chunk_shift, unused;
 } wf_segmenting;
 

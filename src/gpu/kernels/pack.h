@@ -175,7 +175,7 @@ WF_FN void wf_write_vector(WF_GLOBAL wf_u8 *buffer, wf_i64 at, wf_i64 stride, wf
     wf_bytes16 bytes = {{pack.word[0], pack.word[1], pack.word[2], pack.word[3]}};
     if (access < 16)
       wf_write(buffer + at, access, access, pack);
-    else if (WF_STREAMS_OUTPUT)
+    else if (WF_BACKWARDS)
       wf_store16_once(buffer + at + i * size, bytes);
     else
       wf_store16(buffer + at + i * size, bytes);

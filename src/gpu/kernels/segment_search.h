@@ -1,8 +1,14 @@
-// Fills FIRSTS, a thread for each entry. Probing seven points at once cuts the chain of dependent
-// loads to a third of a binary search's.
+// Fills FIRSTS, a thread for each entry. The time goes to a chain of dependent loads, so each
+// round probes seven segments at once: first around where segments of equal length would put the
+// answer, then evenly over what is left.
 #include "gpu/kernels/diagonal.h"
 
 #define WF_PROBES 7
+
+// -4096, -64, -1, 0, 1, 64, 4096
+WF_FN wf_raw wf_first_probe(wf_i32 i) {
+  return i == 3 ? 0 : i < 3 ? -(1 << 6 * (2 - i)) : 1 << 6 * (i - 4);
+}
 
 WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
   wf_count chunk = item * WF_THREADS + c->g.thread_id;
@@ -11,18 +17,22 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
   wf_count low =
       target > WF_ELEMENT_COUNT ? wf_least(target - WF_ELEMENT_COUNT, WF_SEGMENT_COUNT) : 0;
   wf_count high = wf_least(target, WF_SEGMENT_COUNT);
-  while (low < high) {
-    wf_count gap = (high - low + WF_PROBES) / (WF_PROBES + 1), last = high - 1, start = low;
-    wf_raw ends[WF_PROBES];
+  wf_raw guess = (wf_raw)wf_mul_high_u64(target, c->a.segmenting.density);
+  WF_NO_UNROLL
+  for (bool first = true; low < high; first = false) {
+    wf_count gap = (high - low + WF_PROBES) / (WF_PROBES + 1), probes[WF_PROBES], ends[WF_PROBES];
     WF_UNROLL
-    for (wf_u32 i = 0; i < WF_PROBES; i++)
-      ends[i] = wf_raw_offset(c, wf_least(start + (i + 1) * gap - 1, last) + 1);
+    for (wf_i32 i = 0; i < WF_PROBES; i++) {
+      probes[i] =
+          wf_clamp(first ? guess + wf_first_probe(i) : (wf_raw)(low + (wf_count)(i + 1) * gap - 1),
+                   low, high - 1);
+      ends[i] = wf_offset(c, probes[i] + 1);
+    }
     WF_UNROLL
-    for (wf_u32 i = 0; i < WF_PROBES; i++) {
-      wf_count probe = wf_least(start + (i + 1) * gap - 1, last);
-      bool ends_before = wf_clamp(ends[i], 0, WF_ELEMENT_COUNT) + probe < target;
-      if (probe < high && ends_before) low = probe + 1;
-      if (probe < high && !ends_before) high = probe;
+    for (wf_i32 i = 0; i < WF_PROBES; i++) {
+      bool ends_before = ends[i] + probes[i] < target;
+      if (probes[i] < high && ends_before) low = probes[i] + 1;
+      if (probes[i] < high && !ends_before) high = probes[i];
     }
   }
   wf_firsts(c)[chunk] = low;
