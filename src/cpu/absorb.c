@@ -167,8 +167,47 @@ static bool next_tile(const wf_cpu_window *window, int rows, int columns, wf_cpu
   return tile->height > 0;
 }
 
+// Whether a window of columns is wide enough, and its rows regular enough, to be read in bands.
+static bool suits_bands(const wf_cpu_program *program, const wf_cpu_window *window) {
+  return program->layout != WF_CPU_ROWS && window->rows->unit == 1 && window->first_row == 0 &&
+         window->height > WF_CPU_CHAIN && wf_cpu_is_dense(window->columns, WF_OPERAND_X) &&
+         window->width * program->size[WF_OPERAND_X] >= 1024 && program->block_bytes <= 1024;
+}
+
+// A band's rows are spread over the window, and the next band has the rows that follow them, so
+// that memory is read in a few long streams.
+static void absorb_bands(wf_cpu_worker *worker, const wf_cpu_fold *fold,
+                         const wf_cpu_window *window, char *blocks) {
+  const wf_cpu_program *program = worker->program;
+  const int band_rows = 8, bands = (window->height + band_rows - 1) / band_rows;
+  const int columns = program->tile_elements / band_rows,
+            end = window->first_column + window->width;
+  wf_cpu_box spread = *window->rows;
+  int64_t origin[WF_OPERANDS];
+  for (int i = 0; i < WF_OPERANDS; i++) {
+    spread.offsets[i].stride = spread.last_stride[i] *= bands;
+    spread.run[i] = 1;
+    origin[i] = window->origin[i];
+  }
+  wf_cpu_window tile = {origin, &spread, window->columns, 0, 0, 0, 0};
+  for (int band = 0; band < bands; band++) {
+    tile.height = (window->height - band + bands - 1) / bands;
+    for (tile.first_column = window->first_column; tile.first_column < end;
+         tile.first_column += columns) {
+      size_t block = (size_t)(tile.first_column - window->first_column) / WF_CPU_LANES;
+      tile.width = (int)wf_cpu_min(columns, end - tile.first_column);
+      absorb_columns(worker, fold, &tile, blocks + block * fold->kernel->block_bytes, band == 0);
+    }
+    for (int i = 0; i < WF_OPERANDS; i++) origin[i] += window->rows->last_stride[i];
+  }
+}
+
 void wf_cpu_absorb(wf_cpu_worker *worker, const wf_cpu_fold *fold, const wf_cpu_window *window,
                    char *blocks) {
+  if (suits_bands(worker->program, window)) {
+    absorb_bands(worker, fold, window, blocks);
+    return;
+  }
   const wf_cpu_kernel *kernel = fold->kernel;
   bool along_rows = worker->program->layout == WF_CPU_ROWS;
   int rows, columns;

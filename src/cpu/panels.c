@@ -95,8 +95,7 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
   ptrdiff_t ahead = program->ahead;
   if (ahead && x.data == worker->input[0]) {
     // While the tile is folded, fetch what follows the panel, where the next one usually is.
-    int64_t next = window->origin[WF_OPERAND_X] +
-                   (int64_t)window->width * (window->first_row + window->height);
+    int64_t next = window->origin[WF_OPERAND_X] + (int64_t)window->width * window->height;
     ahead = (ptrdiff_t)((uintptr_t)worker->run->data[WF_OPERAND_X] +
                         (uintptr_t)(next * program->size[WF_OPERAND_X]) - (uintptr_t)x.data);
   }

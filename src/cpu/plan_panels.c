@@ -13,9 +13,9 @@ enum {
   WORTHWHILE = 4096,    // bytes of a panel that outweigh the cost of starting on it
   LONG_ROW_BYTES = 160, // shorter rows are faster transposed
   MIXED_BYTES = 4096,   // of a row of interleaved slices
-  MIXED_ROWS = 24,      // with fewer, merging the interleaved lanes costs more than it saves
-  WIDE_MIXED_ROWS = 16384,
-  ENOUGH_GROUPS = 8, // to share out a problem too small for states in the workspace
+  STREAMED_BYTES = 1 << 23,
+  STAGED_COLUMNS = 512, // and so do the states and results of its columns
+  ENOUGH_GROUPS = 8,    // to share out a problem too small for states in the workspace
 };
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
   int64_t slices, slice_length; // with segments, the average length
   int x_size, staged_size;      // of an element in memory, and in the tile that folds read
   int most_lanes;
-  bool all_shortcuts, associative;
+  bool converts, all_shortcuts, associative, is_light;
 } planner;
 
 static int64_t memory_order(const wf_axis *axis) {
@@ -37,9 +37,9 @@ static bool reduced_is_next(const wf_problem *problem, int kept, int reduced) {
          memory_order(&problem->reduced[reduced]) <= memory_order(&problem->kept[kept]);
 }
 
-// Whether the folds read X where it lies, given that this axis runs along the panel's rows.
+// Whether the shortcuts read X where it lies, given that this axis runs along the panel's rows.
 static bool is_read_in_place(const planner *p, const wf_axis *axis) {
-  return p->all_shortcuts && p->staged_size == p->x_size && axis->stride[WF_OPERAND_X] == 1;
+  return p->all_shortcuts && !p->converts && axis->stride[WF_OPERAND_X] == 1;
 }
 
 static const wf_cpu_shortcut *normaliser(const planner *p) {
@@ -68,6 +68,10 @@ static bool suits_rows(const planner *p) {
   if (ragged && p->slices < WF_CPU_LANES / 2) return true;
   int64_t length = ragged ? p->slice_length : problem->reduced[0].length;
   if (length * p->x_size < LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2) || length < 2 * WF_CPU_LANES)
+    return false;
+  // A very long row is read faster as several streams, which interleaved columns are.
+  if (length * p->x_size >= STREAMED_BYTES && !ragged && p->is_light && !p->converts &&
+      problem->reduced[0].stride[WF_OPERAND_X] == 1)
     return false;
   return problem->reduced_rank == 1 || length * p->x_size * p->slices >= WORTHWHILE;
 }
@@ -106,14 +110,16 @@ static int64_t rows_for(const planner *p, int width, bool in_place) {
   return wf_cpu_min(WF_CPU_MAX_ROWS, p->program->tile_elements / wf_cpu_padded(width));
 }
 
-static int64_t lanes_for_columns(const planner *p, bool in_place) {
+static int64_t lanes_for_columns(const planner *p, bool dense, bool in_place) {
   int64_t lanes = p->most_lanes,
           height = wf_cpu_min(wf_cpu_max(p->slice_length, 1), WF_CPU_MAX_ROWS);
-  if (!in_place) {
-    // Rows that are gathered should still be a few cache lines long.
-    int64_t least = reduced_is_next(p->problem, 0, 0) ? 64 : 256 / p->x_size;
+  if (!in_place &&
+      (!dense ||
+       p->all_shortcuts)) { // Rows that are gathered should still be a few cache lines long.
+    int64_t least = reduced_is_next(p->problem, 0, 0) ? 64 : (dense ? 2048 : 256) / p->x_size;
     int64_t room = wf_cpu_min(STAGED_BYTES / p->staged_size, p->program->tile_elements);
-    return wf_cpu_min(lanes, wf_cpu_max(room / height, wf_cpu_min(least, room / 16)));
+    return wf_cpu_min(wf_cpu_min(lanes, STAGED_COLUMNS),
+                      wf_cpu_max(room / height, wf_cpu_min(least, dense ? room / 4 : room / 16)));
   }
   if (normaliser(p) && p->slice_length <= WF_CPU_MAX_ROWS)
     lanes = wf_cpu_min(lanes, wf_cpu_max(fused_elements(p) / 4 / height, 128));
@@ -136,7 +142,7 @@ static bool plan_columns(const planner *p) {
                (problem->kept_rank == 1 || axis->length * height * p->x_size >= WORTHWHILE);
   bool in_place = dense && is_read_in_place(p, axis) && is_written_in_place(p, axis);
   wf_cpu_cut columns = wf_cpu_cut_axes(problem->kept, dense ? 1 : problem->kept_rank,
-                                       lanes_for_columns(p, in_place), 64);
+                                       lanes_for_columns(p, dense, in_place), 64);
   wf_cpu_cut rows = wf_cpu_cut_axes(problem->reduced, problem->reduced_rank,
                                     rows_for(p, columns.count, in_place), 8);
   program->layout = WF_CPU_COLUMNS;
@@ -167,10 +173,17 @@ static int64_t spread_for(int64_t unit, int64_t wanted, int x_size) {
   return wanted - wanted % multiple;
 }
 
+// Merging one interleaved column takes as long as reading this many bytes.
+static int64_t merging_bytes(const planner *p) {
+  return 64 + 8 * (int64_t)p->program->block_bytes / WF_CPU_LANES;
+}
+
 static bool mix(const planner *p, mixture *m) {
   const wf_problem *problem = p->problem;
   int64_t most = p->most_lanes, wanted = wf_cpu_min(most, MIXED_BYTES / p->x_size);
-  int64_t unit = 1, ways = 1, most_ways = p->slice_length / MIXED_ROWS;
+  // Rows that pass through a tile are kept short, so that it holds enough of them.
+  if (p->all_shortcuts && p->converts) wanted = wf_cpu_min(wanted, 256);
+  int64_t unit = 1, ways = 1, most_ways = p->slice_length * p->x_size / merging_bytes(p);
   if (p->slices < WF_CPU_LANES / 2) most_ways = p->slice_length / 4;
   m->kept = m->reduced = 0;
   for (int a = 0; m->reduced < problem->reduced_rank; a++) {
@@ -190,8 +203,8 @@ static bool mix(const planner *p, mixture *m) {
     if (reduced) {
       stretch = wf_cpu_min(wf_cpu_min(wanted / unit, most_ways / ways), axis->length / 4);
       // Wide rows stream better, but past a few vectors they must be many to repay their merging.
-      int64_t repaid =
-          wf_cpu_max(256 / p->x_size / unit, p->slice_length / (ways * WIDE_MIXED_ROWS));
+      int64_t repaid = wf_cpu_max(256 / p->x_size / unit,
+                                  p->slice_length * p->x_size / (ways * 64 * merging_bytes(p)));
       stretch = wf_cpu_min(stretch, repaid);
       stretch = spread_for(unit, wf_cpu_max(stretch, 1), p->x_size);
       ways *= stretch;
@@ -301,9 +314,11 @@ static void survey_folds(planner *p) {
       widest = (int)wf_cpu_max(widest, WF_T_BYTES(fold->kernel->input[i]));
     wf_dtype input = fold->shortcut.input ? fold->shortcut.input : (wf_dtype)fold->kernel->input[0];
     p->staged_size = (int)wf_cpu_max(p->staged_size, WF_T_BYTES(input));
+    p->converts |= input != program->dtype[WF_OPERAND_X];
     p->all_shortcuts &= fold->shortcut.input != WF_NO_DTYPE;
     p->associative &= fold->associative;
   }
+  p->is_light = wf_cpu_is_light(program);
   program->tile_elements = TILE_BYTES / widest / (inputs > 1 ? 2 : 1);
   int64_t blocks = wf_cpu_max(SET_BYTES / (int64_t)program->block_bytes, 1);
   p->most_lanes = WF_CPU_MAX_COLUMNS;

@@ -23,23 +23,40 @@ static void plan_cascade(wf_cpu_program *program, int64_t most_merged, bool asso
   program->levels = (int)wf_cpu_min(program->levels, most_levels);
 }
 
-static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
-  const int64_t size = program->size[WF_OPERAND_X], lead = 2048, band = 8;
-  const wf_cpu_offsets rows = program->rows.offsets[WF_OPERAND_X];
-  int64_t row_bytes = program->columns.count * size;
-  int64_t pitch = program->rows.count > 1 ? wf_cpu_offset(rows, 1) * size : row_bytes;
-  // An exponential's pass over one row is the time to fetch the next.
-  if (program->layout == WF_CPU_ROWS && program->folds[0].kind == WF_FOLD_LOGSUMEXP)
-    return wf_cpu_max(pitch, lead);
-  if (program->layout == WF_CPU_ROWS)
-    return pitch <= row_bytes + 64 || row_bytes >= 4 * lead ? lead : pitch;
-  if (program->rows.count > band && !program->fused)
-    return wf_cpu_ceil_div(1024, row_bytes) * pitch;
-  // The next panel is the next step, or else the next group.
-  const wf_cpu_walk *walk = program->steps.count > 1 ? &program->steps : &program->groups;
+bool wf_cpu_is_light(const wf_cpu_program *program) {
+  int kind = program->folds[0].kind;
+  bool heavy = kind == WF_FOLD_ARG || kind == WF_FOLD_MOMENTS || kind == WF_FOLD_LOGSUMEXP ||
+               kind == WF_FOLD_EXACT_LOGSUMEXP;
+  return program->fold_count == 1 && !heavy;
+}
+
+static int64_t first_stride(const wf_cpu_walk *walk) {
   for (int a = 0; a < walk->rank; a++)
-    if (walk->axes[a].length > 1) return walk->axes[a].stride[WF_OPERAND_X] * size;
+    if (walk->axes[a].length > 1) return walk->axes[a].stride[WF_OPERAND_X];
   return 0;
+}
+
+static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
+  const int64_t size = program->size[WF_OPERAND_X], lead = 8192, band = 8;
+  const int64_t height = program->rows.count, row_bytes = program->columns.count * size;
+  int64_t span = wf_cpu_offset(program->rows.offsets[WF_OPERAND_X], height - 1) * size;
+  int64_t pitch = height > 1 ? span / (height - 1) : row_bytes;
+  bool along_rows = program->layout == WF_CPU_ROWS,
+       exponentials = program->folds[0].kind == WF_FOLD_LOGSUMEXP;
+  bool scraps = pitch > row_bytes + 64 && row_bytes < 2048; // too short for a stream to be noticed
+  bool streams = wf_cpu_is_dense(&program->columns, WF_OPERAND_X) && !scraps && !exponentials &&
+                 (!along_rows || wf_cpu_is_light(program));
+  if (streams && !wf_cpu_streams_need_prefetch()) return 0;
+
+  // The next panel is the next step, unless the steps are few and close together.
+  bool small_groups =
+      program->steps.count == 1 || program->steps.count * height * row_bytes <= 131072;
+  int64_t next_panel = first_stride(small_groups ? &program->groups : &program->steps) * size;
+  if (along_rows && scraps) return next_panel;
+  // An exponential's pass over one row is the time to fetch the next.
+  if (along_rows && exponentials) return wf_cpu_max(pitch, lead);
+  if (along_rows) return pitch <= row_bytes + 64 || row_bytes >= 2 * lead ? lead : pitch;
+  return height > band && !program->fused ? wf_cpu_ceil_div(1024, row_bytes) * pitch : next_panel;
 }
 
 void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {

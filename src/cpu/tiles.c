@@ -1,4 +1,5 @@
 // Between tensors of any type and strides, and rows of the type that a loop takes.
+
 #include "cpu/worker.h"
 #include "fold/types.h"
 
@@ -82,6 +83,10 @@ wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu
   }
   wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
   move.rows.count = height;
+  // Where the panel is one piece of memory, the next one usually follows it.
+  if (operand == WF_OPERAND_X)
+    move.ahead = (ptrdiff_t)window->rows->count * window->columns->count * move.size;
+
   worker->program->isa->routines->gather(&move);
   if (move.tile != tile)
     worker->program->isa->routines->convert(tile, type, move.tile, stored, (size_t)height * pitch);

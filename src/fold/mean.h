@@ -31,12 +31,21 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_param
   return a;
 }
 
+WF_FN WF_REAL WF_NAME(real_count)(wf_u64 count) {
+#if WF_ON_GPU
+  return (WF_REAL)count;
+#else
+  // Under the exponent of 2^52 a count is exact, and converts with vector instructions.
+  return (WF_REAL)(wf_f64_from_bits(count | (wf_u64)0x43300000u << 32) - 4503599627370496.0);
+#endif
+}
+
 WF_FN WF_REAL WF_NAME(mean_of)(WF_NAME(state) s, int part) {
   bool fits = WF_MATH(abs)(s.sum[part]) < WF_INFINITY;
-  WF_REAL mean = (fits ? s.sum[part] : s.shrunk[part]) / (WF_REAL)s.count;
+  WF_REAL mean = (fits ? s.sum[part] : s.shrunk[part]) / WF_NAME(real_count)(s.count);
   // The mean of finite values is finite, even where rounding has carried it over the top.
   WF_REAL largest = WF_FROM_BITS(WF_MATH(bits)(WF_INFINITY) - 1) * WF_POWER_OF_TWO(-64);
-  bool over = WF_MATH(abs)(mean) > largest && WF_MATH(abs)(mean) < WF_INFINITY;
+  bool over = (WF_MATH(abs)(mean) > largest) & (WF_MATH(abs)(mean) < WF_INFINITY);
   WF_REAL bounded = over ? (mean < 0 ? -largest : largest) : mean;
   return fits ? mean : bounded * WF_POWER_OF_TWO(64);
 }

@@ -2,4 +2,5 @@
 #define FOLD_FILE "fold/product.h"
 #define TYPES (UNSIGNED | FLOATS | COMPLEX)
 #define VARIANTS(t) BIT(0)
+#define WF_CPU_STARTS
 #include "instances.h"

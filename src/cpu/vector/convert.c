@@ -62,7 +62,7 @@ WF_FN void convert_real(void *restrict to, wf_dtype to_type, const void *restric
   enum { FLOATS = VECTOR_BYTES / 4 };
   size_t i = 0;
   for (; WF_T_IS_FLOAT(to_type) && WF_T_BYTES(to_type) == 2 && i + FLOATS <= count; i += FLOATS)
-    store_halves((wf_u16 *)to + i, (vf32)load((const wf_f32 *)from + i), to_type, false);
+    store_halves((wf_u16 *)to + i, (vf32)load((const wf_f32 *)from + i), to_type, ANY_VALUES);
   for (; from_type == WF_F16 && i + FLOATS <= count; i += FLOATS) {
     vf32 floats = load_halves((const wf_u16 *)from + i, WF_F16);
     for (int lane = 0; to_type == WF_F64 && lane < FLOATS; lane++)

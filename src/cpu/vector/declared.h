@@ -15,6 +15,8 @@ void WF_ISA_NAME(scatter)(const wf_cpu_move *move);
 // Each fills in fold->shortcut if it has one for that fold.
 void WF_ISA_NAME(find_picks)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_integer_sums)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_integer_squares)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_bits)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_sums_f32)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_sums_f64)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_softmax_f32)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output);

@@ -10,11 +10,13 @@ typedef struct {
   vreal fraction, whole; // 2^(t - n) and 2^n, where n is the integer nearest t
 } power;
 
-// 2^0 is 1, a NaN is passed on, and what would be subnormal is 0. `type` is that of the elements,
-// whose precision sets the polynomial's degree.
-WF_FN power power_of_two(vreal t, wf_dtype type) {
+// Adding ROUNDER to t leaves the exponent field of 2^n in the low bits.
+#define BIAS ((real)(REAL_BYTES == 4 ? 127 : 1023))
+#define ROUNDER ((real)(REAL_BYTES == 4 ? 0x1.8p23 : 0x1.8p52) + BIAS)
+
+// `type` is that of the elements, whose precision sets the polynomial's degree.
+WF_FN power power_from(vreal rounded, vreal rest, wf_dtype type) {
 #if REAL_BYTES == 4
-  const real bias = 127, rounder = 0x1.8p23f + bias;
   // Minimax on [-1/2, 1/2], with relative errors of 9e-8 and 3e-6.
   static const real fine[] = {0.00132647272f, 0.00967151281f, 0.0555073374f, 0.240222421f,
                               0.693146978f};
@@ -22,7 +24,7 @@ WF_FN power power_of_two(vreal t, wf_dtype type) {
   const real *terms = type == WF_F32 ? fine : coarse;
   const int degree = type == WF_F32 ? 5 : 4;
 #else
-  const real bias = 1023, rounder = 0x1.8p52 + bias;
+
   // Taylor's series, with a relative error of 3e-16.
   static const real terms[] = {
       2.5678435993488196e-11, 4.4455382718708101e-10, 7.0549116208011209e-09,
@@ -31,14 +33,27 @@ WF_FN power power_of_two(vreal t, wf_dtype type) {
       0.055504108664821576,   0.24022650695910069,    0.69314718055994529};
   const int degree = 12;
 #endif
-  t = larger(all(-bias), t);
-  vreal rounded = t + rounder; // its low bits are the exponent field of 2^n
-  vreal rest = t - (rounded - rounder), fraction = all(terms[0]);
+  vreal fraction = all(terms[0]);
   WF_UNROLL
   for (int i = 1; i <= degree; i++)
     fraction = multiply_add(fraction, rest, all(i < degree ? terms[i] : 1));
   return (power){fraction,
                  REAL_BYTES == 4 ? (vreal)((vu32)rounded << 23) : (vreal)((vu64)rounded << 52)};
+}
+
+// 2^0 is 1, a NaN is passed on, and what would be subnormal is 0.
+WF_FN power power_of_two(vreal t, wf_dtype type) {
+  t = larger(all(-BIAS), t);
+  vreal rounded = t + ROUNDER;
+  return power_from(rounded, t - (rounded - ROUNDER), type);
+}
+
+// The same for gap * rate, in one step less. `least` is -BIAS / rate; if that overflows, a gap of
+// -inf gives NaN.
+WF_FN power power_of_product(vreal gap, vreal rate, vreal least, wf_dtype type) {
+  gap = larger(least, gap);
+  vreal rounded = multiply_add(gap, rate, all(ROUNDER));
+  return power_from(rounded, multiply_add(gap, rate, -(rounded - ROUNDER)), type);
 }
 
 WF_FN vreal exponential(vreal t, wf_dtype type) {

@@ -33,6 +33,13 @@ WF_FN half_vector top_halves(vu32 words) {
 WF_FN vf32 load_halves(const void *from, wf_dtype type) {
   half_vector halves;
   memcpy(&halves, from, sizeof halves);
+#if VECTOR_BYTES == 32
+  // One shuffle, since the load that doubles the halves is free.
+  const vu32 places = {0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
+                       0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff};
+  if (type == WF_BF16)
+    return (vf32)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)halves), (vec)places);
+#endif
   if (type == WF_BF16) return (vf32)(widen_halves(halves) << 16);
 #if VECTOR_BYTES > 16
   return X86(cvtph_ps)((x86_half_vector)halves);
@@ -48,15 +55,22 @@ WF_FN vf32 load_halves(const void *from, wf_dtype type) {
 #endif
 }
 
-// Rounds to nearest even. `plain_nans` promises that the low 16 bits of any NaN are 0.
-WF_FN void store_halves(void *to, vf32 values, wf_dtype type, bool plain_nans) {
+// What a caller knows of its values, which makes rounding them to bf16 cheaper.
+typedef enum {
+  ANY_VALUES,
+  PLAIN_NANS,  // the low 16 bits of any NaN are 0
+  APPROXIMATE, // that, and the last bit is noise, so a tie may go either way
+} knowledge;
+
+// Rounds to nearest even.
+WF_FN void store_halves(void *to, vf32 values, wf_dtype type, knowledge known) {
   half_vector halves;
   vu32 bits = (vu32)values;
   vec nan = (vec)((vi32)(bits & 0x7fffffff) > 0x7f800000);
   if (type == WF_BF16) {
-    vu32 rounded = bits + 0x7fff + (bits >> 16 & 1);
-    halves =
-        top_halves(plain_nans ? rounded : (vu32)choose(nan, (vec)(bits | 0x400000), (vec)rounded));
+    vu32 rounded = known == APPROXIMATE ? bits + 0x8000 : bits + 0x7fff + (bits >> 16 & 1);
+    halves = top_halves(
+        known != ANY_VALUES ? rounded : (vu32)choose(nan, (vec)(bits | 0x400000), (vec)rounded));
   } else {
 #if VECTOR_BYTES > 16
     halves = (half_vector)X86(cvtps_ph)(values, _MM_FROUND_TO_NEAREST_INT);

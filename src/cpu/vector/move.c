@@ -78,6 +78,7 @@ WF_FN void move_runs_of_row(const wf_cpu_move *move, int row, int column, int co
   char *memory = row_at(move, row, move->size), *tile = tile_at(move, row, column, move->size);
   for (; count > 0; count--, offsets += run, tile += bytes) {
     char *at = memory + *offsets * size;
+    if (inward) prefetch(at, move->ahead);
     copy(tile, at, (size_t)piece, inward);
     for (int i = piece; piece == 32 && i < bytes - piece; i += piece)
       copy(tile + i, at + i, (size_t)piece, inward);
@@ -166,25 +167,66 @@ WF_FN void store_part(char *to, vec v, int part) {
 #endif
 }
 
-// Moves `rows` rows, which lie side by side, of a vector's worth of columns. It reads or writes 16
-// bytes of each column, in order, even if the rows are fewer.
-WF_FN void move_square(char *tile, ptrdiff_t pitch, char *memory, const int64_t *table,
-                       ptrdiff_t step, int rows, int size, bool inward) {
+// A few rows of the tile, which lie side by side in memory, across `count` columns.
+typedef struct {
+  char *tile, *memory;
+  const int64_t *table;
+  ptrdiff_t pitch, step, count;
+  int rows;
+  const char *later; // what to prefetch, or NULL
+} ribbon;
+
+// Moves a vector's worth of columns. It reads or writes 16 bytes of each, in order, even if the
+// rows are fewer.
+WF_FN void move_square(const ribbon *r, ptrdiff_t column, bool listed, int size, bool inward) {
   const int side = 16 / size;
-  char *column[16 * PARTS];
+  const ptrdiff_t apart = (ptrdiff_t)side * (PARTS - 1);
+  char *tile = r->tile + column * size, *at = r->memory + column * r->step;
+  const int64_t *table = listed ? r->table + column : NULL;
   vec v[16];
   WF_UNROLL
-  for (int i = 0; i < side * PARTS; i++) column[i] = memory + (table ? table[i] * size : i * step);
-  WF_UNROLL
-  for (int i = 0; i < side; i++)
-    v[i] = inward ? load_parts(column[i], column[i + side * (PARTS - 1)])
-                  : load(tile + (i < rows ? i : 0) * pitch);
+  for (int i = 0; i < side; i++, at += inward ? r->step : 0) {
+    __asm__("" : "+r"(at)); // or the compiler keeps every column's offset on the stack
+    if (!inward)
+      v[i] = load(tile + (i < r->rows ? i : 0) * r->pitch);
+    else if (listed)
+      v[i] = load_parts(r->memory + table[i] * size, r->memory + table[i + apart] * size);
+    else
+      v[i] = load_parts(at, at + apart * r->step);
+  }
   transpose(v, size);
   const int stores = inward ? side : side * PARTS;
   WF_UNROLL
-  for (int i = 0; i < stores; i++) {
-    if (inward && i > 0 && i >= rows) break;
-    inward ? store(tile + i * pitch, v[i]) : store_part(column[i], v[i % side], i / side);
+  for (int i = 0; i < stores; i++, at += r->step, tile += r->pitch) {
+    if (inward && i > 0 && i >= r->rows) break;
+    __asm__("" : "+r"(at), "+r"(tile));
+    inward ? store(tile, v[i])
+           : store_part(listed ? r->memory + table[i] * size : at, v[i % side], i / side);
+  }
+}
+
+WF_FN void move_ribbon_as(ribbon r, bool listed, int size, bool inward) {
+  const ptrdiff_t group = (ptrdiff_t)16 / size * PARTS, last = r.count - group;
+  for (ptrdiff_t next = 0; next < r.count; next += group) {
+    WF_UNROLL
+    for (int at = 0; at < 16 * group; at += LINE)
+      if (inward && r.later) __builtin_prefetch(r.later + at, 0, 2);
+    if (inward && r.later) r.later += group * r.rows * size;
+    move_square(&r, next < last ? next : last, listed, size, inward); // the last may overlap
+  }
+}
+
+WF_FN void move_ribbon_sized(const ribbon *r, int size, bool inward) {
+  r->table ? move_ribbon_as(*r, true, size, inward) : move_ribbon_as(*r, false, size, inward);
+}
+
+// Out of line, so that its loops have the registers to themselves.
+__attribute__((noinline)) static void move_ribbon(const ribbon *r, int size, bool inward) {
+  switch (size) {
+  case 1: inward ? move_ribbon_sized(r, 1, true) : move_ribbon_sized(r, 1, false); break;
+  case 2: inward ? move_ribbon_sized(r, 2, true) : move_ribbon_sized(r, 2, false); break;
+  case 4: inward ? move_ribbon_sized(r, 4, true) : move_ribbon_sized(r, 4, false); break;
+  default: inward ? move_ribbon_sized(r, 8, true) : move_ribbon_sized(r, 8, false);
   }
 }
 
@@ -210,29 +252,29 @@ WF_FN int columns_with_room(const wf_cpu_move *move, const char *memory, int run
 }
 
 WF_FN void move_transposed(const wf_cpu_move *move, int size, bool inward) {
-  const int side = 16 / size, group = side * PARTS;
-  const ptrdiff_t pitch = (ptrdiff_t)move->pitch * size, step = move->columns.offsets.stride * size;
+  const int side = 16 / size;
   const int64_t *table = move->columns.offsets.table;
+  ribbon r = {.table = table ? table + move->columns.first : NULL,
+              .pitch = (ptrdiff_t)move->pitch * size,
+              .step = table ? 0 : move->columns.offsets.stride * size};
+  uintptr_t later =
+      (uintptr_t)(row_at(move, 0, size) + column_at(move, 0, size)) + (uintptr_t)move->ahead;
   for (int row = 0, run; row < move->rows.count; row += run) {
     run = run_from(move->rows, row);
     char *memory = row_at(move, row, size);
-    int count =
+    r.count =
         run >= side ? move->columns.count : columns_with_room(move, memory, run, size, inward);
-    if (count < group) count = 0;
-    const int rows = run < side ? run : side;
-    for (int next = 0; next < count; next += group) {
-      int column = next + group <= count ? next : count - group; // the last group overlaps
-      for (int done = 0; done < run; done += side) {
-        int skip = done + rows <= run ? done : run - rows;
-        char *tile = tile_at(move, row + skip, column, size), *at = memory + (ptrdiff_t)skip * size;
-        if (table)
-          move_square(tile, pitch, at, table + move->columns.first + column, 0, rows, size, inward);
-        else
-          move_square(tile, pitch, at + (move->columns.first + column) * step, NULL, step, rows,
-                      size, inward);
-      }
+    if (r.count < (ptrdiff_t)side * PARTS) r.count = 0;
+    for (int done = 0; r.count && done < run; done += side) {
+      r.rows = run < side ? run : side;
+      int skip = done + r.rows <= run ? done : run - r.rows; // the last may overlap
+      r.tile = tile_at(move, row + skip, 0, size);
+      r.memory = memory + (ptrdiff_t)skip * size + move->columns.first * r.step;
+      r.later =
+          move->ahead ? (const char *)(later + (uintptr_t)(r.count * (row + skip) * size)) : NULL;
+      move_ribbon(&r, size, inward);
     }
-    move_elements(move, row, row + run, count, size, inward);
+    move_elements(move, row, row + run, (int)r.count, size, inward);
   }
 }
 

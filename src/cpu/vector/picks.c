@@ -8,6 +8,8 @@ enum { LEAST = 1, BY_MAGNITUDE = 2, NAN_WINS = 4, LATEST = 8 }; // shortcut.mode
 
 typedef enum {
   INTEGERS,
+  MAGNITUDES,  // of signed integers
+  BOOLEANS,    // all true bytes tie
   FLOATS,      // -0 is below +0
   TIED_FLOATS, // zeros tie, and so do NaNs
 } ordering;
@@ -28,7 +30,7 @@ WF_FN keying keying_of(wf_dtype type, int mode, int size, ordering order) {
   wf_u64 top = top_bit(size), flip = mode & LEAST ? ~(wf_u64)0 : 0;
   int fraction_bits = type == WF_F16 ? 10 : type == WF_BF16 ? 7 : size == 4 ? 23 : 52;
   wf_u64 nans = ((wf_u64)1 << fraction_bits) - 1, shift = mode & NAN_WINS ? nans : 0;
-  if (order == INTEGERS && (!WF_T_IS_SIGNED(type) || mode & BY_MAGNITUDE)) flip ^= top;
+  if (order <= MAGNITUDES && (!WF_T_IS_SIGNED(type) || mode & BY_MAGNITUDE)) flip ^= top;
   if (order == TIED_FLOATS && !(mode & LEAST)) shift++;
   return (keying){splat(flip, size), splat(mode & BY_MAGNITUDE ? top : top - 1, size),
                   splat(shift, size), splat(top - 1 - 2 * nans, size)};
@@ -36,13 +38,16 @@ WF_FN keying keying_of(wf_dtype type, int mode, int size, ordering order) {
 
 WF_FN vec key_of(vec x, keying k, int size, ordering order) {
   if (order == INTEGERS) return x ^ k.flip;
+  if (order == BOOLEANS) return equal(x, (vec){0}, size) ^ k.flip;
   vec sign = negative(x, size), ordered = x ^ (sign & k.if_negative);
+  if (order == MAGNITUDES) return subtract(x ^ sign, sign, size) ^ k.flip;
   if (order == FLOATS) return subtract(ordered ^ k.flip, k.shift, size);
   return minimum(subtract(subtract(ordered, sign, size) ^ k.flip, k.shift, size), k.nan, size);
 }
 
 WF_FN vec value_of(vec key, keying k, int size, ordering order) {
-  if (order == INTEGERS) return key ^ k.flip;
+  if (order <= MAGNITUDES) return key ^ k.flip;
+  if (order == BOOLEANS) return ~(key ^ k.flip);
   vec ordered = add(key, k.shift, size) ^ k.flip, sign = negative(ordered, size);
   if (order == TIED_FLOATS) ordered = add(ordered, sign, size);
   return ordered ^ (sign & k.if_negative);
@@ -76,64 +81,68 @@ WF_FN void best_of_rows(const wf_cpu_panel *panel, char *keys, keying k, int siz
   }
 }
 
-// One bit for each byte of a mask, or on NEON four.
-#ifdef NEON
-#define MASK_BITS 4
-#else
-#define MASK_BITS 1
-#endif
-WF_FN wf_u64 mask_bits(vec mask) {
-#if VECTOR_BYTES == 64
-  return _mm512_movepi8_mask(mask);
-#elif defined(X86)
-  return (wf_u32)X86(movemask_epi8)(mask);
-#elif defined(NEON)
-  return vget_lane_u64((uint64x1_t)vshrn_n_u16((uint16x8_t)mask, 4), 0);
-#else
-  wf_u64 bits = 0;
-  for (int i = 0; i < VECTOR_BYTES; i++) bits |= (wf_u64)(((vu8)mask)[i] & 1) << i;
-  return bits;
-#endif
+WF_FN vec best_of_line(const char *line, keying k, int size, ordering order) {
+  vec best = key_of(load(line), k, size, order);
+  WF_UNROLL
+  for (int at = VECTOR_BYTES; at < LINE; at += VECTOR_BYTES)
+    best = maximum(best, key_of(load(line + at), k, size, order), size);
+  return best;
 }
 
-// Walks each row from the end that wins ties. A lane notes the latest step at which it improved,
-// counting down, so the greatest note among the best lanes names the vector to look in.
+// The byte offset of the first or last element of a line that has this key.
+WF_FN int find_in_line(const char *line, vec key, bool backward, keying k, int size,
+                       ordering order) {
+  wf_u64 bits = 0;
+  WF_UNROLL
+  for (int at = 0; at < LINE; at += VECTOR_BYTES)
+    bits |= byte_bits(equal(key_of(load(line + at), k, size, order), key, size)) << at;
+  bits += bits == 0; // only if another thread is writing the input
+  return backward ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits);
+}
+
+// Walks each row a line at a time, from the end that wins ties. A lane notes the latest line at
+// which it improved, counting down, so the greatest note among the best lanes names the line to
+// look in. That is left to a second loop, which keeps a row's latency out of the next one's way.
 WF_FN void where_in_rows(const wf_cpu_panel *panel, winners *w, bool latest, keying k, int size,
                          ordering order) {
   const int64_t stride = panel->column_index.stride;
   const bool backward = latest != (stride < 0);
-  const int bytes = panel->width * size, last = bytes - VECTOR_BYTES;
-  const int steps = (bytes + VECTOR_BYTES - 1) / VECTOR_BYTES, most = size == 1 ? 127 : 32767;
+  const int bytes = panel->width * size, last = bytes - LINE, most = size == 1 ? 126 : 32766;
+  const ptrdiff_t step = backward ? -LINE : LINE, start = backward ? last : 0,
+                  whole = (bytes - 1) / LINE;
   const ptrdiff_t ahead = backward && panel->ahead && panel->ahead < bytes ? bytes : panel->ahead;
+  wf_i64 tops[WF_CPU_MAX_ROWS], lines[WF_CPU_MAX_ROWS];
   for (int r = 0; r < panel->height; r++) {
-    const char *row = row_of(panel, r, size), *start = backward ? row + last : row;
-    const ptrdiff_t direction = backward ? -1 : 1;
-    wf_i64 top = 0;
-    int top_step = 0;
-    for (int first = 0; first < steps; first += most) {
-      int end = steps - first < most ? steps : first + most;
+    const char *row = row_of(panel, r, size), *line = row + start;
+    for (ptrdiff_t first = 0; first <= whole; first += most) {
       vec best = splat(top_bit(size), size), note = splat((wf_u64)most, size), noted = note;
-      for (int step = first; step < end; step++) {
-        const char *at = start + direction * (step + 1 < steps ? step * VECTOR_BYTES : last);
-        prefetch(at, ahead);
-        vec key = key_of(load(at), k, size, order);
+      for (ptrdiff_t left = whole - first < most ? whole - first : most; left > 0;
+           left--, line += step) {
+        prefetch(line, ahead);
+        vec key = best_of_line(line, k, size, order);
         noted = choose_if_greater(key, best, note, noted, size);
         best = maximum(best, key, size);
         note = subtract(note, splat(1, size), size);
       }
-      wf_i64 key = greatest_lane(best, size);
-      if (first && key <= top) continue;
-      top = key;
-      top_step = first + most -
-                 (int)greatest_lane(noted & equal(best, splat((wf_u64)key, size), size), size);
+      if (whole - first < most) { // the line at the far end, which may overlap
+        vec key = best_of_line(row + last - start, k, size, order);
+        noted = choose_if_greater(key, best, note, noted, size);
+        best = maximum(best, key, size);
+      }
+      wf_i64 top = greatest_lane(best, size);
+      if (first && top <= tops[r]) continue;
+      tops[r] = top;
+      lines[r] =
+          first + most - greatest_lane(noted & equal(best, splat((wf_u64)top, size), size), size);
     }
-    const char *at = start + direction * (top_step + 1 < steps ? top_step * VECTOR_BYTES : last);
-    wf_u64 bits =
-        mask_bits(equal(key_of(load(at), k, size, order), splat((wf_u64)top, size), size));
-    bits += bits == 0; // only if another thread is writing the input
-    int byte = (backward ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits)) / MASK_BITS;
-    put_lane(w->values, r, top, size);
-    w->index[r] = (wf_u64)((int64_t)((size_t)(at - row + byte) / size) * stride);
+    prefetch(row + last - start, ahead);
+  }
+  for (int r = 0; r < panel->height; r++) {
+    ptrdiff_t at = lines[r] < whole ? start + lines[r] * step : last - start;
+    at += find_in_line(row_of(panel, r, size) + at, splat((wf_u64)tops[r], size), backward, k, size,
+                       order);
+    put_lane(w->values, r, tops[r], size);
+    w->index[r] = (wf_u64)((int64_t)((size_t)at / size) * stride);
   }
 }
 
@@ -181,9 +190,9 @@ WF_FN void where_in_columns(wf_cpu_panel *panel, winners *w, bool latest, keying
   }
   if (panel->ahead && panel->height > BAND) panel->ahead = rows[BAND] - rows[0];
   best_of_columns(panel, rows, w->values, notes, true, k, size, order);
-  const int low_byte = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? size - 1 : 0;
+
   for (ptrdiff_t i = 0; i < panel->width; i++)
-    w->index[i] = (wf_u64)row_index[(wf_u8)notes[i * size + low_byte]];
+    w->index[i] = (wf_u64)row_index[(wf_u8)notes[i * size]];
   for (int i = 0; (panel->column_index.table || panel->column_index.stride) && i < panel->width;
        i++)
     w->index[i] += (wf_u64)wf_cpu_offset(panel->column_index, i);
@@ -211,13 +220,19 @@ WF_FN void find_winners(const wf_cpu_fold *fold, const wf_cpu_panel *given, winn
 }
 
 WF_FN void find_sized(const wf_cpu_fold *fold, const wf_cpu_panel *panel, winners *w, int size) {
-  bool floats = size > 1 && WF_T_IS_FLOAT(fold->shortcut.input);
-  if (fold->kind == WF_FOLD_ARG)
-    floats ? find_winners(fold, panel, w, size, TIED_FLOATS, true)
-           : find_winners(fold, panel, w, size, INTEGERS, true);
+  wf_dtype type = fold->shortcut.input;
+  bool indexed = fold->kind == WF_FOLD_ARG;
+  if (size > 1 && WF_T_IS_FLOAT(type))
+    indexed ? find_winners(fold, panel, w, size, TIED_FLOATS, true)
+            : find_winners(fold, panel, w, size, FLOATS, false);
+  else if (size == 1 && type == WF_BOOL && indexed)
+    find_winners(fold, panel, w, size, BOOLEANS, true);
+  else if (WF_T_IS_SIGNED(type) && fold->shortcut.mode & BY_MAGNITUDE &&
+           fold->kind != WF_FOLD_NONZERO)
+    find_winners(fold, panel, w, size, MAGNITUDES, false);
   else
-    floats ? find_winners(fold, panel, w, size, FLOATS, false)
-           : find_winners(fold, panel, w, size, INTEGERS, false);
+    indexed ? find_winners(fold, panel, w, size, INTEGERS, true)
+            : find_winners(fold, panel, w, size, INTEGERS, false);
 }
 
 static bool fold_pick(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
@@ -244,10 +259,10 @@ void WF_ISA_NAME(find_picks)(wf_cpu_fold *fold, wf_dtype input) {
   switch (fold->kind) {
   case WF_FOLD_EXTREMUM:
   case WF_FOLD_ARG:
-    if (variant & WF_PICK_ABS && WF_T_IS_SIGNED(input)) return;
+
     mode = NAN_WINS | (variant & WF_PICK_MIN ? LEAST : 0) |
            (variant & WF_PICK_ABS ? BY_MAGNITUDE : 0) | (variant & WF_PICK_LAST ? LATEST : 0);
-    if (fold->kind == WF_FOLD_ARG && input == WF_BOOL) input = WF_U8; // all true bytes tie
+
     break;
   case WF_FOLD_NONZERO:
     if (variant == WF_NONZERO_COUNT) return;
@@ -257,8 +272,12 @@ void WF_ISA_NAME(find_picks)(wf_cpu_fold *fold, wf_dtype input) {
     if (input != WF_BOOL || variant == WF_BITS_XOR) return;
     mode = variant == WF_BITS_AND ? LEAST : 0;
     break;
+  case WF_FOLD_PRODUCT:
+    if (input != WF_BOOL) return;
+    mode = LEAST;
+    break;
   case WF_FOLD_NORM:
-    if (variant != WF_NORM_LARGEST || WF_T_IS_SIGNED(input)) return;
+    if (variant != WF_NORM_LARGEST) return;
     mode = NAN_WINS | BY_MAGNITUDE;
     break;
   default: return;

@@ -25,10 +25,8 @@ typedef vf64 vreal;
 #define REALS (VECTOR_BYTES / REAL_BYTES)
 #define REAL_INFINITY ((real)__builtin_inf())
 
-// A strip is the elements that a loop takes at a time: a line, unless they widen a lot.
-WF_FN int strip_lanes(wf_dtype type) {
-  return WF_T_BYTES(type) == 1 ? 16 : LINE / WF_T_BYTES(type);
-}
+// A strip is the elements that a loop takes at a time: a line.
+WF_FN int strip_lanes(wf_dtype type) { return LINE / WF_T_BYTES(type); }
 WF_FN int strip_vectors(wf_dtype type) { return strip_lanes(type) / REALS; }
 #define MOST_STRIP_VECTORS (2 * LINE_VECTORS)
 
@@ -40,20 +38,23 @@ typedef struct {
 WF_FN vreal all(real x) { return x - (vreal){0}; }
 
 #if REAL_BYTES == 8
-WF_FN vreal load_bytes(const char *from, bool is_signed) {
+WF_FN vreal load_integers(const char *from, wf_dtype type) {
+  if (type == WF_I32) {
 #if VECTOR_BYTES > 16
-  long long bytes = 0;
-  memcpy(&bytes, from, REALS);
-  __m128i packed = {bytes, 0};
-#if VECTOR_BYTES == 64
-  return _mm512_cvtepi32_pd(is_signed ? _mm256_cvtepi8_epi32(packed)
-                                      : _mm256_cvtepu8_epi32(packed));
+    x86_half_vector words;
+    memcpy(&words, from, sizeof words);
+    return X86(cvtepi32_pd)(words);
 #else
-  return _mm256_cvtepi32_pd(is_signed ? _mm_cvtepi8_epi32(packed) : _mm_cvtepu8_epi32(packed));
+    return (vreal){((const wf_i32 *)from)[0], ((const wf_i32 *)from)[1]};
 #endif
+  }
+#if VECTOR_BYTES == 64 || defined(NEON)
+  return __builtin_convertvector(load(from), vreal);
 #else
-  if (is_signed) return (vreal){(wf_i8)from[0], (wf_i8)from[1]};
-  return (vreal){(wf_u8)from[0], (wf_u8)from[1]};
+  // Each half is exact under an exponent of its own.
+  vreal high = (vreal)(upper_halves(load(from), 8) ^ splat(0x4530000080000000u, 8));
+  vreal low = (vreal)(lower_halves(load(from), 8) | splat(wf_bits_f64(0x1p52), 8));
+  return (high - (0x1p84 + 0x1p63 + 0x1p52)) + low;
 #endif
 }
 #endif
@@ -64,17 +65,18 @@ WF_FN vreal load_reals(const void *elements, ptrdiff_t at, wf_dtype type) {
 #if REAL_BYTES == 4
   return type == WF_F32 ? (vreal)load(from) : load_halves(from, type);
 #else
-  return type == WF_F64 ? (vreal)load(from) : load_bytes(from, type == WF_I8);
+  return type == WF_F64 ? (vreal)load(from) : load_integers(from, type);
 #endif
 }
 
 // Any NaN must be one that came from an element of `type`, or the default one.
-WF_FN void store_reals(void *elements, ptrdiff_t at, vreal values, wf_dtype type) {
+WF_FN void store_reals(void *elements, ptrdiff_t at, vreal values, bool approximate,
+                       wf_dtype type) {
   char *to = (char *)elements + at * WF_T_BYTES(type);
   if (type == REAL_DTYPE)
     store(to, (vec)values);
   else
-    store_halves(to, (vf32)values, type, true);
+    store_halves(to, (vf32)values, type, approximate ? APPROXIMATE : PLAIN_NANS);
 }
 
 WF_FN vreal get(const real *values, ptrdiff_t at) { return (vreal)load(values + at); }

@@ -130,8 +130,8 @@ WF_FN void total_kind(const wf_cpu_panel *panel, totals *t, wf_dtype type, term 
   if (type == WF_F16) total_typed(panel, t, WF_F16, kind);
   if (type == WF_BF16) total_typed(panel, t, WF_BF16, kind);
 #else
-  if (type == WF_U8 && kind != FACTORS && kind != VALUES) total_typed(panel, t, WF_U8, kind);
-  if (type == WF_I8 && kind != FACTORS && kind != VALUES) total_typed(panel, t, WF_I8, kind);
+  if (type == WF_I32 && (kind == SQUARES || kind == GAPS)) total_typed(panel, t, WF_I32, kind);
+  if (type == WF_I64 && (kind == SQUARES || kind == GAPS)) total_typed(panel, t, WF_I64, kind);
 #endif
   if (type == REAL_DTYPE) total_typed(panel, t, REAL_DTYPE, kind);
 }
@@ -231,8 +231,8 @@ static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, voi
 void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
   wf_cpu_shortcut *shortcut = &fold->shortcut;
   int variant = fold->kernel->variant;
-  bool native = REAL_BYTES == 4 ? input == WF_F16 || input == WF_BF16
-                                : WF_T_BYTES(input) == 1 && input != WF_BOOL;
+  bool native =
+      REAL_BYTES == 4 ? input == WF_F16 || input == WF_BF16 : input == WF_I32 || input == WF_I64;
   switch (fold->kind) {
   case WF_FOLD_SUM:
   case WF_FOLD_PRODUCT:
@@ -243,6 +243,7 @@ void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
   case WF_FOLD_POWER_SUM:
     shortcut->fold = fold_total;
     shortcut->mode = variant == WF_POWER_1 ? MAGNITUDES : SQUARES;
+    native &= REAL_BYTES == 4 || variant == WF_POWER_2;
     break;
   case WF_FOLD_MEAN:
     shortcut->fold = fold_mean;

@@ -22,6 +22,9 @@ static void find_shortcut(wf_cpu_fold *fold, wf_dtype input, wf_dtype output) {
   }
   WF_ISA_NAME(find_picks)(fold, input);
   WF_ISA_NAME(find_integer_sums)(fold, input);
+  WF_ISA_NAME(find_integer_squares)(fold, input);
+  WF_ISA_NAME(find_bits)(fold, input);
+  if (fold->shortcut.input) return;
   if (accumulator == WF_F32) WF_ISA_NAME(find_sums_f32)(fold, input);
   if (accumulator == WF_F64) WF_ISA_NAME(find_sums_f64)(fold, input);
 }

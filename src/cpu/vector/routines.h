@@ -16,6 +16,7 @@ typedef struct wf_cpu_move {
   char *memory, *tile;
   const char *end;      // of the tensor: reads may stray up to here
   int64_t column_reach; // no column's offset is greater
+  ptrdiff_t ahead;      // as in wf_cpu_panel
   int size, pitch;
   wf_cpu_span rows, columns;
 } wf_cpu_move;

@@ -1,37 +1,57 @@
 // The softmax family down columns. Included by real_softmax.h.
 
-WF_FN void store_some(char *row, ptrdiff_t at, int width, vreal values, wf_dtype type) {
+WF_FN void store_some(char *row, ptrdiff_t at, int width, vreal values, bool logs, wf_dtype type) {
   if (at + REALS <= width) {
-    store_reals(row, at, values, type);
+    store_reals(row, at, values, !logs, type);
     return;
   }
   char some[VECTOR_BYTES];
-  store_reals(some, 0, values, type);
+  store_reals(some, 0, values, !logs, type);
   memcpy(row + at * WF_T_BYTES(type), some, (size_t)(width - at) * WF_T_BYTES(type));
 }
 
-// Online: a band raises the peak once, and the sum so far is rescaled.
+// Online: a band raises the peaks once, and the sums so far are rescaled.
 WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
-  for (int at = 0; at < panel->width || at % WF_CPU_LANES; at += REALS) {
+  enum { WAYS = 2 };
+  lane_values least;
+  for (int at = 0; at < panel->width || at % (WAYS * WF_CPU_LANES); at += REALS) {
+    vreal rate = at < panel->width ? get(s->scale.at, at) * LOG2_E : all(1);
+    put(s->scale.at, at, rate);
+    put(least.at, at, -BIAS / rate);
     put(s->peak.at, at, all(-REAL_INFINITY));
     put(s->sum.at, at, all(0));
   }
+  const int ways = WAYS * REALS > strip_lanes(type) ? 1 : WAYS;
   for (int band = 0; band < bands_of(panel); band++) {
     const char *rows[BAND];
     int count = find_band(panel, band, WF_T_BYTES(type), rows);
-    for (ptrdiff_t at = 0; at < panel->width; at += REALS) {
-      vreal before = get(s->peak.at, at), peak = before, rate = get(s->scale.at, at) * LOG2_E;
+    for (ptrdiff_t at = 0; at < panel->width; at += (ptrdiff_t)ways * REALS) {
+      vreal peaks[WAYS], sums[WAYS];
+      decay d[WAYS];
+      WF_UNROLL
+      for (ptrdiff_t v = 0; v < ways; v++) peaks[v] = get(s->peak.at, at + v * REALS);
+      for (int r = 0; r < count; r++) {
+        WF_UNROLL
+        for (ptrdiff_t v = 0; v < ways; v++)
+          peaks[v] = larger(peaks[v], load_reals(rows[r], at + v * REALS, type));
+      }
+      WF_UNROLL
+      for (ptrdiff_t v = 0; v < ways; v++) {
+        ptrdiff_t lane = at + v * REALS;
+        d[v] = (decay){origin_of(peaks[v]), get(s->scale.at, lane), get(least.at, lane), true};
+        sums[v] = get(s->sum.at, lane);
+        if (band)
+          sums[v] *= exponential((get(s->peak.at, lane) - d[v].origin) * d[v].rate, REAL_DTYPE);
+        put(s->peak.at, lane, peaks[v]);
+      }
       for (int r = 0; r < count; r++) {
         prefetch(rows[r] + at * WF_T_BYTES(type), panel->ahead);
-        peak = larger(peak, load_reals(rows[r], at, type));
+        WF_UNROLL
+        for (ptrdiff_t v = 0; v < ways; v++)
+          add_power(&sums[v], rows[r], at + v * REALS, d[v], NULL, type);
       }
-      vreal origin = origin_of(peak), sum = all(0);
-      for (int r = 0; r < count; r++) add_power(&sum, rows[r], at, origin, rate, NULL, type);
-      if (band)
-        sum = multiply_add(get(s->sum.at, at), exponential((before - origin) * rate, REAL_DTYPE),
-                           sum);
-      put(s->peak.at, at, peak);
-      put(s->sum.at, at, sum);
+      WF_UNROLL
+      for (ptrdiff_t v = 0; v < ways; v++) put(s->sum.at, at + v * REALS, sums[v]);
     }
   }
 }
@@ -42,7 +62,7 @@ WF_FN void map_across(const wf_cpu_panel *panel, const slices *s, const char *ro
     prefetch(row + at * WF_T_BYTES(type), panel->ahead);
     vreal result = result_of(load_reals(row, at, type), get(s->peak.at, at), get(s->scale.at, at),
                              get(s->sum.at, at), logs, type);
-    store_some(results, at, panel->width, result, type);
+    store_some(results, at, panel->width, result, logs, type);
   }
 }
 
@@ -86,7 +106,8 @@ WF_FN void normalise_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_
     char *results = sink_row(sink, r, type);
     for (ptrdiff_t at = 0; at < width; at += REALS) {
       vreal kept = get(scratch, r * pitch + at), factor = get(s->sum.at, at);
-      store_some(results, at, width, logs ? kept + factor : kept * factor, type);
+      logs ? store_some(results, at, width, kept + factor, true, type)
+           : store_some(results, at, width, kept * factor, false, type);
     }
   }
 }

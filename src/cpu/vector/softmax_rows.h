@@ -1,7 +1,37 @@
 // The softmax family along rows. A row's last vector overlaps the one before, and is read first,
 // since the results may go where the elements are. Included by real_softmax.h.
 
+#if REAL_BYTES == 4
+// As signed integers, the greatest bits are the peak; or if all are negative, the least.
+WF_FN real peak_of_halves(const char *row, int width, wf_dtype type) {
+  const int last = 2 * width - LINE;
+  vec greatest[LINE_VECTORS], least[LINE_VECTORS];
+  WF_UNROLL
+  for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
+    greatest[v] = least[v] = load(row + last + v * VECTOR_BYTES);
+  for (int at = 0; at < last; at += LINE) {
+    WF_UNROLL
+    for (ptrdiff_t v = 0; v < LINE_VECTORS; v++) {
+      greatest[v] = maximum(greatest[v], load(row + at + v * VECTOR_BYTES), 2);
+      least[v] = minimum(least[v], load(row + at + v * VECTOR_BYTES), 2);
+    }
+  }
+  WF_UNROLL
+  for (int v = 1; v < LINE_VECTORS; v++) {
+    greatest[0] = maximum(greatest[0], greatest[v], 2);
+    least[0] = minimum(least[0], least[v], 2);
+  }
+  wf_u16 peaks[2 * REALS];
+  store(peaks, choose(negative(greatest[0], 2), least[0], greatest[0]));
+  vreal halves[] = {load_reals(peaks, 0, type), load_reals(peaks, REALS, type)};
+  return combine_lanes(halves, 2, BY_LARGER);
+}
+#endif
+
 WF_FN real peak_of_row(const char *row, int width, wf_dtype type) {
+#if REAL_BYTES == 4
+  if (type != WF_F32) return peak_of_halves(row, width, type);
+#endif
   enum { WAYS = 4 };
   vreal peaks[WAYS];
   WF_UNROLL
@@ -16,9 +46,16 @@ WF_FN real peak_of_row(const char *row, int width, wf_dtype type) {
   return combine_lanes(peaks, WAYS, BY_LARGER);
 }
 
-WF_FN void add_power(vreal *sum, const char *row, ptrdiff_t at, vreal origin, vreal rate,
-                     real *kept, wf_dtype type) {
-  power p = power_of_two((load_reals(row, at, type) - origin) * rate, type);
+typedef struct {
+  vreal origin, rate, least;
+  bool may_fail; // a NaN sum will be left to the kernel, so the quicker power will do
+} decay;
+
+WF_FN void add_power(vreal *sum, const char *row, ptrdiff_t at, decay d, real *kept,
+                     wf_dtype type) {
+  vreal gap = load_reals(row, at, type) - d.origin;
+  power p =
+      d.may_fail ? power_of_product(gap, d.rate, d.least, type) : power_of_two(gap * d.rate, type);
   if (kept) put(kept, at, p.fraction * p.whole);
   *sum = kept ? *sum + p.fraction * p.whole : multiply_add(p.fraction, p.whole, *sum);
 }
@@ -27,10 +64,10 @@ WF_FN void add_power(vreal *sum, const char *row, ptrdiff_t at, vreal origin, vr
 WF_FN real sum_of_row(const wf_cpu_panel *panel, const char *row, vreal origin, real scale,
                       real *kept, const char *results, wf_dtype type) {
   enum { WAYS = 4, CHAIN = 32 * WAYS * REALS };
-  const vreal rate = all(scale * LOG2_E);
+  const decay d = {origin, all(scale * LOG2_E), all(-BIAS / (scale * LOG2_E)), !results};
   const int last = panel->width - REALS, size = WF_T_BYTES(type);
   vreal total = all(0);
-  add_power(&total, row, last, origin, rate, kept, type);
+  add_power(&total, row, last, d, kept, type);
   total = (vreal)((vec)total & load(ones_after((-panel->width & (REALS - 1)) * REAL_BYTES)));
   ptrdiff_t at = 0;
   for (const ptrdiff_t grouped = last - (WAYS - 1) * REALS; at < grouped;) {
@@ -42,14 +79,14 @@ WF_FN real sum_of_row(const wf_cpu_panel *panel, const char *row, vreal origin, 
         if (v * REALS * size % LINE == 0) prefetch(row + (at + v * REALS) * size, panel->ahead);
         if (v * REALS * size % LINE == 0 && results)
           __builtin_prefetch(results + (at + v * REALS) * size, 1);
-        add_power(&sums[v % 2], row, at + v * REALS, origin, rate, kept, type);
+        add_power(&sums[v % 2], row, at + v * REALS, d, kept, type);
       }
     }
     total += sums[0] + sums[1];
   }
   prefetch(row + at * size, panel->ahead);
   prefetch(row + (ptrdiff_t)last * size, panel->ahead);
-  for (; at < last; at += REALS) add_power(&total, row, at, origin, rate, kept, type);
+  for (; at < last; at += REALS) add_power(&total, row, at, d, kept, type);
   return combine_lanes(&total, 1, BY_SUM);
 }
 
@@ -62,9 +99,10 @@ WF_FN void map_row(const wf_cpu_panel *panel, const char *row, char *results, re
     if (prefetching) prefetch(row + at * WF_T_BYTES(type), panel->ahead);
     store_reals(
         results, at,
-        result_of(load_reals(row, at, type), all(peak), all(scale), all(factor), logs, type), type);
+        result_of(load_reals(row, at, type), all(peak), all(scale), all(factor), logs, type), !logs,
+        type);
   }
-  store_reals(results, last, end, type);
+  store_reals(results, last, end, !logs, type);
 }
 
 WF_FN void fold_rows(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
@@ -111,7 +149,7 @@ WF_FN void normalise_rows(const wf_cpu_panel *panel, const slices *s, const wf_c
       continue;
     }
     _Pragma("GCC unroll 2") for (ptrdiff_t at = 0; at < last; at += REALS)
-        store_reals(results, at, get(scratch, at) * factor, type);
-    store_reals(results, last, get(scratch, last) * factor, type);
+        store_reals(results, at, get(scratch, at) * factor, true, type);
+    store_reals(results, last, get(scratch, last) * factor, true, type);
   }
 }

@@ -28,6 +28,10 @@
 #define VECTOR_BYTES 16
 #endif
 
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "the CPU back end needs a little-endian machine"
+#endif
+
 #define LINE 64 // bytes that loops take at a time, and prefetch once for
 #define LINE_VECTORS (LINE / VECTOR_BYTES)
 #define BAND 8 // rows whose columns are read side by side
@@ -143,8 +147,13 @@ WF_FN vec maximum(vec a, vec b, int size) {
 
 WF_FN vec minimum(vec a, vec b, int size) {
 #if VECTOR_BYTES > 16
-  if (size == 2) return X86(min_epi16)(a, b);
   if (size == 4) return X86(min_epi32)(a, b);
+#endif
+#if defined(X86)
+  if (size == 2) return X86(min_epi16)(a, b);
+#elif defined(NEON)
+  if (size == 2) return (vec)vminq_s16((int16x8_t)a, (int16x8_t)b);
+  if (size == 4) return (vec)vminq_s32((int32x4_t)a, (int32x4_t)b);
 #endif
   return choose_if_greater(a, b, b, a, size);
 }
@@ -175,6 +184,19 @@ WF_FN wf_i64 greatest_lane(vec a, int size) {
   return first_lane(a, size);
 }
 
+// A bit for each byte of a mask.
+WF_FN wf_u64 byte_bits(vec mask) {
+#if VECTOR_BYTES == 64
+  return _mm512_movepi8_mask(mask);
+#elif defined(X86)
+  return (wf_u32)X86(movemask_epi8)(mask);
+#else
+  // The product gathers the low bit of each of eight bytes into the top byte.
+  vu64 ones = (vu64)(mask & splat(1, 1));
+  return (ones[0] * 0x0102040810204080u >> 56) | (ones[1] * 0x0102040810204080u >> 56) << 8;
+#endif
+}
+
 // Zeros up to the returned address plus `bytes`, then ones, for up to 128 bytes of each.
 WF_FN const char *ones_after(int bytes) {
   static const wf_i64 edge[32] = {0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,
@@ -182,25 +204,33 @@ WF_FN const char *ones_after(int bytes) {
   return (const char *)edge + 128 - bytes;
 }
 
+WF_FN void copy_block(char *to, const char *from, size_t size) {
+  WF_UNROLL
+  for (size_t at = 0; at < WF_CPU_LANES * size; at += VECTOR_BYTES) store(to + at, load(from + at));
+}
+
 // A field of the blocks, from an array with a value of `size` for each of `lanes`, and back.
 WF_FN void set_field(const wf_cpu_fold *fold, void *blocks, int field, const void *values,
                      size_t size, int lanes) {
+  const size_t block_bytes = fold->kernel->block_bytes;
   char *to = (char *)blocks + fold->shortcut.field[field];
-  for (int lane = 0; lane < lanes; lane += WF_CPU_LANES, to += fold->kernel->block_bytes)
-    memcpy(to, (const char *)values + lane * size, WF_CPU_LANES * size);
+  for (int lane = 0; lane < lanes; lane += WF_CPU_LANES, to += block_bytes)
+    copy_block(to, (const char *)values + lane * size, size);
 }
 
 WF_FN void get_field(const wf_cpu_fold *fold, const void *blocks, uint32_t offset, void *values,
                      size_t size, int lanes) {
+  const size_t block_bytes = fold->kernel->block_bytes;
   const char *from = (const char *)blocks + offset;
-  for (int lane = 0; lane < lanes; lane += WF_CPU_LANES, from += fold->kernel->block_bytes)
-    memcpy((char *)values + lane * size, from, WF_CPU_LANES * size);
+  for (int lane = 0; lane < lanes; lane += WF_CPU_LANES, from += block_bytes)
+    copy_block((char *)values + lane * size, from, size);
 }
 
 WF_FN void fill_field(const wf_cpu_fold *fold, void *blocks, int field, wf_u64 bits, int size,
                       int lanes) {
+  const size_t block_bytes = fold->kernel->block_bytes;
   char *to = (char *)blocks + fold->shortcut.field[field];
-  for (int lane = 0; lane < lanes; lane += WF_CPU_LANES, to += fold->kernel->block_bytes) {
+  for (int lane = 0; lane < lanes; lane += WF_CPU_LANES, to += block_bytes) {
     WF_UNROLL
     for (int at = 0; at < WF_CPU_LANES * size; at += VECTOR_BYTES)
       store(to + at, splat(bits, size));
