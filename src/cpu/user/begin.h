@@ -1,5 +1,6 @@
 // Opens use number WF_USE of a user's fold on the CPU. Its types are defined, and its text follows.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wtautological-compare" // one text serves integers and floats
 
 #define WF_NAME(name) WF_PASTE(wf_##name##_, WF_USE)
 #define WF_VARIANT 0

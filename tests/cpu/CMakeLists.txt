@@ -1,0 +1,44 @@
+function(add_cpu_test name)
+  add_executable(test_cpu_${name} ${name}.c)
+  target_link_libraries(test_cpu_${name} PRIVATE api_harness warpfold_static)
+  # Sanitizers put guards around everything on the stack.
+  target_compile_definitions(test_cpu_${name} PRIVATE SANITIZED=$<BOOL:${WARPFOLD_SANITIZE}>
+                             STACK_FACTOR=$<IF:$<BOOL:${WARPFOLD_SANITIZE}>,16,1>)
+  add_test(NAME cpu.${name} COMMAND test_cpu_${name})
+endfunction()
+
+add_cpu_test(layouts)
+add_cpu_test(same_bits)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_cpu_test(pool)
+endif()
+if(NOT TARGET warpfold_cli OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+function(compile_ahead fold)
+  set(text ${PROJECT_SOURCE_DIR}/examples/folds/${fold}.fold)
+  add_custom_command(OUTPUT ${fold}.c DEPENDS warpfold_cli ${text} VERBATIM
+                     COMMAND warpfold_cli fold ${text} --name ${fold}_cpu ${ARGN} > ${fold}.c)
+  target_sources(test_cpu_ahead PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${fold}.c)
+endfunction()
+add_cpu_test(ahead)
+compile_ahead(top_two --dtypes f32 --dtypes i8)
+compile_ahead(weighted_mean --dtypes f32,f32)
+
+# The other tests take the best instruction set that this machine has. These take those below it.
+if(WARPFOLD_TARGETS_X86_64)
+  set(lesser sse2)
+  include(CheckCSourceRuns)
+  check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx512bw\"); }"
+                      WARPFOLD_HOST_HAS_AVX512)
+  if(WARPFOLD_HOST_HAS_AVX512)
+    list(APPEND lesser avx2)
+  endif()
+  foreach(isa IN LISTS lesser)
+    add_test(NAME cpu.conformance.${isa} COMMAND warpfold_cli check --device cpu --level full)
+    add_test(NAME cpu.layouts.${isa} COMMAND test_cpu_layouts 300)
+    set_tests_properties(cpu.conformance.${isa} cpu.layouts.${isa} PROPERTIES
+                         ENVIRONMENT WARPFOLD_ISA=${isa})
+  endforeach()
+endif()

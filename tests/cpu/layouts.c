@@ -1,0 +1,176 @@
+// Random problems that are large enough for every layout, tile and split. Inputs and outputs touch
+// pages that may not be accessed, and all runs on the stack size that docs/cpu.md asks for.
+#define _DEFAULT_SOURCE
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "../api/harness.h"
+
+enum { RANK = 5, MOST_ELEMENTS = 400000, ROOM = 8 << 20, GUARD = 1 << 16, STACK = 512 << 10 };
+static int problems = 800;
+
+typedef struct {
+  wf_op op;
+  wf_axes axes;
+  int64_t shape[RANK], strides[RANK], span, elements, slices;
+  wf_tensor x;
+} problem;
+
+// Memory for `bytes` that ends, or else begins, at a guard.
+static char *guarded(char *room, size_t bytes) {
+  return random_bits() % 4 ? room + ROOM - bytes : room;
+}
+
+static char *make_room(void) {
+  char *pages = mmap(NULL, ROOM + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(pages != MAP_FAILED && mprotect(pages + GUARD, ROOM, PROT_READ | PROT_WRITE) == 0);
+  return pages + GUARD;
+}
+
+static void put(void *data, int64_t at, wf_dtype dtype, int value) { // 0 to 7
+  static const uint16_t f16[] = {0, 0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600, 0x4700};
+  static const uint16_t bf16[] = {0, 0x3f80, 0x4000, 0x4040, 0x4080, 0x40a0, 0x40c0, 0x40e0};
+  switch (dtype) {
+  case WF_U8: ((uint8_t *)data)[at] = (uint8_t)value; break;
+  case WF_I16: ((int16_t *)data)[at] = (int16_t)value; break;
+  case WF_I32: ((int32_t *)data)[at] = value; break;
+  case WF_I64: ((int64_t *)data)[at] = value; break;
+  case WF_F16: ((uint16_t *)data)[at] = f16[value]; break;
+  case WF_BF16: ((uint16_t *)data)[at] = bf16[value]; break;
+  case WF_F32: ((float *)data)[at] = (float)value; break;
+  default: ((double *)data)[at] = value;
+  }
+}
+
+static void draw(problem *p) {
+  static const wf_op ops[] = {WF_SUM, WF_MAX, WF_ARGMAX, WF_VAR, WF_SOFTMAX};
+  static const wf_dtype dtypes[] = {WF_F16, WF_BF16, WF_F32, WF_F64, WF_U8, WF_I16, WF_I32, WF_I64};
+  *p = (problem){.op = ops[random_bits() % COUNT(ops)], .span = 1, .elements = 1, .slices = 1};
+  int rank = (int)random_between(1, RANK), order[RANK];
+  p->x = (wf_tensor){.dtype = dtypes[random_bits() % (p->op == WF_SOFTMAX ? 4 : 8)],
+                     .rank = rank,
+                     .shape = p->shape,
+                     .strides = p->strides};
+  p->axes = (wf_axes)random_between(1, (1 << rank) - 1);
+  for (int i = 0; i < rank; i++) {
+    int64_t most = random_bits() % 3 ? (int64_t)2 << random_between(0, 9) : MOST_ELEMENTS;
+    if (most > MOST_ELEMENTS / p->elements) most = MOST_ELEMENTS / p->elements;
+    p->shape[i] = random_between((most + 1) / 2, most);
+    p->elements *= p->shape[i];
+    p->slices *= p->axes & WF_AXIS(i) ? 1 : p->shape[i];
+    int place = (int)random_between(0, i);
+    order[i] = i;
+    order[i] = order[place];
+    order[place] = i;
+  }
+  int64_t stride = 1, padded = random_between(-4, rank - 1);
+  for (int i = 0; i < rank; i++) {
+    int axis = order[i];
+    stride += i == padded;
+    p->strides[axis] = random_bits() % 8 ? stride : -stride;
+    p->span += stride * (p->shape[axis] - 1);
+    if (p->strides[axis] < 0)
+      p->x.byte_offset += (uint64_t)(stride * (p->shape[axis] - 1)) * wf_dtype_size(p->x.dtype);
+    stride *= p->shape[axis];
+  }
+}
+
+// For position `flat` in C order: its value, its slice, and its index there.
+static int locate(const problem *p, const uint8_t *values, int64_t flat, int64_t *slice,
+                  int64_t *index) {
+  int64_t at = (int64_t)(p->x.byte_offset / wf_dtype_size(p->x.dtype)), place[2] = {0, 0},
+          scale[2] = {1, 1};
+  for (int axis = p->x.rank - 1; axis >= 0; flat /= p->shape[axis--]) {
+    int reduced = (p->axes & WF_AXIS(axis)) != 0;
+    at += flat % p->shape[axis] * p->strides[axis];
+    place[reduced] += flat % p->shape[axis] * scale[reduced];
+    scale[reduced] *= p->shape[axis];
+  }
+  *slice = place[0];
+  *index = place[1];
+  return values[at];
+}
+
+static double result_at(const wf_tensor *y, int64_t at) {
+  if (y->dtype == WF_I64) return (double)((const int64_t *)y->data)[at];
+  return y->dtype == WF_F32 ? ((const float *)y->data)[at] : ((const double *)y->data)[at];
+}
+
+static void verify(const problem *p, const uint8_t *values, const wf_tensor *y) {
+  struct {
+    double sum, squares, powers, top, where;
+  } *truth = calloc((size_t)p->slices, sizeof *truth);
+  CHECK(truth != NULL);
+  double powers[8], length = (double)p->elements / (double)p->slices;
+  for (int value = 0; value < 8; value++) powers[value] = exp(value);
+  int64_t slice, index;
+  for (int64_t flat = 0; flat < p->elements; flat++) {
+    int value = locate(p, values, flat, &slice, &index);
+    truth[slice].sum += value;
+    truth[slice].squares += value * value;
+    truth[slice].powers += powers[value];
+    if (value > truth[slice].top) truth[slice].top = value, truth[slice].where = (double)index;
+  }
+  for (int64_t flat = 0; p->op == WF_SOFTMAX && flat < p->elements; flat++) {
+    double power = powers[locate(p, values, flat, &slice, &index)];
+    CLOSE(result_at(y, flat), power / truth[slice].powers, 2e-5);
+  }
+  for (slice = 0; p->op != WF_SOFTMAX && slice < p->slices; slice++) {
+    double got = result_at(y, slice), sum = truth[slice].sum;
+    if (p->op == WF_VAR)
+      CLOSE(got, (truth[slice].squares * length - sum * sum) / (length * length), 1e-4);
+    else
+      CHECK(got == (p->op == WF_SUM   ? sum
+                    : p->op == WF_MAX ? truth[slice].top
+                                      : truth[slice].where));
+  }
+  free(truth);
+}
+
+static void *try_problems(void *unused) {
+  char *input_room = make_room(), *output_room = make_room();
+  static uint8_t values[2 * MOST_ELEMENTS];
+  for (int i = 0; i < problems; i++) {
+    problem p;
+    draw(&p);
+    p.x.data = guarded(input_room, (size_t)p.span * wf_dtype_size(p.x.dtype));
+    for (int64_t at = 0; at < p.span; at++) { // the largest value is rare, so that its index varies
+      uint64_t bits = random_bits();
+      values[at] = (uint8_t)(bits % 512 ? (bits >> 32) % 7 : 7);
+      put(p.x.data, at, p.x.dtype, values[at]);
+    }
+    bool floats = p.x.dtype >= WF_F16;
+    wf_dtype dtype = p.op == WF_ARGMAX || (!floats && p.op != WF_VAR) ? WF_I64
+                     : floats && p.x.dtype != WF_F64                  ? WF_F32
+                                                                      : WF_F64;
+    wf_result_info info = {.size = sizeof info};
+    OK(wf_query(device, p.op, &p.x, p.axes, dtype, NULL, &info));
+    size_t bytes = (size_t)(p.op == WF_SOFTMAX ? p.elements : p.slices) * wf_dtype_size(dtype);
+    wf_tensor y = {.data = guarded(output_room, bytes),
+                   .dtype = dtype,
+                   .rank = info.rank,
+                   .shape = info.shape};
+    memset(y.data, 0xa5, bytes);
+
+    wf_plan *plan;
+    OK(wf_plan_create(device, &p.x, p.axes, &(wf_result){p.op, &y, NULL}, 1, &plan));
+    CHECK(wf_plan_workspace_size(plan) * 100 <= (size_t)p.elements * wf_dtype_size(p.x.dtype));
+    wf_plan_destroy(plan);
+    OK(wf_reduce(device, p.op, &p.x, p.axes, &y, NULL, NULL));
+    verify(&p, values, &y);
+  }
+  return NULL;
+}
+
+// The argument is the number of problems.
+int main(int argc, char **argv) {
+  if (argc > 1) problems = (int)strtol(argv[1], NULL, 10);
+  open_device(1, argv);
+  pthread_attr_t attributes;
+  pthread_t thread;
+  CHECK(pthread_attr_init(&attributes) == 0 &&
+        pthread_attr_setstacksize(&attributes, (size_t)STACK * STACK_FACTOR) == 0);
+  CHECK(pthread_create(&thread, &attributes, try_problems, NULL) == 0 &&
+        pthread_join(thread, NULL) == 0);
+  close_device();
+}
