@@ -127,16 +127,16 @@ static void test_read_only(void) {
 
 // The test is linked so that the library's writes come here.
 static long room_on_disk = -1;
-ssize_t __real_write(int file, const void *bytes,
-                     size_t size); // NOLINT(bugprone-reserved-identifier)
-ssize_t __wrap_write(int file, const void *bytes,
-                     size_t size) { // NOLINT(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+ssize_t __real_write(int file, const void *bytes, size_t size);
+ssize_t __wrap_write(int file, const void *bytes, size_t size) {
   if (room_on_disk < 0) return __real_write(file, bytes, size);
   if (room_on_disk == 0) return errno = ENOSPC, -1;
   if (size > (size_t)room_on_disk) size = (size_t)room_on_disk;
   room_on_disk -= (long)size;
   return __real_write(file, bytes, size);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void limited_child(void) {
   CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, 1000}) == 0);

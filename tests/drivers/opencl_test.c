@@ -47,9 +47,10 @@ static intptr_t intercept(const char *name, const char *parameters, void (*funct
   }
 WF_OPENCL_FUNCTIONS(DEFINE_INTERCEPT)
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a type
+// NOLINTBEGIN(bugprone-macro-parentheses): a type
 #define INSTALL_INTERCEPT(result, name, parameters) \
   wf_opencl.name = (result(*) parameters)(void (*)(void))intercept_##name;
+// NOLINTEND(bugprone-macro-parentheses)
 
 static wf_opencl_device *open_device(void) {
   void *device = NULL;

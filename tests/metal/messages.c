@@ -150,6 +150,7 @@ METHOD(send_end) { return self->commands = self->commands->open_encoder = NULL, 
 // A parameter is a kind of object, or one of these.
 enum { NUMBER = ANY + 1, BOOLEAN, POINTER, EXTENT };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best
 static const struct method {
   kind receiver;
   const char *selector;

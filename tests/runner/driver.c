@@ -125,7 +125,7 @@ static wf_status compile(void *self, const char *source, wf_gpu_kernel *kernel) 
   WF_TRY(compile_as_c(source, &library));
   runner_kernel *loaded = malloc(sizeof *loaded);
   if (!loaded) {
-    dlclose(library);
+    dlclose(library); // NOLINT(clang-analyzer-core.NonNullParamChecker): set on success
     return wf_fail(WF_OUT_OF_MEMORY, "out of memory loading a kernel");
   }
   *loaded = (runner_kernel){library, dlsym(library, "wf_runner_entry"),

@@ -93,13 +93,12 @@ static void survey_names(survey *s, wf_opencl_device *device) {
   info->processors = device->traits.processors;
   info->has_f64 = device->traits.has_f64;
   if (!(ask_number(s, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)) return;
-  // PoCL 7.1 recomputes some values after a barrier, wrongly, where it used to save them.
-  const char *recomputes = getenv("POCL_PREGION_VALUE_REMAT");
-  device->miscompiles =
-      strstr(platform, "PoCL 7.") && (!recomputes || strcmp(recomputes, "0") != 0);
+  // PoCL 7.1's default way to run a block loses values across barriers and shuffles.
+  const char *method = getenv("POCL_WORK_GROUP_METHOD");
+  device->miscompiles = strstr(platform, "PoCL 7.") && (!method || strcmp(method, "cbs") != 0);
   snprintf(info->caveat, sizeof info->caveat, "%s",
            device->miscompiles
-               ? "PoCL 7 gives wrong results unless POCL_PREGION_VALUE_REMAT=0 is set"
+               ? "PoCL 7 gives wrong results unless POCL_WORK_GROUP_METHOD=cbs is set"
                : "runs on the CPU, where the device \"cpu\" is faster");
 }
 
