@@ -20,11 +20,22 @@ static bool needs_tile(const wf_cpu_worker *worker, wf_operand operand,
   return worker->program->layout == WF_CPU_ROWS && window->rows->offsets[operand].table;
 }
 
-static wf_cpu_sink fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *window, wf_cpu_sink x,
+static void clear_flags_from(uint8_t *flags, int first, int pitch) {
+  for (int at = first - first % WF_CPU_LANES; at < pitch; at += WF_CPU_LANES) {
+    const uint8_t *kept = leading + WF_CPU_LANES - wf_cpu_max(first - at, 0);
+    uint64_t block[2], mask[2];
+    memcpy(block, flags + at, sizeof block);
+    memcpy(mask, kept, sizeof mask);
+    block[0] &= mask[0] * 0xff, block[1] &= mask[1] * 0xff;
+    memcpy(flags + at, block, sizeof block);
+  }
+}
+
+wf_cpu_sink wf_cpu_fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *window, wf_cpu_sink x,
                                wf_dtype x_type) {
   const wf_cpu_program *program = worker->program;
   int width = window->width, pitch = wf_cpu_padded(width);
-  bool edited = program->skip_nan || width != pitch;
+  bool edited = program->skip_nan || width != pitch || window->widths;
   wf_cpu_sink flags = {worker->valid, {NULL, pitch}};
   if (wf_cpu_has(program, WF_OPERAND_MASK))
     flags = wf_cpu_fetch(worker, WF_OPERAND_MASK, window, WF_BOOL, worker->valid,
@@ -33,8 +44,7 @@ static wf_cpu_sink fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *windo
     memset(worker->valid, 1, (size_t)window->height * pitch);
   for (int row = 0; edited && row < window->height; row++) {
     uint8_t *own = (uint8_t *)worker->valid + (size_t)row * pitch;
-    for (int lane = 0; width != pitch && lane < WF_CPU_LANES; lane++)
-      own[pitch - WF_CPU_LANES + lane] &= (uint8_t)-leading[pitch - width + lane];
+    clear_flags_from(own, window->widths ? window->widths[window->first_row + row] : width, pitch);
     if (program->skip_nan)
       program->isa->routines->drop_nans(
           own, x.data + wf_cpu_offset(x.rows, row) * WF_T_BYTES(x_type), x_type, (size_t)pitch);
@@ -64,9 +74,9 @@ static wf_cpu_batch gather_batch(wf_cpu_worker *worker, const wf_cpu_fold *fold,
     *feeds[i] = feed_of(rows, along_rows);
   }
   if (x.data != worker->input[0]) batch.ahead = program->ahead;
-  if (wf_cpu_has(program, WF_OPERAND_MASK) || program->skip_nan)
-    batch.valid =
-        feed_of(fetch_flags(worker, window, x, (wf_dtype)fold->kernel->input[0]), along_rows);
+  if (wf_cpu_leaves_out(program) || window->widths)
+    batch.valid = feed_of(wf_cpu_fetch_flags(worker, window, x, (wf_dtype)fold->kernel->input[0]),
+                          along_rows);
   if (!fold->indexed) return batch;
 
   // The index goes along reduced axes only: for rows, along the columns alone.
@@ -189,7 +199,7 @@ static void absorb_bands(wf_cpu_worker *worker, const wf_cpu_fold *fold,
     spread.run[i] = 1;
     origin[i] = window->origin[i];
   }
-  wf_cpu_window tile = {origin, &spread, window->columns, 0, 0, 0, 0};
+  wf_cpu_window tile = {origin, &spread, window->columns, 0, 0, 0, 0, NULL};
   for (int band = 0; band < bands; band++) {
     tile.height = (window->height - band + bands - 1) / bands;
     for (tile.first_column = window->first_column; tile.first_column < end;

@@ -68,14 +68,25 @@ static const char *const ladder[] = {BASELINE};
 static const char *const ladder[] = {BASELINE};
 #endif
 
+#ifdef __aarch64__
+#define BASELINE_HAS_FMA true
+#else
+#define BASELINE_HAS_FMA false
+#endif
+
 // In the order of `ladder`. The folds' own loops gain too little from AVX-512 to be built again.
 static const wf_cpu_isa built[] = {
-    {BASELINE, {NULL}, NULL, baseline_kernels, &wf_cpu_routines_baseline},
+    {BASELINE, {NULL}, NULL, baseline_kernels, &wf_cpu_routines_baseline, BASELINE_HAS_FMA},
 #ifdef WF_CPU_HAS_AVX2
-    {"avx2", {"-mavx2", "-mfma", "-mf16c"}, has_avx2, avx2_kernels, &wf_cpu_routines_avx2},
+    {"avx2", {"-mavx2", "-mfma", "-mf16c"}, has_avx2, avx2_kernels, &wf_cpu_routines_avx2, true},
 #endif
 #ifdef WF_CPU_HAS_AVX512
-    {"avx512", {"-mavx2", "-mfma", "-mf16c"}, has_avx512, avx2_kernels, &wf_cpu_routines_avx512},
+    {"avx512",
+     {"-mavx2", "-mfma", "-mf16c"},
+     has_avx512,
+     avx2_kernels,
+     &wf_cpu_routines_avx512,
+     true},
 #endif
 };
 

@@ -11,6 +11,7 @@ typedef struct wf_cpu_isa {
   bool (*present)(void);                      // NULL: always
   const wf_cpu_kernel *const *const *kernels; // lists by wf_fold_kind, each ending with NULL
   const wf_cpu_routines *routines;
+  bool has_fma;
 } wf_cpu_isa;
 
 // The best that this build and this processor have, and that is not above `cap` if one is given.

@@ -32,6 +32,7 @@ void wf_cpu_find_group(const wf_cpu_run *run, int64_t index, wf_cpu_group *group
   group->cut_length = program->steps.cut_length;
   group->steps = program->steps.count;
   group->left_out = false;
+  group->box = &program->slices;
 }
 
 // A step is a panel, or in WF_CPU_MIXED perhaps a second one too: a row that is not whole.
@@ -44,7 +45,8 @@ static void find_step(const wf_cpu_program *program, const wf_cpu_group *group, 
                       step_panels *step) {
   memcpy(step->origin, group->origin, sizeof step->origin);
   int stretch = (int)seek(program, &program->steps, group->cut_length, index, step->origin);
-  wf_cpu_window window = {step->origin, &program->rows, &program->columns, 0, 0, 0, group->lanes};
+  wf_cpu_window window = {step->origin, &program->rows, &program->columns, 0, 0, 0, group->lanes,
+                          NULL};
   step->rest = window;
   if (program->layout == WF_CPU_ROWS) {
     window.height = group->lanes;
@@ -70,7 +72,7 @@ static shortcut_share share_of(const wf_cpu_worker *worker, const wf_cpu_fold *f
   wf_dtype input = fold->shortcut.input;
   bool along_rows = program->layout == WF_CPU_ROWS;
   if (along_rows && window->width * WF_T_BYTES(input) < 64) return (shortcut_share){0, 0};
-  bool in_place = !writes_tile && input == program->dtype[WF_OPERAND_X] &&
+  bool in_place = !writes_tile && !fold->shortcut.edits && input == program->dtype[WF_OPERAND_X] &&
                   wf_cpu_is_dense(window->columns, WF_OPERAND_X);
   int fit = program->tile_elements / wf_cpu_padded(window->width);
   if (in_place &&
@@ -87,15 +89,22 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                              const wf_cpu_window *window) {
   const wf_cpu_program *program = worker->program;
   bool along_rows = program->layout == WF_CPU_ROWS;
-  bool exact_reads = along_rows && fold->shortcut.input == program->dtype[WF_OPERAND_X] &&
+  bool edits = fold->shortcut.edits;
+  bool exact_reads = along_rows && !edits && fold->shortcut.input == program->dtype[WF_OPERAND_X] &&
                      wf_cpu_is_dense(window->columns, WF_OPERAND_X);
   wf_cpu_sink x = exact_reads ? wf_cpu_in_place(worker, WF_OPERAND_X, window)
                               : wf_cpu_fetch(worker, WF_OPERAND_X, window, fold->shortcut.input,
-                                             worker->input[0], false);
+                                             worker->input[0], edits);
+  wf_cpu_sink bias = {0}, valid = {0};
+  if (edits && wf_cpu_has(program, WF_OPERAND_Y))
+    bias =
+        wf_cpu_fetch(worker, WF_OPERAND_Y, window, fold->shortcut.input, worker->input[1], false);
+  if (edits && wf_cpu_leaves_out(program))
+    valid = wf_cpu_fetch_flags(worker, window, x, fold->shortcut.input);
   ptrdiff_t ahead = program->ahead;
-  if (ahead && x.data == worker->input[0]) {
-    // While the tile is folded, fetch what follows the panel, where the next one usually is.
-    int64_t next = window->origin[WF_OPERAND_X] + (int64_t)window->width * window->height;
+  if (x.data == worker->input[0]) {
+    // While the tile is folded, fetch the next panel.
+    int64_t next = window->origin[WF_OPERAND_X] + program->next_panel;
     ahead = (ptrdiff_t)((uintptr_t)worker->run->data[WF_OPERAND_X] +
                         (uintptr_t)(next * program->size[WF_OPERAND_X]) - (uintptr_t)x.data);
   }
@@ -109,7 +118,9 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                         .row_index = window->rows->offsets[WF_OPERAND_INDEX],
                         .column_index = window->columns->offsets[WF_OPERAND_INDEX],
                         .order = program->row_order[window->height < window->rows->count],
-                        .params = wf_cpu_params(worker, fold)};
+                        .params = wf_cpu_params(worker, fold),
+                        .bias = bias,
+                        .valid = valid};
 }
 
 static wf_cpu_window columns_from(wf_cpu_window window, int first) {

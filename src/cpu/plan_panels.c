@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/box.h"
+#include "cpu/exact/exact.h"
 #include "fold/types.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
   MIXED_BYTES = 4096,   // of a row of interleaved slices
   STREAMED_BYTES = 1 << 23,
   STAGED_COLUMNS = 512, // and so do the states and results of its columns
+  SHORT_SEGMENT = 192,  // elements, below which starting on a segment costs more than reading it
   ENOUGH_GROUPS = 8,    // to share out a problem too small for states in the workspace
 };
 
@@ -27,14 +29,14 @@ typedef struct {
   bool converts, all_shortcuts, associative, is_light;
 } planner;
 
-static int64_t memory_order(const wf_axis *axis) {
+static int64_t rank_in_memory(const wf_axis *axis) {
   return axis->stride[WF_OPERAND_X] ? axis->stride[WF_OPERAND_X] : INT64_MAX;
 }
 
 static bool reduced_is_next(const wf_problem *problem, int kept, int reduced) {
   if (reduced == problem->reduced_rank) return false;
   return kept == problem->kept_rank ||
-         memory_order(&problem->reduced[reduced]) <= memory_order(&problem->kept[kept]);
+         rank_in_memory(&problem->reduced[reduced]) <= rank_in_memory(&problem->kept[kept]);
 }
 
 // Whether the shortcuts read X where it lies, given that this axis runs along the panel's rows.
@@ -63,9 +65,12 @@ static int64_t fused_elements(const planner *p) {
 
 static bool suits_rows(const planner *p) {
   const wf_problem *problem = p->problem;
-  if (!reduced_is_next(problem, 0, 0)) return false;
-  bool ragged = wf_cpu_has(p->program, WF_OPERAND_OFFSETS);
-  if (ragged && p->slices < WF_CPU_LANES / 2) return true;
+  bool ragged = wf_cpu_has(p->program, WF_OPERAND_OFFSETS),
+       innermost = reduced_is_next(problem, 0, 0);
+  if (ragged && (innermost || p->slices * p->slice_length < SHORT_SEGMENT) &&
+      p->slices < (innermost ? 64 : 8))
+    return true;
+  if (!innermost) return false;
   int64_t length = ragged ? p->slice_length : problem->reduced[0].length;
   if (length * p->x_size < LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2) || length < 2 * WF_CPU_LANES)
     return false;
@@ -116,7 +121,9 @@ static int64_t lanes_for_columns(const planner *p, bool dense, bool in_place) {
   if (!in_place &&
       (!dense ||
        p->all_shortcuts)) { // Rows that are gathered should still be a few cache lines long.
-    int64_t least = reduced_is_next(p->problem, 0, 0) ? 64 : (dense ? 2048 : 256) / p->x_size;
+    int64_t least = (dense ? 2048 : 256) / p->x_size;
+    if (reduced_is_next(p->problem, 0, 0))
+      least = wf_cpu_max(4096 / wf_cpu_max(p->problem->reduced[0].length * p->x_size, 1), 64);
     int64_t room = wf_cpu_min(STAGED_BYTES / p->staged_size, p->program->tile_elements);
     return wf_cpu_min(wf_cpu_min(lanes, STAGED_COLUMNS),
                       wf_cpu_max(room / height, wf_cpu_min(least, dense ? room / 4 : room / 16)));
@@ -299,6 +306,17 @@ static bool plan_indices(wf_cpu_program *program) {
   return order_rows(program);
 }
 
+// Exact mode redoes whole groups, so its segments are not batched.
+static bool plan_short_segments(wf_cpu_program *program) {
+  program->short_length = -1;
+  if (!wf_cpu_has(program, WF_OPERAND_OFFSETS) || program->layout != WF_CPU_ROWS) return true;
+  for (int f = 0; f < program->fold_count; f++)
+    if (wf_cpu_is_exact(program->folds[f].kind)) return true;
+  program->short_length = (int)wf_cpu_min(SHORT_SEGMENT, program->columns.count);
+  return wf_cpu_make_box(program, &program->segment_box, &program->segments,
+                         (wf_cpu_cut){0, WF_CPU_LANES, WF_CPU_LANES});
+}
+
 static void survey_folds(planner *p) {
   wf_cpu_program *program = p->program;
   int widest = p->x_size, inputs = 1;
@@ -314,7 +332,8 @@ static void survey_folds(planner *p) {
       widest = (int)wf_cpu_max(widest, WF_T_BYTES(fold->kernel->input[i]));
     wf_dtype input = fold->shortcut.input ? fold->shortcut.input : (wf_dtype)fold->kernel->input[0];
     p->staged_size = (int)wf_cpu_max(p->staged_size, WF_T_BYTES(input));
-    p->converts |= input != program->dtype[WF_OPERAND_X];
+    p->converts |=
+        (fold->shortcut.input && fold->shortcut.edits) || input != program->dtype[WF_OPERAND_X];
     p->all_shortcuts &= fold->shortcut.input != WF_NO_DTYPE;
     p->associative &= fold->associative;
   }
@@ -342,7 +361,7 @@ wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem)
   bool made = suits_rows(&p) ? plan_rows(&p) : mix(&p, &m) ? plan_mixed(&p, &m) : plan_columns(&p);
   if (program->layout != WF_CPU_MIXED)
     program->slices = program->layout == WF_CPU_ROWS ? program->rows : program->columns;
-  if (!made || !plan_indices(program))
+  if (!made || !plan_indices(program) || !plan_short_segments(program))
     return wf_fail(WF_OUT_OF_MEMORY, "no host memory for the tables of a plan");
   return WF_OK;
 }

@@ -27,13 +27,22 @@ bool wf_cpu_is_light(const wf_cpu_program *program) {
   int kind = program->folds[0].kind;
   bool heavy = kind == WF_FOLD_ARG || kind == WF_FOLD_MOMENTS || kind == WF_FOLD_LOGSUMEXP ||
                kind == WF_FOLD_EXACT_LOGSUMEXP;
-  return program->fold_count == 1 && !heavy;
+  return program->fold_count == 1 && !heavy && !wf_cpu_leaves_out(program);
 }
 
 static int64_t first_stride(const wf_cpu_walk *walk) {
   for (int a = 0; a < walk->rank; a++)
     if (walk->axes[a].length > 1) return walk->axes[a].stride[WF_OPERAND_X];
   return 0;
+}
+
+// The next step, unless the steps are so few that the next group comes soon.
+static int64_t find_next_panel(const wf_cpu_program *program) {
+  int64_t panel_bytes =
+      (int64_t)program->rows.count * program->columns.count * program->size[WF_OPERAND_X];
+  bool small_groups = program->steps.count == 1 || program->steps.count * panel_bytes <= 262144;
+  return first_stride(small_groups && program->groups.count > 1 ? &program->groups
+                                                                : &program->steps);
 }
 
 static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
@@ -48,10 +57,7 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
                  (!along_rows || wf_cpu_is_light(program));
   if (streams && !wf_cpu_streams_need_prefetch()) return 0;
 
-  // The next panel is the next step, unless the steps are few and close together.
-  bool small_groups =
-      program->steps.count == 1 || program->steps.count * height * row_bytes <= 131072;
-  int64_t next_panel = first_stride(small_groups ? &program->groups : &program->steps) * size;
+  int64_t next_panel = program->next_panel * size;
   if (along_rows && scraps) return next_panel;
   // An exponential's pass over one row is the time to fetch the next.
   if (along_rows && exponentials) return wf_cpu_max(pitch, lead);
@@ -87,6 +93,7 @@ void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {
   int64_t steps = wf_cpu_ceil_div(program->steps.count, ragged ? 1 : program->splits);
   plan_cascade(program, wf_cpu_max(steps * (program->spread ? 2 : 1), program->splits),
                associative);
+  program->next_panel = find_next_panel(program);
   program->ahead = plan_prefetch(program);
   program->scratch_bytes = wf_cpu_carve_scratch(program, NULL, NULL);
 }

@@ -77,7 +77,10 @@ static wf_status find_loops(wf_cpu_device *device, wf_cpu_program *program, cons
                    use->variant, wf_dtype_name(use->accumulator));
   wf_dtype output =
       program->job == WF_JOB_NORMALISE ? program->dtype[WF_OPERAND_OUTPUT] : WF_NO_DTYPE;
-  if (plain) program->isa->routines->find_shortcut(fold, input, output);
+  fold->shortcut.edits = !plain;
+  // Without a fused multiply-add, a bias would round differently here and in the kernel.
+  bool unfused = wf_cpu_has(program, WF_OPERAND_Y) && !program->isa->has_fma;
+  if (input != WF_NO_DTYPE && !unfused) program->isa->routines->find_shortcut(fold, input, output);
   return WF_OK;
 }
 

@@ -56,6 +56,8 @@ typedef struct wf_cpu_program {
   bool fused;                  // the shortcut normalises each panel by itself
   ptrdiff_t ahead;             // for prefetching X, in bytes
 
+  int64_t next_panel; // from a panel of X to one that follows soon, in elements
+
   // WF_CPU_MIXED
   int ways;            // columns for each slice
   int spread;          // if the columns end in a reduced axis: how much of it a row covers
@@ -79,6 +81,9 @@ typedef struct wf_cpu_program {
   struct wf_cpu_program *fallback;
   bool redoes;
 
+  int short_length;       // segments up to this long go a block at a time; -1 if none do
+  wf_cpu_box segment_box; // such a block
+
   struct wf_cpu_allocation *allocations;
 } wf_cpu_program;
 
@@ -100,6 +105,10 @@ static inline int wf_cpu_padded(int lanes) { return wf_cpu_blocks(lanes) * WF_CP
 
 static inline bool wf_cpu_has(const wf_cpu_program *program, wf_operand operand) {
   return program->dtype[operand] != WF_NO_DTYPE;
+}
+
+static inline bool wf_cpu_leaves_out(const wf_cpu_program *program) {
+  return program->skip_nan || wf_cpu_has(program, WF_OPERAND_MASK);
 }
 
 static inline bool wf_cpu_is_dense(const wf_cpu_box *box, wf_operand operand) {

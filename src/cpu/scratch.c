@@ -17,8 +17,12 @@ static char *carve_tile(carver *c, size_t elements, size_t size) {
   return carve(c, size ? elements * size + WF_CPU_SLACK : 0);
 }
 
+static int most_rows(const wf_cpu_program *program) {
+  return (int)wf_cpu_max(program->rows.count, program->short_length < 0 ? 0 : WF_CPU_LANES);
+}
+
 int wf_cpu_row_batch(const wf_cpu_program *program) {
-  return program->block_bytes <= 1024 ? (int)wf_cpu_min(program->rows.count, WF_CPU_LANES) : 1;
+  return program->block_bytes <= 1024 ? (int)wf_cpu_min(most_rows(program), WF_CPU_LANES) : 1;
 }
 
 size_t wf_cpu_carve_scratch(const wf_cpu_program *program, wf_cpu_worker *worker, char *memory) {
@@ -32,8 +36,7 @@ size_t wf_cpu_carve_scratch(const wf_cpu_program *program, wf_cpu_worker *worker
     w->merged[i] = 0;
   }
 
-  size_t width = (size_t)wf_cpu_padded(program->columns.count),
-         height = (size_t)program->rows.count;
+  size_t width = (size_t)wf_cpu_padded(program->columns.count), height = (size_t)most_rows(program);
   size_t elements = (size_t)wf_cpu_min(program->tile_elements, (int64_t)(width * height));
   bool maps = program->job == WF_JOB_NORMALISE;
   int64_t raw_size = maps ? program->size[WF_OPERAND_OUTPUT] : 0;
@@ -52,7 +55,7 @@ size_t wf_cpu_carve_scratch(const wf_cpu_program *program, wf_cpu_worker *worker
   int64_t map_size = maps ? WF_T_BYTES(program->folds[0].kernel->input[0]) : 0;
   w->raw = carve_tile(&c, (size_t)wf_cpu_max((int64_t)elements * raw_size, lane_bytes), 1);
   w->values = carve_tile(&c, (size_t)wf_cpu_max((int64_t)elements * map_size, lane_bytes), 1);
-  w->valid = carve_tile(&c, elements, wf_cpu_has(program, WF_OPERAND_MASK) || program->skip_nan);
+  w->valid = carve_tile(&c, elements, wf_cpu_leaves_out(program) || program->short_length >= 0);
 
   int batch = program->layout == WF_CPU_ROWS ? wf_cpu_row_batch(program) : 0;
   for (int i = 0; i < 2; i++)

@@ -96,12 +96,23 @@ static void leave_out(const chunk *c, int64_t begin, int64_t end) {
   wf_cpu_map_steps(c->worker, &piece, wf_cpu_fold_steps(c->worker, &piece, 0, 0), 0, piece.steps);
 }
 
-static void do_short_segments(const chunk *c) {
+static void do_whole_segments(const chunk *c) {
   const wf_cpu_run *run = c->worker->run;
-  for (int64_t segment = c->first_segment; segment < c->end_segment; segment++) {
-    if (is_long(c, segment)) continue;
-    wf_cpu_group piece = piece_of(c, segment, offset_at(run, segment), offset_at(run, segment + 1));
-    wf_cpu_do_group(c->worker, &piece);
+  const int64_t short_length = wf_cpu_min(run->program->short_length, c->length);
+  for (int64_t segment = c->first_segment; segment < c->end_segment;) {
+    int64_t offsets[WF_CPU_LANES + 1] = {offset_at(run, segment)};
+    int count = 0;
+    for (; count < WF_CPU_LANES && segment + count < c->end_segment; count++) {
+      offsets[count + 1] = offset_at(run, segment + count + 1);
+      if (offsets[count + 1] - offsets[count] > short_length) break;
+    }
+    if (count > 0) {
+      wf_cpu_do_short_segments(c->worker, &c->group, segment, count, offsets);
+    } else if (!is_long(c, segment)) {
+      wf_cpu_group piece = piece_of(c, segment, offsets[0], offsets[1]);
+      wf_cpu_do_group(c->worker, &piece);
+    }
+    segment += wf_cpu_max(count, 1);
   }
 }
 
@@ -111,7 +122,7 @@ static void fold_chunk(wf_cpu_worker *worker, int64_t task) {
   int64_t end = wf_cpu_min(c.group_index + program->groups_per_task, program->groups.count);
   for (; c.group_index < end; c.group_index++) {
     wf_cpu_find_group(worker->run, c.group_index, &c.group);
-    do_short_segments(&c);
+    do_whole_segments(&c);
     if (program->job == WF_JOB_NORMALISE) {
       leave_out(&c, 0, offset_at(worker->run, 0));
       leave_out(&c, offset_at(worker->run, program->segments.length), program->ragged.length);

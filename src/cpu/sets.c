@@ -10,7 +10,7 @@
 // One row, with a column for each of `count` positions of `box`.
 static wf_cpu_window lane_window(const wf_cpu_group *group, const wf_cpu_box *box, int count) {
   static const wf_cpu_box one_row = {.count = 1, .unit = 1};
-  return (wf_cpu_window){group->origin, &one_row, box, 0, 1, 0, count};
+  return (wf_cpu_window){group->origin, &one_row, box, 0, 1, 0, count, NULL};
 }
 
 void wf_cpu_set_scales(wf_cpu_worker *worker, const wf_cpu_group *group, char *set, bool by_slice) {
@@ -27,8 +27,7 @@ void wf_cpu_set_scales(wf_cpu_worker *worker, const wf_cpu_group *group, char *s
     for (int i = 0; i < WF_CPU_LANES; i++) same[i] = type == WF_F32 ? bits << 32 | bits : bits;
     const char *scales = (const char *)same;
     if (wf_cpu_has(program, WF_OPERAND_SCALES) && !group->left_out) {
-      wf_cpu_window window =
-          lane_window(group, by_column ? &program->columns : &program->slices, count);
+      wf_cpu_window window = lane_window(group, by_column ? &program->columns : group->box, count);
       scales = wf_cpu_fetch(worker, WF_OPERAND_SCALES, &window, type, worker->values, true).data;
       step = bytes;
     }
@@ -113,7 +112,7 @@ static void unpack(wf_cpu_worker *worker, const wf_cpu_group *group, wf_operand 
   size_t last = (size_t)wf_cpu_blocks(group->slices) - 1;
   fold->kernel->clear(set + last * fold->kernel->block_bytes, 1, wf_cpu_params(worker, fold));
   wf_cpu_unpack(fold->kernel, set, stored_states(worker, group, operand),
-                worker->program->slices.offsets[operand], group->slices);
+                group->box->offsets[operand], group->slices);
 }
 
 char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group) {
@@ -131,10 +130,10 @@ void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char
   int count = group->slices;
   if (program->writes_states) {
     wf_cpu_pack(program->folds[0].kernel, stored_states(worker, group, WF_OPERAND_OUTPUT),
-                program->slices.offsets[WF_OPERAND_OUTPUT], set, count);
+                group->box->offsets[WF_OPERAND_OUTPUT], set, count);
     return;
   }
-  wf_cpu_window window = lane_window(group, &program->slices, count);
+  wf_cpu_window window = lane_window(group, group->box, count);
   for (const wf_cpu_fold *fold = program->folds; fold < program->folds + program->fold_count;
        fold++) {
     char *blocks = wf_cpu_blocks_of(program, fold, set);

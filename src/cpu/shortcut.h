@@ -12,7 +12,13 @@
 #define WF_CPU_SLACK 256          // readable bytes after the last element of a panel
 #define WF_CPU_FUSED_BYTES 131072 // the most scratch that `normalise` is given
 
-// Rows of elements that lie side by side, none left out.
+// Rows of elements that lie side by side.
+typedef struct wf_cpu_sink {
+  char *data;
+  wf_cpu_offsets rows;
+} wf_cpu_sink;
+
+// What a shortcut folds. The results of a map go to a sink of the same shape and type.
 typedef struct wf_cpu_panel {
   const char *x;
   wf_cpu_offsets rows;
@@ -24,13 +30,9 @@ typedef struct wf_cpu_panel {
   wf_cpu_offsets row_index, column_index;
   const uint8_t *order; // if row_index has a table: the rows by rising index
   const void *params;
+  // Only for a shortcut that `edits`, and each may be absent: Y, and a flag for what counts.
+  wf_cpu_sink bias, valid;
 } wf_cpu_panel;
-
-// Where the results of a map go: rows like the panel's, and of its type.
-typedef struct wf_cpu_sink {
-  char *data;
-  wf_cpu_offsets rows;
-} wf_cpu_sink;
 
 typedef struct wf_cpu_fold wf_cpu_fold;
 
@@ -46,7 +48,8 @@ typedef struct wf_cpu_shortcut {
               const wf_cpu_sink *sink);
   void (*normalise)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                     const wf_cpu_sink *sink, void *scratch);
-  // For its own use: what to compute, and where the fields lie in a block.
+  bool edits; // takes a bias and a mask, and needs its panel in a tile, which it overwrites
+              // For its own use: what to compute, and where the fields lie in a block.
   int mode;
   uint32_t field[4];
 } wf_cpu_shortcut;

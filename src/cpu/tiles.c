@@ -1,5 +1,7 @@
 // Between tensors of any type and strides, and rows of the type that a loop takes.
 
+#include <string.h>
+
 #include "cpu/worker.h"
 #include "fold/types.h"
 
@@ -64,8 +66,9 @@ static bool same_bits(wf_dtype a, wf_dtype b) {
                     WF_T_BYTES(a) == WF_T_BYTES(b));
 }
 
-wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
-                         wf_dtype type, char *tile, bool in_tile) {
+static wf_cpu_sink fetch_even(wf_cpu_worker *worker, wf_operand operand,
+                              const wf_cpu_window *window, wf_dtype type, char *tile,
+                              bool in_tile) {
   wf_dtype stored = worker->program->dtype[operand];
   int pitch = wf_cpu_padded(window->width), height = window->height;
   wf_cpu_offsets rows = window->rows->offsets[operand];
@@ -83,9 +86,7 @@ wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu
   }
   wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
   move.rows.count = height;
-  // Where the panel is one piece of memory, the next one usually follows it.
-  if (operand == WF_OPERAND_X)
-    move.ahead = (ptrdiff_t)window->rows->count * window->columns->count * move.size;
+  if (operand == WF_OPERAND_X) move.ahead = worker->program->next_panel * move.size;
 
   worker->program->isa->routines->gather(&move);
   if (move.tile != tile)
@@ -93,8 +94,8 @@ wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu
   return staged;
 }
 
-void wf_cpu_store(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
-                  wf_dtype type, char *tile) {
+static void store_even(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                       wf_dtype type, char *tile) {
   wf_dtype stored = worker->program->dtype[operand];
   int pitch = wf_cpu_padded(window->width);
   if (wf_cpu_is_dense(window->columns, operand)) {
@@ -107,4 +108,53 @@ void wf_cpu_store(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window
     worker->program->isa->routines->convert(move.tile, stored, tile, type,
                                             (size_t)window->height * pitch);
   worker->program->isa->routines->scatter(&move);
+}
+
+static wf_cpu_window ragged_row(const wf_cpu_window *window, int row) {
+  wf_cpu_window one = *window;
+  one.first_row += row;
+  one.height = 1;
+  one.width = window->widths[one.first_row];
+  one.widths = NULL;
+  return one;
+}
+
+// Rows of differing widths, a row at a time.
+static wf_cpu_sink fetch_ragged(wf_cpu_worker *worker, wf_operand operand,
+                                const wf_cpu_window *window, wf_dtype type, char *tile) {
+  const wf_cpu_program *program = worker->program;
+  const int pitch = wf_cpu_padded(window->width), size = WF_T_BYTES(type);
+  const int64_t *starts = window->rows->offsets[operand].table + window->first_row;
+  bool plain =
+      same_bits(type, program->dtype[operand]) && wf_cpu_is_dense(window->columns, operand);
+  for (int row = 0; row < window->height; row++) {
+    char *to = tile + (size_t)row * pitch * size;
+    int64_t start = window->origin[operand] + starts[row];
+    if (plain && start + pitch <= program->last[operand]) { // whole blocks are quicker to copy
+      const char *from = worker->run->data[operand] + start * size;
+      for (int at = 0; at < pitch * size; at += WF_CPU_LANES)
+        memcpy(to + at, from + at, WF_CPU_LANES);
+      continue;
+    }
+    wf_cpu_window one = ragged_row(window, row);
+    if (one.width) fetch_even(worker, operand, &one, type, to, true);
+  }
+  return (wf_cpu_sink){tile, {NULL, pitch}};
+}
+
+wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                         wf_dtype type, char *tile, bool in_tile) {
+  return window->widths ? fetch_ragged(worker, operand, window, type, tile)
+                        : fetch_even(worker, operand, window, type, tile, in_tile);
+}
+
+void wf_cpu_store(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                  wf_dtype type, char *tile) {
+  if (!window->widths) store_even(worker, operand, window, type, tile);
+  for (int row = 0; window->widths && row < window->height; row++) {
+    wf_cpu_window one = ragged_row(window, row);
+    if (one.width)
+      store_even(worker, operand, &one, type,
+                 tile + (size_t)row * wf_cpu_padded(window->width) * WF_T_BYTES(type));
+  }
 }

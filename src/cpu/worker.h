@@ -33,6 +33,7 @@ typedef struct wf_cpu_worker {
 // The slices of one group, or a part of them along a ragged axis.
 typedef struct wf_cpu_group {
   int64_t origin[WF_OPERANDS];
+  const wf_cpu_box *box; // of its slices
   int lanes, slices;
   int64_t cut_length, steps; // of the walk of steps
   bool left_out;             // no position counts
@@ -43,6 +44,7 @@ typedef struct wf_cpu_window {
   const int64_t *origin;
   const wf_cpu_box *rows, *columns;
   int first_row, height, first_column, width;
+  const int *widths; // if not NULL: by row, how much of the width is there
 } wf_cpu_window;
 
 // scratch.c: points the worker's sets and tiles into `memory`, and returns how much they take.
@@ -71,6 +73,9 @@ void wf_cpu_store(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window
 // absorb.c: the kernels' way, for any window. `blocks` begin at its first lane, and hold scales.
 void wf_cpu_absorb(wf_cpu_worker *worker, const wf_cpu_fold *fold, const wf_cpu_window *window,
                    char *blocks);
+// A byte for each position, non-zero where it counts, given X as it was fetched.
+wf_cpu_sink wf_cpu_fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *window, wf_cpu_sink x,
+                               wf_dtype x_type);
 void wf_cpu_map(wf_cpu_worker *worker, const wf_cpu_window *window, const char *blocks,
                 bool left_out);
 
@@ -93,6 +98,10 @@ void wf_cpu_save_partial(const wf_cpu_worker *worker, char *partial, const char 
 char *wf_cpu_load_partial(wf_cpu_worker *worker, const char *partial);      // into worker->fresh
 char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group); // likewise
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set);
+
+// short_segments.c: does up to a block of segments, from number `first` on, which `offsets` bound.
+void wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
+                              int count, const int64_t *offsets);
 
 // whole.c and segments.c
 void wf_cpu_run_whole(const wf_cpu_run *run);

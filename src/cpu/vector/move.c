@@ -257,8 +257,10 @@ WF_FN void move_transposed(const wf_cpu_move *move, int size, bool inward) {
   ribbon r = {.table = table ? table + move->columns.first : NULL,
               .pitch = (ptrdiff_t)move->pitch * size,
               .step = table ? 0 : move->columns.offsets.stride * size};
-  uintptr_t later =
-      (uintptr_t)(row_at(move, 0, size) + column_at(move, 0, size)) + (uintptr_t)move->ahead;
+  // Each ribbon prefetches as much as it reads: of the next panel, or of its own piece of that.
+  const ptrdiff_t height = row_at(move, move->rows.count - 1, size) - row_at(move, 0, size);
+  const bool one_piece =
+      height < column_at(move, move->columns.count - 1, size) - column_at(move, 0, size);
   for (int row = 0, run; row < move->rows.count; row += run) {
     run = run_from(move->rows, row);
     char *memory = row_at(move, row, size);
@@ -270,8 +272,9 @@ WF_FN void move_transposed(const wf_cpu_move *move, int size, bool inward) {
       int skip = done + r.rows <= run ? done : run - r.rows; // the last may overlap
       r.tile = tile_at(move, row + skip, 0, size);
       r.memory = memory + (ptrdiff_t)skip * size + move->columns.first * r.step;
-      r.later =
-          move->ahead ? (const char *)(later + (uintptr_t)(r.count * (row + skip) * size)) : NULL;
+      const char *piece = row_at(move, one_piece ? 0 : row, size) + column_at(move, 0, size);
+      ptrdiff_t ahead = move->ahead + r.count * (one_piece ? row + skip : skip) * size;
+      r.later = move->ahead ? (const char *)((uintptr_t)piece + (uintptr_t)ahead) : NULL;
       move_ribbon(&r, size, inward);
     }
     move_elements(move, row, row + run, (int)r.count, size, inward);

@@ -1,4 +1,4 @@
-// Shortcuts for logsumexp, softmax and log_softmax without a bias. Included once for each
+// Shortcuts for logsumexp, softmax and log_softmax . Included once for each
 // accumulator. Peaks are found with no regard for NaNs, which show in the sums instead.
 #include "cpu/vector/exponential.h"
 #include "fold/variants.h"
@@ -14,8 +14,8 @@ WF_FN vreal origin_of(vreal peak) { return (vreal)((vec)peak & (vec)(peak != -RE
 
 WF_FN real factor_of(real peak, real sum, bool logs) {
   real factor = logs ? -REAL_MATH(log)(sum) : 1 / sum;
-  bool usable = (REAL_MATH(abs)(peak) < REAL_INFINITY) & !REAL_MATH(is_nan)(sum);
-  return REAL_MATH(host_pick)(usable, factor, (real)__builtin_nan(""));
+  bool finite = REAL_MATH(abs)(peak) < REAL_INFINITY, known = !REAL_MATH(is_nan)(sum);
+  return REAL_MATH(host_pick)(finite & known, factor, (real)__builtin_nan(""));
 }
 
 __attribute__((noinline)) static void find_factors(slices *s, int lanes, bool logs) {
@@ -36,6 +36,7 @@ WF_FN char *sink_row(const wf_cpu_sink *sink, int row, wf_dtype type) {
   return sink->data + wf_cpu_offset(sink->rows, row) * WF_T_BYTES(type);
 }
 
+#include "cpu/vector/softmax_logits.h"
 #include "cpu/vector/softmax_rows.h"
 #include "cpu/vector/softmax_columns.h"
 
@@ -64,11 +65,13 @@ WF_FN void do_errand(errand which, const wf_cpu_fold *fold, const wf_cpu_panel *
                      const void *blocks, errand_arguments a) {
   get_field(fold, blocks, fold->kernel->scale_offset, a.slices->scale.at, REAL_BYTES,
             lanes_of(panel));
+  if (fold->shortcut.edits) make_logits(panel, a.slices);
 #if REAL_BYTES == 4
   if (fold->shortcut.input == WF_F16) do_typed(which, panel, a, WF_F16);
   if (fold->shortcut.input == WF_BF16) do_typed(which, panel, a, WF_BF16);
 #endif
   if (fold->shortcut.input == REAL_DTYPE) do_typed(which, panel, a, REAL_DTYPE);
+  if (which != FOLD && panel->valid.data) leave_out_results(panel, a.sink, a.logs);
 }
 
 static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
@@ -100,8 +103,10 @@ static void normalise_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, 
 }
 
 void REAL_NAME(find_softmax)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output) {
-  bool native = REAL_BYTES == 4 && WF_T_BYTES(input) == 2 && (!output || output == input);
+  bool edits = fold->shortcut.edits;
+  bool native = !edits && REAL_BYTES == 4 && WF_T_BYTES(input) == 2 && (!output || output == input);
   fold->shortcut = (wf_cpu_shortcut){.input = native ? input : REAL_DTYPE,
+                                     .edits = edits,
                                      .fold = fold_panel,
                                      .map = map_panel,
                                      .normalise = normalise_panel};

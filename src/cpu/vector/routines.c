@@ -20,6 +20,7 @@ static void find_shortcut(wf_cpu_fold *fold, wf_dtype input, wf_dtype output) {
                            : WF_ISA_NAME(find_softmax_f64))(fold, input, output);
     return;
   }
+  if (fold->shortcut.edits) return;
   WF_ISA_NAME(find_picks)(fold, input);
   WF_ISA_NAME(find_integer_sums)(fold, input);
   WF_ISA_NAME(find_integer_squares)(fold, input);

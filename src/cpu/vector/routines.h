@@ -30,7 +30,8 @@ typedef struct wf_cpu_routines {
   // May write up to WF_CPU_SLACK bytes past the tile's last row, and in the padding of any row.
   void (*gather)(const wf_cpu_move *move);
   void (*scatter)(const wf_cpu_move *move);
-  // Fills in fold->shortcut, if there is one for these types. `output` is that of a map.
+  // Fills in fold->shortcut, if there is one for these types. `output` is that of a map. The
+  // caller has set `edits` if there is a bias or a mask.
   void (*find_shortcut)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output);
 } wf_cpu_routines;
 
