@@ -1,12 +1,17 @@
 """The way of a call: quick in C if it is ordinary, else step by step through this module."""
 
+import functools
 import sys
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from . import _core, _operands
 from ._dtypes import DEFAULT, NAMES, NUMPY, code_of
 from ._library import Array, Shape, View, is_instance, library_of
 from ._operands import Axis, Options
+
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
 
 
 class Result(NamedTuple):
@@ -40,6 +45,19 @@ class Layout(NamedTuple):
     def first_dtype(self) -> Any:
         """What to ask for to get these types again."""
         return NUMPY[self.dtypes[0]]
+
+
+def untraced(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+    """Makes torch.compile run the function as it is, between two graphs."""
+    hidden: list[Callable[_Arguments, _Value]] = []
+
+    @functools.wraps(function)
+    def wrapper(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Value:
+        if not hidden and hasattr(sys.modules.get("torch._dynamo"), "disable"):
+            hidden.append(sys.modules["torch"].compiler.disable(function))
+        return (hidden[0] if hidden else function)(*arguments, **keywords)
+
+    return wrapper
 
 
 def compute(
@@ -95,8 +113,9 @@ def adopt(call: Call, what: str | None) -> Call:
     return Call(x, axes, bool(call.keepdims), call.device, results)
 
 
-def execute(call: Call) -> list[Array]:
-    call = adopt(call, "this call")
+@untraced
+def execute(call: Call, what: str = "this call") -> list[Array]:
+    call = adopt(call, what)
     for result in call.results:
         for out in result.outs():
             library_of(out).will_write(out)

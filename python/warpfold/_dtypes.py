@@ -31,10 +31,10 @@ def code_of(dtype: Any) -> int:
     """The code of a PyTorch dtype, or of anything that NumPy takes for a dtype."""
     if dtype is None:
         return DEFAULT
-    if type(dtype).__module__ == "torch":
-        code = CODES.get(str(dtype).removeprefix("torch."))
-    else:
-        code = NUMPY_CODES.get(np.dtype(dtype).newbyteorder("="))
+    if isinstance(dtype, str) and dtype in CODES:
+        return CODES[dtype]
+    is_torchs = type(dtype).__module__ == "torch"
+    code = CODES.get(str(dtype).removeprefix("torch.") if is_torchs else np.dtype(dtype).name)
     if code is None:
         raise TypeError(f"unsupported element type {dtype}; accepted are {', '.join(CODES)}")
     return code

@@ -120,6 +120,7 @@ def _for_each_axis(name: str, given: Extents, axis: Axis, default: Shape) -> Sha
     return tuple(entries)
 
 
+@_call.untraced
 def partial(
     op: Op,
     x: Array,
@@ -184,6 +185,7 @@ def _checked(state: Any) -> State:
     return state
 
 
+@_call.untraced
 def merge(states: Iterable[State]) -> State:
     """Merges states of the same call on different shards, in order. They are left as they are."""
     states = [_checked(state) for state in states]
@@ -205,6 +207,7 @@ def merge(states: Iterable[State]) -> State:
     return merged
 
 
+@_call.untraced
 def finish(
     state: State,
     *,

@@ -34,6 +34,11 @@ def needs_dispatcher(tensor: Array) -> bool:
     return type(tensor) not in _PLAIN_TYPES or awaits_gradient(tensor) or tensor.is_meta
 
 
+def refuse_layout(tensor: Array) -> None:
+    if tensor.layout != torch.strided or tensor.is_nested:
+        raise TypeError("only dense tensors are accepted, not sparse or nested ones")
+
+
 def refuse_tangent(tensor: Array) -> None:
     # Under torch.func a tangent may lie beneath another transform, out of sight.
     if forward_ad._current_level >= 0 and (
@@ -78,8 +83,7 @@ class Torch(Library):
     empty = staticmethod(_empty)
 
     def adopt(self, value: Any) -> Array:
-        if value.layout != torch.strided or value.is_nested:
-            raise TypeError("only dense tensors are accepted, not sparse or nested ones")
+        refuse_layout(value)
         code_of(value.dtype)
         return value
 

@@ -34,15 +34,11 @@ def is_needed(call: Call) -> bool:
 
 def apply(call: Call) -> list[Array]:
     for tensor in _tensors(call):
+        _torch.refuse_layout(tensor)
         _torch.refuse_tangent(tensor)
     if any(r.op == "fold" or r.options.get("state") is not None for r in call.results):
-        return torch.compiler.disable(_execute_unseen)(call)
+        return _call.execute(call, "a user's fold or a softmax by a state")
     return [_apply_one(call, result) for result in call.results]
-
-
-def _execute_unseen(call: Call) -> list[Array]:
-    what = "a user's fold or a softmax by a state"
-    return _call.execute(_call.adopt(call, what))
 
 
 def _as_tensor(name: str, value: Any, x: Array) -> Array:

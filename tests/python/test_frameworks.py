@@ -77,8 +77,9 @@ def test_out_tells_autograd_of_the_write(x):
 
 
 def test_tensors_that_cannot_be_read(x):
-    with pytest.raises(TypeError, match="sparse"):
-        wf.sum(x.to_sparse())
+    for sparse in (x.to_sparse(), x.to_sparse().requires_grad_()):
+        with pytest.raises(TypeError, match="sparse"):
+            wf.sum(sparse)
     with pytest.raises(TypeError, match="float8"):
         wf.sum(x.to(torch.float8_e5m2))
 

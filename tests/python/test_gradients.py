@@ -184,7 +184,7 @@ def everything(x, bias, offsets):
     low, spread = wf.reduce(x, ["min", "std"], 0, correction=1)
     parts = [low, spread, wf.argmax(x, -1), wf.softmax(x, bias=bias, scale=0.5) * x]
     parts += [wf.log_softmax(x.T, where=(x > -9).T), wf.segment("logsumexp", x, offsets, 1)]
-    parts += [wf.sum(x, dtype=torch.float64), wf.mean(x, (0, 1)), wf.prod(x, 0, keepdims=True)]
+    parts += [wf.sum(x, dtype="float64"), wf.mean(x, (0, 1)), wf.prod(x, 0, keepdims=True)]
     parts += [wf.max(x, initial=0), wf.var(x), wf.norm(x, ord=1)]
     return sum(part.sum() for part in parts)
 
@@ -197,6 +197,15 @@ def test_compile_whole_graph_with_any_batch_size(leaf):
         got, want = compiled(*arguments), everything(*arguments)
         assert_close(got, want)
         assert_close(*(torch.autograd.grad(y, (x, bias)) for y in (got, want)))
+
+
+@pytest.mark.filterwarnings("error:Dynamo does not know")
+def test_folds_and_states_run_between_compiled_graphs(leaf, top_two):
+    def function(x):
+        return top_two(x + 1).second * wf.finish(wf.merge([wf.partial("var", 2 * x)]))
+
+    x = leaf(3, 4).detach()
+    assert_close(torch.compile(function, backend="aot_eager")(x), function(x))
 
 
 def test_inductor_gets_the_strides_it_was_promised(leaf):
