@@ -27,7 +27,8 @@ def start(rank, store):
 @pytest.fixture(scope="module")
 def on_all_ranks(tmp_path_factory, torch_device):
     store = tmp_path_factory.mktemp("ranks") / "store"
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["warpfold.distributed", "torch._dynamo"])  # once, not per rank
     pools = [ProcessPoolExecutor(1, context, start, (rank, store)) for rank in range(RANKS)]
 
     def run(check):

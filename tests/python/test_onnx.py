@@ -73,10 +73,12 @@ def test_the_cases_were_found():
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_node(case, device, request):
-    if "small_log_probability" in case.name:
-        reason = "it wants -3e-8 to three digits, but log_softmax's bound is absolute below 1"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     (operator,), ((inputs, (want,)),) = case.model.graph.node, case.data_sets
     got = run(operator, *map(np.asarray, inputs), device=device)
     assert (got.shape, got.dtype) == (np.shape(want), want.dtype)
+    if "small_log_probability" in case.name:
+        bound = 2e-5 if want.dtype == np.float32 else 1e-12
+        assert (np.abs(got - want) <= bound * np.maximum(1, np.abs(want))).all()
+        reason = "it wants -3e-8 to three digits, but log_softmax's bound is absolute below 1"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     np.testing.assert_allclose(got, want, rtol=case.rtol, atol=case.atol)
