@@ -76,7 +76,7 @@ def test_node(case, device, request):
     (operator,), ((inputs, (want,)),) = case.model.graph.node, case.data_sets
     got = run(operator, *map(np.asarray, inputs), device=device)
     assert (got.shape, got.dtype) == (np.shape(want), want.dtype)
-    if "small_log_probability" in case.name:
+    if "small_log_probability" in case.name and want.dtype != np.float16:
         bound = 2e-5 if want.dtype == np.float32 else 1e-12
         assert (np.abs(got - want) <= bound * np.maximum(1, np.abs(want))).all()
         reason = "it wants -3e-8 to three digits, but log_softmax's bound is absolute below 1"
