@@ -145,9 +145,10 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
 
   variant->columns = columns;
   variant->run_length = (int)s.run_length;
-  variant->ragged = small || length == 0             ? WF_RAGGED_ANY
-                    : length % strips || !short_line ? WF_RAGGED_LAST
-                                                     : WF_RAGGED_NEVER;
+  // A fold with a one-word state loses nothing to a strip that may be short, and shares that
+  // kernel.
+  bool even = length % strips == 0 && (short_line || wf_state_words(pass) > 1);
+  variant->ragged = small || length == 0 ? WF_RAGGED_ANY : even ? WF_RAGGED_NEVER : WF_RAGGED_LAST;
   variant->fixed_lanes = !small && (short_line || s.lanes == 1);
   variant->resident = turns == 1 && (variant->normalises || variant->fixed_lanes);
   variant->cascade =

@@ -46,9 +46,9 @@ static void add_join(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
 void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem) {
   wf_gpu_pass job = *problem;
   wf_gpu_variant *variant = &job.variant;
-  // Short segments take many turns, which more threads get through sooner.
-  bool many = job.reduced[0].length < 256 * job.segments.length;
-  int threads = wf_block_threads(planner, planner->tuning->tile_threads * (many ? 2 : 1));
+  // A chunk costs much to open, so a large problem takes the larger tile.
+  int factor = wf_is_small(planner, &job) ? 1 : 2;
+  int threads = wf_block_threads(planner, planner->tuning->tile_threads * factor);
   int64_t slices = wf_slice_count(&job), size = wf_x_bytes(&job),
           state_bytes = wf_joined_bytes(&job);
   int64_t along = job.reduced[0].stride[WF_OPERAND_X];
@@ -58,8 +58,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem)
 
   // Two states for each chunk must stay a small share of its elements.
   int64_t tile = wf_min(
-      (int64_t)planner->tuning->tile_bytes *
-          (many && !wf_is_small(planner, &job) ? planner->tuning->segment_tiles : 1),
+      (int64_t)planner->tuning->tile_bytes * factor,
       (planner->traits->shared_bytes - (int64_t)threads * wf_min(state_bytes, 32) - 1024) * 8 / 9);
   int64_t shortest = wf_ceil_power(256 * state_bytes / size);
   variant->staged = by_rows && wf_floor_power(tile / size) >= shortest / 2;

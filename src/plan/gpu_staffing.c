@@ -69,7 +69,7 @@ static double estimate(const wf_gpu_planner *planner, const wf_gpu_pass *pass, i
 
   // Each piece drags in parts of two sectors, which cost more to write than to read, and too few
   // bytes in flight leave memory idle.
-  double dragged = 1 + (double)(pieces * (pass->variant.normalises ? 128 : 48)) / bytes;
+  double dragged = 1 + (double)(pieces * (pass->variant.normalises ? 96 : 48)) / bytes;
   int64_t groups = wf_ceil_div(wf_slice_count(pass), slices),
           tiles = wf_ceil_div(wf_slice_length(pass), box->lines * box->positions);
   int64_t blocks =

@@ -41,14 +41,32 @@ wf_status wf_gpu_tune(const char *settings, wf_gpu_traits *traits, wf_gpu_tuning
     long value = at[length] == '=' ? strtol(at + length + 1, &end, 10) : -1;
     if (value < 0 || value > INT32_MAX || end == at + length + 1 || (*end && *end != ',') ||
         !apply(at, length, (int)value, traits, tuning))
-      return wf_fail(
-          WF_INVALID,
-          "WARPFOLD_TUNING has \"%.*s\", which is not name=number for a name in docs/gpu.md",
-          (int)strcspn(at, ","), at);
+      return wf_fail(WF_INVALID,
+                     "WARPFOLD_TUNING has \"%.*s\", which is not name=number for a known name",
+                     (int)strcspn(at, ","), at);
     at = *end ? end + 1 : end;
   }
-  if (tuning->threads < 32 || (tuning->threads & (tuning->threads - 1)))
-    return wf_fail(WF_INVALID, "WARPFOLD_TUNING has threads=%d; it takes a power of two from 32",
-                   tuning->threads);
+  const struct {
+    const char *name;
+    int value, least, most;
+    bool power;
+  } limits[] = {
+      {"threads", tuning->threads, 32, 1024, true},
+      {"tile_threads", tuning->tile_threads, 32, 512, true},
+      {"lanes", tuning->lanes, 0, 1024, true},
+      {"columns", tuning->columns, 0, 16, true},
+      {"unroll", tuning->unroll, 0, 16, false},
+      {"full_blocks", tuning->full_blocks, 2, 1024, false},
+      {"tile_bytes", tuning->tile_bytes, 8192, 65536, true},
+
+  };
+  for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+    int value = limits[i].value;
+    if (value < limits[i].least || value > limits[i].most ||
+        (limits[i].power && (value & (value - 1))))
+      return wf_fail(WF_INVALID, "WARPFOLD_TUNING has %s=%d; it takes %s from %d to %d",
+                     limits[i].name, value, limits[i].power ? "a power of two" : "a number",
+                     limits[i].least, limits[i].most);
+  }
   return WF_OK;
 }

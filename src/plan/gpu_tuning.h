@@ -26,7 +26,6 @@
   /* thread cost softmax of 197 columns 1.03 against 1.00, and a quarter 1.28. */                  \
   X(tile_bytes, 16 << 10)                                                                          \
   X(tile_threads, 128)                                                                             \
-  X(segment_tiles, 2)                                                                              \
   X(processor_shared_bytes, 224 << 10)                                                             \
   /* The rest force a choice that is otherwise derived, for experiments and tests. */              \
   X(skeleton, 0)                                                                                   \
