@@ -14,15 +14,13 @@ typedef struct wf_kernel_entry {
   char outline[];
 } entry;
 
-#define BUCKETS (sizeof table->buckets / sizeof *table->buckets)
-
 void wf_kernel_table_init(wf_kernel_table *table) {
   memset(table->buckets, 0, sizeof table->buckets);
   pthread_mutex_init(&table->lock, NULL);
 }
 
 void wf_kernel_table_free(wf_kernel_table *table) {
-  for (size_t i = 0; i < BUCKETS; i++) {
+  for (size_t i = 0; i < WF_KERNEL_BUCKETS; i++) {
     for (entry *next, *e = table->buckets[i]; e; e = next) {
       next = e->next;
       pthread_mutex_destroy(&e->compiling);
@@ -36,7 +34,7 @@ static entry *find_or_add(wf_kernel_table *table, const char *outline) {
   size_t length = strlen(outline), hash = 0;
   for (size_t i = 0; i < length; i++) hash = hash * 131 + (unsigned char)outline[i];
   pthread_mutex_lock(&table->lock);
-  entry **bucket = &table->buckets[hash % 65521 % BUCKETS], *e = *bucket;
+  entry **bucket = &table->buckets[hash % WF_KERNEL_BUCKETS], *e = *bucket;
   while (e && strcmp(e->outline, outline) != 0) e = e->next;
   if (!e && (e = calloc(1, sizeof *e + length + 1))) {
     memcpy(e->outline, outline, length + 1);

@@ -7,9 +7,11 @@
 
 #include "gpu/driver.h"
 
+#define WF_KERNEL_BUCKETS 251
+
 typedef struct wf_kernel_table {
   pthread_mutex_t lock;
-  struct wf_kernel_entry *buckets[256];
+  struct wf_kernel_entry *buckets[WF_KERNEL_BUCKETS];
 } wf_kernel_table;
 
 void wf_kernel_table_init(wf_kernel_table *table);

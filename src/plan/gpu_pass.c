@@ -84,7 +84,7 @@ int64_t wf_affordable_parts(const wf_gpu_pass *pass) {
   // Within the promised 1% and 1 MB, of which a quick fold and its fallback get half each.
   int64_t budget =
       (wf_input_bytes(pass) / 104 + (900 << 10)) / (pass->operand[WF_OPERAND_DOUBT].used ? 2 : 1);
-  return wf_max(budget / (wf_slice_count(pass) * wf_joined_bytes(pass)), 1);
+  return wf_max(budget / wf_max(wf_slice_count(pass) * wf_joined_bytes(pass), 1), 1);
 }
 
 int64_t wf_choose_parts(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t wanted,

@@ -24,7 +24,7 @@ bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last
 bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 void wf_plan_general(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 // Adds all the passes of a segmented problem.
-void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *job);
+void wf_plan_segments(const wf_gpu_planner *planner, const wf_gpu_pass *problem);
 
 // Adds a copy of `job` to the plan; wf_seal_pass completes it once its skeleton has.
 wf_gpu_pass *wf_add_pass(const wf_gpu_planner *planner, const wf_gpu_pass *job);

@@ -84,8 +84,8 @@ bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
     wf_box found = wf_find_box(planner, pass, capacity, block);
     if (found.cost * 1.02 < b.cost) b = found, threads = block, tile_bytes = capacity;
   }
-  if (isinf(b.cost) || b.stretch.slices * b.lines * b.positions * wf_x_bytes(pass) * 16 <
-                           wf_min(tile_bytes, wf_input_bytes(pass)))
+  if (threads == 0 || b.stretch.slices * b.lines * b.positions * wf_x_bytes(pass) * 16 <
+                          wf_min(tile_bytes, wf_input_bytes(pass)))
     return false;
   if (!b.pieces) b.stretch.reduced_length[b.run_axis] = b.positions;
 

@@ -142,9 +142,10 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
     lane_shift++;
   wf_u32 long_shift = WF_LANE_SHIFT < WF_LONG_LANE_SHIFT ? WF_LANE_SHIFT : WF_LONG_LANE_SHIFT;
   wf_u32 limit_shift = lane_shift >= long_shift ? WF_CHUNK_SHIFT : lane_shift + WF_LONG_SHIFT;
-  if (WF_CHUNK_SHIFT > limit_shift + 6) limit_shift = WF_CHUNK_SHIFT - 6; // the board has 64 posts
+  while (limit_shift < WF_CHUNK_SHIFT && 1u << (WF_CHUNK_SHIFT - limit_shift) > WF_BOARD_POSTS)
+    limit_shift++;
 
-  wf_count n = id >> lane_shift, next_n;
+  wf_count n = id >> lane_shift;
   wf_bounds bounds = wf_bounds_of(c, chunk, n);
   // Later turns will find their offsets in the cache, if they are fetched during this wait.
   WF_NO_UNROLL
@@ -168,7 +169,7 @@ WF_FN void wf_do_item(WF_CONTEXT, wf_count item) {
     wf_u32 posted = 0, at_once = WF_LANES >> lane_shift;
     WF_NO_UNROLL
     for (wf_count done = 0; done < turns; done += at_once) {
-      next_n = done + at_once + (id >> lane_shift);
+      wf_count next_n = done + at_once + (id >> lane_shift);
       if (sweep == 1) next_n = next_n < turns ? (wf_count)c->board[next_n] - 1 : chunk.segments;
       wf_bounds next = wf_bounds_of(c, chunk, next_n); // in flight during this turn
       // A warp that has a segment to itself, or none, need not keep step with the others.
