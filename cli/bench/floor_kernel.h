@@ -18,7 +18,8 @@ void wf_main(WF_KERNEL_ARGUMENTS(wf_arguments, a) WF_BUFFERS(WF_KERNEL_BUFFER)
   WF_UNROLL
   for (wf_u32 i = 0; i < LOADS; i++) {
     wf_u64 at = first + i * WF_THREADS;
-    loaded[i] = at < a.vectors ? wf_load16_once(input + a.from + 16 * at) : nothing;
+    loaded[i] = nothing;
+    if (at < a.vectors) loaded[i] = wf_load16_once(input + a.from + 16 * at);
   }
   wf_release_dependents();
   wf_u32 seen = 0;

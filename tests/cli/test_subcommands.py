@@ -102,11 +102,13 @@ def test_bench_runs_every_case(command):
     assert sum(name.endswith(("-contiguous", "-swap-0-2", "-swap-1-2")) for name in rows) == 27
 
 
-def test_bench_runs_its_own_kernels_on_a_gpu(command):
+def test_bench_runs_its_own_kernels_on_metal(command):
+    stand_in = command.build / "tests/metal/libmetal_stand_in.so"
+    if not stand_in.exists():
+        pytest.skip("the stand-in for Metal is built only on Linux, with clang")
     cases = "rows-3,sum-f32-swap-0-2,argmin-f16-swap-1-2,softmax-bf16-contiguous"
-    text = command.text(
-        "bench", "-d", "runner", "--shrink", 4096, "--rotate", 1, "-f", cases, **EMULATED
-    )
+    words = ["bench", "-d", "metal", "--shrink", 4096, "--rotate", 1, "-f", cases]
+    text = command.text(*words, env={**os.environ, "WARPFOLD_METAL_STAND_IN": str(stand_in)})
     for case in cases.split(","):
         assert re.search(rf"^{case} .* \d+\.\d\d$", text, re.MULTILINE)
 
