@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -83,6 +85,8 @@ def test_check_skips_by_name_what_a_device_lacks(command):
     ],
 )
 def test_check_catches_a_faulty_library(command, fault, report):
+    if sys.platform == "darwin":
+        pytest.skip("the faulty library needs a linker with --wrap")
     words = ["check", "-f", "^types/sum_squares/f32/21xr523$"]
     assert command.text(*words, program="warpfold_faulty").endswith(
         "1 passed, 0 failed, 0 skipped\n"
@@ -104,8 +108,8 @@ def test_bench_runs_every_case(command):
 
 def test_bench_runs_its_own_kernels_on_metal(command):
     stand_in = command.build / "tests/metal/libmetal_stand_in.so"
-    if not stand_in.exists():
-        pytest.skip("the stand-in for Metal is built only on Linux, with clang")
+    if not (stand_in.exists() and shutil.which("clang")):
+        pytest.skip("the stand-in for Metal needs Linux and clang")
     cases = "rows-3,sum-f32-swap-0-2,argmin-f16-swap-1-2,softmax-bf16-contiguous"
     words = ["bench", "-d", "metal", "--shrink", 4096, "--rotate", 1, "-f", cases]
     text = command.text(*words, env={**os.environ, "WARPFOLD_METAL_STAND_IN": str(stand_in)})
