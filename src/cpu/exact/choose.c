@@ -11,14 +11,6 @@ typedef struct {
   wf_cpu_exact_maker *narrow, *paired, *largest, *logsumexp_f32, *logsumexp_f64;
 } makers;
 
-// A fold's kernel points to the start of this.
-typedef struct {
-  wf_cpu_kernel kernel;
-  wf_cpu_field field;
-  wf_cpu_exact_use use;
-  int param_offset; // among the run's own parameters
-} exact_kernel;
-
 static makers makers_for(const wf_cpu_isa *isa) {
 #ifdef WF_CPU_HAS_AVX2
   // Any instruction set that a processor may lack includes AVX2.
@@ -38,7 +30,7 @@ static wf_cpu_exact_maker *quick_maker(const wf_cpu_program *program, const wf_f
 
 wf_status wf_cpu_find_exact(wf_cpu_program *program, const wf_fold_use *use, bool plain,
                             wf_cpu_fold *fold) {
-  exact_kernel *k = wf_cpu_allocate(program, sizeof *k);
+  wf_cpu_exact_kernel *k = wf_cpu_allocate(program, sizeof *k);
   if (!k) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
   k->use = (wf_cpu_exact_use){.variant = (uint8_t)use->variant,
                               .input = (uint8_t)program->dtype[WF_OPERAND_X],
@@ -58,6 +50,14 @@ wf_status wf_cpu_find_exact(wf_cpu_program *program, const wf_fold_use *use, boo
   }
   wf_cpu_shortcut shortcut = {0};
   make(k->use, &k->kernel, &k->field, &shortcut);
+  // Squares of f32 or f64 hardly ever add up without rounding.
+  if (make == wf_cpu_exact_wide && WF_T_IS_FLOAT(k->use.input) &&
+      (WF_T_BYTES(k->use.input) == 2 || !WF_EXACT_HAS_SQUARES(use->variant))) {
+    wf_cpu_kernel kernel;
+    wf_cpu_field field;
+    (k->use.input == WF_T_F64 ? m.paired : m.narrow)(k->use, &kernel, &field, &k->quick.shortcut);
+    shortcut.input = k->quick.shortcut.input;
+  }
   // A shortcut's map writes the type that it reads.
   if (shortcut.map && program->job == WF_JOB_NORMALISE &&
       program->dtype[WF_OPERAND_OUTPUT] != shortcut.input)
@@ -75,7 +75,7 @@ const unsigned char *wf_cpu_exact_params(const wf_cpu_program *program, const un
   for (int f = 0; f < program->fold_count; f++) {
     const wf_cpu_fold *fold = &program->folds[f];
     if (!wf_cpu_is_exact(fold->kind)) continue;
-    const exact_kernel *k = (const exact_kernel *)fold->kernel;
+    const wf_cpu_exact_kernel *k = (const wf_cpu_exact_kernel *)fold->kernel;
     wf_cpu_exact_use use = k->use;
     memcpy(&use.p, params + k->param_offset, sizeof use.p);
     memcpy(block->bytes + fold->param_offset, &use, sizeof use);

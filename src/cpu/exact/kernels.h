@@ -19,6 +19,15 @@ typedef struct wf_cpu_exact_use {
 // The bits of a result that is in doubt: a NaN that no result is.
 #define WF_CPU_DOUBT (~(wf_u64)0)
 
+// A fold's kernel points to the start of this.
+typedef struct wf_cpu_exact_kernel {
+  wf_cpu_kernel kernel;
+  wf_cpu_field field;
+  wf_cpu_exact_use use;
+  int param_offset;  // among the run's own parameters
+  wf_cpu_fold quick; // a wide kernel of floats: the shortcut that it tries first, if any
+} wf_cpu_exact_kernel;
+
 // Fills in a kernel, of which `fields` has room for one, and its shortcut.
 typedef void wf_cpu_exact_maker(wf_cpu_exact_use use, wf_cpu_kernel *kernel, wf_cpu_field *field,
                                 wf_cpu_shortcut *shortcut);

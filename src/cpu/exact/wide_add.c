@@ -60,6 +60,17 @@ static void add_f64_sum(wf_u32 *word, int count, int unit, wf_f64 sum) {
     wf_words_add_term(word, count, unit, trimmed(wf_term_of_f64(wf_bits_f64(sum)), unit));
 }
 
+void wf_cpu_wide_add_totals(wf_cpu_wide *s, const wf_cpu_wide_layout *layout, bool squares,
+                            const wf_f64 *totals, int count) {
+  for (ptrdiff_t i = 0; i < count; i++) {
+    if (squares)
+      add_f64_sum(squares_of(s, layout), layout->square_words, 2 * layout->unit,
+                  totals[i * WF_CPU_LANES]);
+    else
+      add_f64_sum(s->word, layout->sum_words, layout->unit, totals[i * WF_CPU_LANES]);
+  }
+}
+
 // A bin's values span 31 bits. Their squares are cut in the middle, at a place fixed for the bin,
 // into two halves of about as many. That leaves an f64 room for a piece.
 typedef struct {
@@ -130,13 +141,17 @@ static void add_f32(wf_cpu_wide *s, const wf_cpu_wide_layout *layout, const wf_c
   int64_t stride = strand->at.stride * parts;
   for (int first = 0; first < strand->length; first += PIECE) {
     int count = strand->length - first < PIECE ? strand->length - first : PIECE, kept = 0;
-    if (!strand->valid && !strand->at.table) {
+    if (!strand->valid && !strand->at.table && !wf_is_16_bits((wf_u32)strand->type)) {
       add_f32_piece(s, layout, part, x + first * stride, stride, count);
       continue;
     }
     wf_u32 piece[PIECE];
     for (int i = first; i < first + count; i++) {
-      piece[kept] = x[wf_cpu_offset(strand->at, i) * parts];
+      int64_t at = wf_cpu_offset(strand->at, i);
+      const wf_u16 *halves = (const wf_u16 *)strand->x;
+      piece[kept] = strand->type == WF_T_BF16  ? (wf_u32)halves[at] << 16
+                    : strand->type == WF_T_F16 ? wf_bits_f32(wf_f32_from_f16(halves[at]))
+                                               : x[at * parts];
       kept += counts(strand, i);
     }
     add_f32_piece(s, layout, part, piece, 1, kept);

@@ -5,12 +5,14 @@
 
 enum {
   BINS = WF_EXACT_BINS(WF_T_F32),
-  CHAIN = 64, // terms that 26 bits leave a lane room for
+  CHAIN = 64,  // terms that 26 bits leave a lane room for
+  STRIP = 512, // columns that are mapped at a time
 };
 
 typedef struct {
   real peak[WF_CPU_LANES], least[WF_CPU_LANES], slope[WF_CPU_LANES];
   wf_u32 edge[WF_CPU_LANES], has_nan[WF_CPU_LANES];
+  int bins;                       // that have sums; the others are empty
   wf_u64 sum[BINS][WF_CPU_LANES]; // of at most MOST_STEPS terms
 } lanes;
 
@@ -35,9 +37,12 @@ WF_FN void survey(lanes *restrict l, const real (*restrict values)[WF_CPU_LANES]
 // With one bin, every value must lie in it.
 WF_FN void add_terms(lanes *restrict l, const real (*restrict values)[WF_CPU_LANES], int steps,
                      int bins) {
-  memset(l->sum, 0, sizeof l->sum);
+  l->bins = bins;
   for (int first = 0; first < steps; first += CHAIN) {
-    wf_u32 low[BINS][WF_CPU_LANES] = {{0}}, high[BINS][WF_CPU_LANES] = {{0}};
+    wf_u32 low[BINS][WF_CPU_LANES], high[BINS][WF_CPU_LANES];
+    WF_UNROLL
+    for (int bin = 0; bin < bins; bin++)
+      for (int lane = 0; lane < WF_CPU_LANES; lane++) low[bin][lane] = high[bin][lane] = 0;
     for (int step = first; step < steps && step < first + CHAIN; step++) {
       WF_LANE_LOOP
       for (int lane = 0; lane < WF_CPU_LANES; lane++) {
@@ -55,8 +60,8 @@ WF_FN void add_terms(lanes *restrict l, const real (*restrict values)[WF_CPU_LAN
     }
     for (int bin = 0; bin < bins; bin++)
       for (int lane = 0; lane < WF_CPU_LANES; lane++)
-        l->sum[bin][lane] +=
-            ((wf_u64)high[bin][lane] << 26) + (wf_u32)(low[bin][lane] - (high[bin][lane] << 26));
+        l->sum[bin][lane] = (first ? l->sum[bin][lane] : 0) + ((wf_u64)high[bin][lane] << 26) +
+                            (wf_u32)(low[bin][lane] - (high[bin][lane] << 26));
   }
 }
 
@@ -92,7 +97,9 @@ static void fold_lanes(block *b, const real (*values)[WF_CPU_LANES], int steps,
   survey(&l, values, steps);
   add_under_peaks(&l, values, steps);
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
-    b->state[lane] = state_of(l.peak[lane], l.sum[0][lane], l.sum[1][lane], l.sum[2][lane]);
+    b->state[lane] = l.bins == 1
+                         ? state_of(l.peak[lane], l.sum[0][lane], 0, 0)
+                         : state_of(l.peak[lane], l.sum[0][lane], l.sum[1][lane], l.sum[2][lane]);
     if (is_ordinary(l.peak[lane], l.has_nan[lane], l.slope[lane])) continue;
     b->state[lane] = state_of(MINUS_INFINITY, 0, 0, 0);
     if (l.has_nan[lane] || l.peak[lane] != MINUS_INFINITY)
@@ -122,7 +129,7 @@ static void fold_stretch(plain_state *state, real (*values)[WF_CPU_LANES], int c
   add_under_peaks(&l, (const real(*)[WF_CPU_LANES])values, steps);
   real power = plain_near_power(flat[0], slope);
   wf_u64 sum[BINS] = {0}, weight = plain_weight(plain_near_fraction(flat[0], slope, power));
-  for (int bin = 0; bin < BINS; bin++) {
+  for (int bin = 0; bin < l.bins; bin++) {
     for (int lane = 0; lane < WF_CPU_LANES; lane++) sum[bin] += l.sum[bin][lane];
     if (l.edge[0] - wf_bits_f32(plain_edge_under(power)) == 32u * (wf_u32)bin)
       sum[bin] -= (wf_u64)padding * weight << (wf_bits_f32(power) & 31);
@@ -148,11 +155,29 @@ static void copy_steps(real *to, const char *x, ptrdiff_t pitch, int steps,
   }
 }
 
+static void fold_columns(const wf_cpu_panel *panel, void *blocks, real (*values)[WF_CPU_LANES]) {
+  const size_t size = WF_T_BYTES(((const wf_cpu_exact_use *)panel->params)->tile);
+  wf_cpu_panel beside = *panel;
+  beside.ahead = 128; // the next blocks' columns of the same row
+  for (int first = 0; first < panel->width; first += WF_CPU_LANES) {
+    const char *x = panel->x + (size_t)first * size;
+    if (!panel->rows.table)
+      copy_steps(values[0], x, panel->rows.stride * (ptrdiff_t)size, panel->height, &beside);
+    for (int row = 0; panel->rows.table && row < panel->height; row++)
+      copy_steps(values[row], x + panel->rows.table[row] * (ptrdiff_t)size, 0, 1, &beside);
+    fold_lanes((block *)blocks + first / WF_CPU_LANES, (const real(*)[WF_CPU_LANES])values,
+               panel->height, panel->params);
+  }
+}
+
 static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
-  if (!panel->along_rows) return false;
   const ptrdiff_t size = WF_T_BYTES(fold->shortcut.input);
   const int stretch = MOST_STEPS * WF_CPU_LANES;
   _Alignas(64) real values[1 + MOST_STEPS][WF_CPU_LANES];
+  if (!panel->along_rows) {
+    fold_columns(panel, blocks, values);
+    return true;
+  }
   clear(blocks, (panel->height + WF_CPU_LANES - 1) / WF_CPU_LANES, panel->params);
   for (int row = 0; row < panel->height; row++) {
     block *b = (block *)blocks + row / WF_CPU_LANES;
@@ -225,40 +250,48 @@ WF_FN void map_rows(const wf_cpu_panel *panel, const void *blocks, const wf_cpu_
   }
 }
 
-static void map_columns(const wf_cpu_panel *panel, const void *blocks, const wf_cpu_sink *sink) {
+// Takes a strip of the columns row by row, so that memory is read and written in long stretches.
+WF_FN void map_columns(const wf_cpu_panel *panel, const void *blocks, const wf_cpu_sink *sink,
+                       int type) {
   const wf_cpu_exact_use *use = panel->params;
-  const size_t size = WF_T_BYTES(use->tile);
-  for (int first = 0; first < panel->width; first += WF_CPU_LANES) {
-    scalers s;
-    prepare_lanes(&s, (const block *)blocks + first / WF_CPU_LANES, use);
+  const ptrdiff_t size = WF_T_BYTES(type), step = WF_CPU_LANES * size;
+  const bool logarithm = use->variant & WF_SOFTMAX_LOG;
+  scalers s[STRIP / WF_CPU_LANES];
+  for (int first = 0; first < panel->width; first += STRIP) {
+    ptrdiff_t bytes = (panel->width - first < STRIP ? panel->width - first : STRIP) * size;
+    for (int i = 0; i * step < bytes; i++)
+      prepare_lanes(&s[i], (const block *)blocks + first / WF_CPU_LANES + i, use);
     for (int row = 0; row < panel->height; row++) {
-      real values[WF_CPU_LANES], results[WF_CPU_LANES];
-      char *to = sink->data + (wf_cpu_offset(sink->rows, row) + first) * (int64_t)size,
-           end[sizeof values];
-      char *stored = first + WF_CPU_LANES <= panel->width ? to : end;
-      copy_steps(values, wf_cpu_panel_row(panel, row, size) + (size_t)first * size, 0, 1, panel);
-      use->variant &WF_SOFTMAX_LOG ? map_lanes(results, values, &s, true)
-                                   : map_lanes(results, values, &s, false);
-      switch (use->tile) {
-      case WF_T_F16: store_lanes(stored, results, WF_T_F16); break;
-      case WF_T_BF16: store_lanes(stored, results, WF_T_BF16); break;
-      default: store_lanes(stored, results, WF_T_F32);
+      const char *x = wf_cpu_panel_row(panel, row, (size_t)size) + first * size;
+      char *to = sink->data + (wf_cpu_offset(sink->rows, row) + first) * size;
+      for (ptrdiff_t at = 0; at < bytes; at += step) {
+        wf_u32 bits[WF_CPU_LANES];
+        real results[WF_CPU_LANES];
+        char end[sizeof results];
+        wf_cpu_prefetch(x + at, 4 * panel->rows.stride * size);
+        wf_cpu_prefetch(to + at, 4 * sink->rows.stride * size);
+        wf_cpu_load_lanes(bits, x + at, type);
+        logarithm ? map_lanes(results, (const real *)bits, &s[at / step], true)
+                  : map_lanes(results, (const real *)bits, &s[at / step], false);
+        store_lanes(at + step <= bytes ? to + at : end, results, type);
+        if (at + step > bytes) memcpy(to + at, end, (size_t)(bytes - at));
       }
-      if (stored == end) memcpy(to, end, (size_t)(panel->width - first) * size);
     }
   }
 }
 
+WF_FN void map_as(const wf_cpu_panel *panel, const void *blocks, const wf_cpu_sink *sink,
+                  int type) {
+  panel->along_rows ? map_rows(panel, blocks, sink, type) : map_columns(panel, blocks, sink, type);
+}
+
 static void map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                       const wf_cpu_sink *sink) {
-  if (!panel->along_rows)
-    map_columns(panel, blocks, sink);
-  else if (fold->shortcut.input == WF_F16)
-    map_rows(panel, blocks, sink, WF_T_F16);
-  else if (fold->shortcut.input == WF_BF16)
-    map_rows(panel, blocks, sink, WF_T_BF16);
-  else
-    map_rows(panel, blocks, sink, WF_T_F32);
+  switch (fold->shortcut.input) {
+  case WF_F16: map_as(panel, blocks, sink, WF_T_F16); break;
+  case WF_BF16: map_as(panel, blocks, sink, WF_T_BF16); break;
+  default: map_as(panel, blocks, sink, WF_T_F32);
+  }
 }
 
 void WF_ISA_NAME(exact_logsumexp_f32)(wf_cpu_exact_use use, wf_cpu_kernel *kernel,

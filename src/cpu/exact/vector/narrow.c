@@ -8,10 +8,11 @@ enum {
 };
 
 typedef struct {
-  wf_f64 sum[WF_CPU_LANES], squares[WF_CPU_LANES];
+  _Alignas(64) wf_f64 sum[WF_CPU_LANES];
   wf_u32 largest[WF_CPU_LANES];   // of the magnitudes' bits
   wf_u32 least[WF_CPU_LANES];     // of those less 1, so that zeros do not count
   wf_u32 fractions[WF_CPU_LANES]; // all of them, or-ed
+  wf_f64 squares[WF_CPU_LANES];
 } tally;
 
 WF_FN void start(tally *t, bool squares) {
@@ -135,15 +136,13 @@ WF_FN void fold_rows(const wf_cpu_panel *panel, void *blocks, int type, bool squ
   }
 }
 
+// In whole vectors: memcpy moves halves of them, which stalls the loads that follow.
 WF_FN void copy_tally(tally *to, const tally *from, bool squares) {
-  WF_LANE_LOOP
-  for (int lane = 0; lane < WF_CPU_LANES; lane++) {
-    to->sum[lane] = from->sum[lane];
-    if (squares) to->squares[lane] = from->squares[lane];
-    to->largest[lane] = from->largest[lane];
-    to->least[lane] = from->least[lane];
-    to->fractions[lane] = from->fractions[lane];
-  }
+  typedef wf_u32 vector __attribute__((vector_size(32), may_alias));
+  WF_UNROLL
+  for (size_t i = 0; i < sizeof(tally) / sizeof(vector); i++)
+    if (squares || i < offsetof(tally, squares) / sizeof(vector))
+      ((vector *)to)[i] = ((const vector *)from)[i];
 }
 
 WF_FN void fold_columns(const wf_cpu_panel *panel, void *blocks, tally *held, int type,
@@ -184,7 +183,7 @@ WF_FN void fold_as(const wf_cpu_panel *panel, void *blocks, tally *held, int typ
 }
 
 static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
-  _Alignas(64) tally held[WF_CPU_MAX_COLUMNS / WF_CPU_LANES];
+  tally held[WF_CPU_MAX_COLUMNS / WF_CPU_LANES];
   switch (fold->shortcut.input) {
   case WF_F16: fold_as(panel, blocks, held, WF_T_F16); break;
   case WF_BF16: fold_as(panel, blocks, held, WF_T_BF16); break;

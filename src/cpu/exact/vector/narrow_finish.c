@@ -36,11 +36,20 @@ WF_FN wf_u32 carrier_of(wf_f64 x, wf_u64 sticky) {
   return wf_bits_f32((wf_f32)wf_f64_from_bits((bits | ((bits & sticky) + sticky)) & ~sticky));
 }
 
+// Whether no tie of a 16-bit type lies from a to b, where `dropped` bits lie below the type's.
+WF_FN bool round_alike(wf_u32 a, wf_u32 b, wf_u32 dropped) {
+  wf_u32 tie = 1u << dropped >> 1;
+  return (((a + tie) ^ (b + tie - 1)) | ((a + tie - 1) ^ (b + tie))) >> dropped == 0;
+}
+
 // Writes WF_CPU_DOUBT where the rough bound is not enough, and tells whether it did.
 WF_FN bool round_roughly(wf_u32 *restrict carriers, const narrow_block *restrict b, wf_params p,
                          int variant) {
   const wf_u64 sticky = wf_is_16_bits(p.result) ? 0x1fffffffu : 0;
   const wf_f64 correction = wf_f32_from_bits((wf_u32)p.real);
+  const wf_u32 dropped = p.result == WF_T_F16 ? 13 : 16;
+  // From this size on, the result's ties are where round_alike looks for them.
+  const wf_u32 regular = p.result == WF_T_F16 ? 0x39000000u : p.result == WF_T_BF16 ? 1 : ~0u;
   wf_u32 any_open = 0;
   WF_LANE_LOOP
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
@@ -48,9 +57,11 @@ WF_FN bool round_roughly(wf_u32 *restrict carriers, const narrow_block *restrict
                   ? squares_range(b, lane, WF_EXACT_IS_SPREAD(variant), correction)
                   : sum_range(b, lane, variant == WF_EXACT_MEAN);
     if (WF_EXACT_TAKES_ROOT(variant)) r = (range){wf_sqrt_f64(r.low), wf_sqrt_f64(r.high)};
-    wf_u32 low = carrier_of(r.low, sticky), size = low & 0x7fffffffu;
+    wf_u32 low = carrier_of(r.low, sticky), high = carrier_of(r.high, sticky),
+           size = low & 0x7fffffffu;
+    bool alike = (low == high) | ((size >= regular) & round_alike(low, high, dropped));
     // Rounding to odd as above holds for normal numbers only, and NaN has a pattern of its own.
-    bool open = (low != carrier_of(r.high, sticky)) | (size - 1 < 0x800000u) | (size > 0x7f800000u);
+    bool open = !alike | (size - 1 < 0x800000u) | (size > 0x7f800000u);
     carriers[lane] = low | (0 - (wf_u32)open);
     any_open |= open;
   }
