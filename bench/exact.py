@@ -1,8 +1,11 @@
 """Exact mode beside the default, on 256 MB of float32 or bfloat16.
 
-Groups: `sums` (sum and mean), `others` (var, logsumexp and softmax) on normal data; `logits` (eight
-times as spread); and the hard cases: `centred` (slices that add up to nearly 0), `partial` (a
-stored state) and `defeating` (sums that cancel over the whole range, and nearly constant data).
+sums, others  sum and mean; var, logsumexp and softmax; of normal data
+logits        normal data times 8
+centred       slices that add up to nearly 0
+offset        a mean of 15,000 times the spread (bfloat16: 4 times)
+partial       a stored state
+defeating     values from all over the range, which cancel
 """
 
 import re
@@ -26,6 +29,7 @@ OPS = {
     "logits": ["logsumexp", "softmax"],
     "centred": ["sum"],
     "partial": ["sum", "var"],
+    "offset": ["var"],
     "defeating": ["sum", "var"],
 }
 
@@ -42,7 +46,8 @@ class Case(NamedTuple):
 
     def run(self, x: Any, exact: bool) -> Any:
         axis = LAYOUTS[self.layout][1]
-        if self.group == "partial":
+        # A variance is hard to leave in doubt on purpose, but its state takes the same way.
+        if self.group == "partial" or (self.group, self.op) == ("defeating", "var"):
             return wf.partial(self.op, x, axis, exact=exact).payload
         return getattr(wf, self.op)(x, axis=axis, exact=exact)
 
@@ -60,10 +65,10 @@ def _shaped(case: Case, x: torch.Tensor) -> torch.Tensor:
         return x * 8
     if case.group == "centred":
         return (x - x.mean(axis, keepdim=True, dtype=torch.float32)).to(x.dtype)
+    if case.group == "offset":
+        return x + 0.1 / torch.finfo(x.dtype).eps ** 0.75
     if case.group != "defeating":
         return x
-    if case.op == "var":  # the spread is lost in the rounding of long sums of squares
-        return torch.where(x > 3.5, 1 + torch.finfo(x.dtype).eps, 1).to(x.dtype) * 1.7
     half = x.narrow(axis, 0, x.shape[axis] // 2)
     half = half * (40 * half.flip(axis)).clamp(-100, 100).round().exp2()
     return torch.cat([half, -half], axis)

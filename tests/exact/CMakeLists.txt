@@ -8,6 +8,12 @@ target_link_libraries(exact_hashes PRIVATE exact_table warpfold_with_runner)
 add_test(NAME exact.cpu COMMAND exact_hashes cpu)
 add_test(NAME exact.cpu_baseline COMMAND exact_hashes cpu)
 set_tests_properties(exact.cpu_baseline PROPERTIES ENVIRONMENT WARPFOLD_ISA=baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_test(NAME exact.cpu_avx2 COMMAND exact_hashes cpu)
+  set_tests_properties(exact.cpu_avx2 PROPERTIES ENVIRONMENT WARPFOLD_ISA=avx2)
+endif()
+# A sample, since each pair compiles kernels. .ci/checks/exact takes more.
+add_test(NAME exact.runner COMMAND exact_hashes runner 53)
 
 if(TARGET warpfold_mpi)
   find_package(MPI QUIET COMPONENTS C)
