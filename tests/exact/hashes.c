@@ -81,6 +81,7 @@ static int check(wf_device *device, FILE *table, long every, long first) {
       uint64_t hash = compute(device, &c, how);
       *(hash == c.hash ? &matched : &failed) += 1;
       if (hash != c.hash) printf("%s\t%s: got %016" PRIx64 "\n", c.name, way_names[how], hash);
+      if (hash == c.hash && every > 1) printf("%s\t%s: ok\n", c.name, way_names[how]);
     }
   }
   printf("%s: %d matched, %d did not, %d skipped for lack of f64\n", info.description, matched,
