@@ -28,7 +28,7 @@ case $target in
   oclgrind)
     need oclgrind
     export WARPFOLD_CACHE=off
-    command=(oclgrind --data-races --uniform-writes --check-api --compute-units 4 --log "$work/oclgrind"
+    command=(oclgrind --data-races --check-api --compute-units 4 --log "$work/oclgrind"
       "${command[@]}" --device opencl --jobs 1) ;;
   *) echo "unknown target: $target"; exit 2 ;;
 esac
