@@ -87,8 +87,10 @@ static void run(batch *b, unsigned threads) {
 }
 
 static void add_block_scopes(batch *b, unsigned count) {
-  for (unsigned scope = SCOPE_BLOCK; scope <= SCOPE_BLOCK_RAKING; scope++)
-    add(b, scope, 1, count, 1);
+  bool fixed = b->device.fixes_count && !TRIES_EVERY_SIZE(b->which);
+  unsigned first = fixed && count != FIXED_COUNT ? SCOPE_BLOCK_PARTIALS : SCOPE_BLOCK;
+  for (unsigned scope = first; scope <= SCOPE_BLOCK_RAKING; scope++)
+    add(b, scope, 1, count, fixed && count == FIXED_COUNT ? 8 : 1);
 }
 
 static void check_warps(batch *b) {
@@ -110,9 +112,7 @@ static void check_warps(batch *b) {
 
 static void check_blocks(batch *b) {
   static const unsigned sizes[] = {1, 2, 5, 31, 32, 33, 64, 100, 128, 256, 289, 544, 1000, 1024};
-  // Between them these take every path, which depends on the kind of merge and not on its type.
-  bool every_size =
-      b->which == CASE_sum_u32 || b->which == CASE_sum_f32 || b->which == CASE_compose_u32x2;
+  bool every_size = TRIES_EVERY_SIZE(b->which);
   if (b->device.is_slow_to_launch) {
     unsigned threads = b->device.max_threads;
     for (unsigned count = threads; count > 0; count -= every_size || count < 8 ? 1 : 8 - count % 3)

@@ -9,6 +9,7 @@
 typedef struct {
   unsigned warp_size, max_threads;
   bool has_f64, flushes_subnormals;
+  bool fixes_count;       // see FIXED_COUNT
   bool is_slow_to_launch; // each new block size costs a compile, so try fewer
 } device_traits;
 

@@ -37,7 +37,10 @@ bool device_open(const char *name, device_traits *traits) {
   int most = is_cuda ? MAX_THREADS : 256;
   *traits = (device_traits){(unsigned)gpu.warp_size,
                             (unsigned)(gpu.max_threads < most ? gpu.max_threads : most),
-                            gpu.has_f64, gpu.flushes_subnormals, !is_cuda};
+                            gpu.has_f64,
+                            gpu.flushes_subnormals,
+                            is_cuda,
+                            !is_cuda};
   gpu.max_threads = (int)traits->max_threads;
   return true;
 }
@@ -48,6 +51,7 @@ void device_prepare(int first, int end) {
                 gpu.warp_size, gpu.has_f64, gpu.has_redux);
   wf_text_print(&head, "#define WF_THREADS %d\n#define FIRST_CASE %d\n#define END_CASE %d\n",
                 gpu.max_threads, first, end);
+  wf_text_print(&head, "#define FIXES_COUNT %d\n", strcmp(driver->name, "cuda") == 0);
   wf_text_print(&head, "#include \"%s\"\n", driver->prelude);
   must(wf_source_expand(head.chars, &source));
   wf_text_print(&source, "#include \"%s\"\n", KERNEL_PATH);

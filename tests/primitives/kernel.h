@@ -5,6 +5,9 @@
 #include "kernel_maps.h"
 #include "protocol.h"
 
+#ifndef FIXES_COUNT
+#define FIXES_COUNT 0
+#endif
 #ifndef FIRST_CASE
 #define FIRST_CASE 0
 #define END_CASE CASE_COUNT
@@ -41,6 +44,8 @@
     c.bits = in[(g.thread_id + 2) % g.threads];                                               \
     Input x = a.value, items[THREAD_ITEMS] = {a.value, b.value, c.value};                     \
     bool flag = a.bits.word[FLAG_WORD];                                                       \
+    wf_u32 count =                                                                            \
+        FIXES_COUNT && !TRIES_EVERY_SIZE((int)CASE_##name) ? (wf_u32)FIXED_COUNT : j.valid;   \
     switch (j.scope) {                                                                        \
     case SCOPE_THREAD: out.value = wf_thread_##name(items, j.valid); break;                   \
     case SCOPE_WARP: out.value = wf_warp_##name(g, x); break;                                 \
@@ -48,8 +53,8 @@
     case SCOPE_LANES_FIRST: out.value = wf_lanes_first_##name(g, x, j.width, j.valid); break; \
     case SCOPE_HEAD_SEGMENTS: out.value = wf_head_segments_##name(g, x, flag); break;         \
     case SCOPE_TAIL_SEGMENTS: out.value = wf_tail_segments_##name(g, x, flag); break;         \
-    case SCOPE_BLOCK: out.value = wf_block_##name(g, x, j.valid); break;                      \
-    case SCOPE_BLOCK_FIRST: out.value = wf_block_first_##name(g, x, j.valid); break;          \
+    case SCOPE_BLOCK: out.value = wf_block_##name(g, x, count); break;                        \
+    case SCOPE_BLOCK_FIRST: out.value = wf_block_first_##name(g, x, count); break;            \
     case SCOPE_BLOCK_PARTIALS: out.value = wf_block_partials_##name(g, x, j.valid); break;    \
     default: out.value = wf_block_raking_##name(g, x, j.valid);                               \
     }                                                                                         \

@@ -88,6 +88,15 @@ enum { SCALARS_WITHOUT_F64(SCALAR_NUMBER) SCALARS_WITH_F64(SCALAR_NUMBER) SCALAR
 
 enum { SLOT_WORDS = 8, FLAG_WORD = 7, THREAD_ITEMS = 3, MAX_THREADS = 1024 };
 
+// Between them these cases take every path across a block, which depends on the kind of merge and
+// not on its type, so they are tried at every size.
+#define TRIES_EVERY_SIZE(which) \
+  ((which) == CASE_sum_u32 || (which) == CASE_sum_f32 || (which) == CASE_compose_u32x2)
+
+// On a GPU the other cases give block and block_first this count as a constant, as most callers do.
+// That halves their compile time; the two methods that they choose between still get any count.
+enum { FIXED_COUNT = 256 };
+
 // One thread's input or result.
 typedef struct {
   unsigned word[SLOT_WORDS];
