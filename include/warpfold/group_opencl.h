@@ -45,18 +45,23 @@ WF_FN void wf_store16_shared(__local wf_u8 *to, wf_bytes16 bytes) {
 WF_FN wf_bytes16 wf_load16_once(const __global wf_u8 *from) {
   wf_bytes16 b;
   WF_ASM volatile("ld.global.cs.v4.b32 {%0, %1, %2, %3}, [%4];"
-         : "=r"(b.word[0]), "=r"(b.word[1]), "=r"(b.word[2]), "=r"(b.word[3]) : "l"((wf_u64)from));
+                  : "=r"(b.word[0]), "=r"(b.word[1]), "=r"(b.word[2]), "=r"(b.word[3])
+                  : "l"((wf_u64)from));
   return b;
 }
 
 WF_FN void wf_store16_once(__global wf_u8 *to, wf_bytes16 b) {
-  WF_ASM volatile("st.global.cs.v4.b32 [%4], {%0, %1, %2, %3};" ::"r"(b.word[0]), "r"(b.word[1]), "r"(b.word[2]), "r"(b.word[3]), "l"((wf_u64)to) : "memory");
+  WF_ASM volatile("st.global.cs.v4.b32 [%4], {%0, %1, %2, %3};" ::"r"(b.word[0]), "r"(b.word[1]),
+                  "r"(b.word[2]), "r"(b.word[3]), "l"((wf_u64)to)
+                  : "memory");
 }
 
 #if WF_HAS_ASYNC_COPY
 #define WF_NATIVE_ASYNC_COPY 1
 WF_FN void wf_copy16_begin(__local wf_u8 *to, const __global wf_u8 *from) {
-  WF_ASM volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((wf_u32)(size_t)to), "l"((wf_u64)from) : "memory");
+  WF_ASM volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((wf_u32)(size_t)to),
+                  "l"((wf_u64)from)
+                  : "memory");
 }
 WF_FN void wf_copy_commit(void) { WF_ASM volatile("cp.async.commit_group;" ::: "memory"); }
 WF_FN void wf_copy_wait(void) { WF_ASM volatile("cp.async.wait_group 0;" ::: "memory"); }
