@@ -39,7 +39,7 @@ def test_options_folds_and_segments(values, top_two, weighted_mean):
     assert_allclose(spread, values.var((0, 1), keepdims=True, where=values > -1, ddof=1))
     assert_array_equal(top_two(x, axis=0).second_index, top_two(values, axis=0).second_index)
     assert_allclose(weighted_mean(x, abs(x)), weighted_mean(values, abs(values)))
-    assert_allclose(wf.segment("sum", x, [0, 7, 20]), wf.segment("sum", values, [0, 7, 20]))
+    assert_array_equal(*(wf.segment("sum", array, [0, 7, 20], exact=True) for array in (x, values)))
     assert wf.max(da.ma.masked_greater(x, 1)).compute() == values[values <= 1].max()
 
 

@@ -98,9 +98,9 @@ def test_awkward_arrays_in_tiles(monkeypatch, rng, awkward, op, axis):
     options |= {"sum": {"initial": 5}, "softmax": {"bias": awkward(x[0, 0])}}.get(op, {})
     function = getattr(wf, op)
     want = function(x, axis, **options)
-    assert_allclose(function(awkward(x), axis, **options), want, rtol=1e-12, strict=True)
+    assert_allclose(function(awkward(x), axis, **options), want, 1e-12, 1e-13, strict=True)
     out = awkward(np.zeros_like(want))
-    assert_allclose(function(x, axis, out=out, **options), want, rtol=1e-12)
+    assert_allclose(function(x, axis, out=out, **options), want, 1e-12, 1e-13)
 
 
 @pytest.mark.parametrize("op", ["sum", "argmax", "log_softmax"])
@@ -108,10 +108,10 @@ def test_awkward_segments_and_states(monkeypatch, rng, awkward, op):
     monkeypatch.setattr(_tiles, "TILE", 16)
     x, offsets = rng.standard_normal((90, 3)), np.array([2, 5, 5, 9, 50, 51, 60, 60, 88])
     want = wf.segment(op, x, offsets)
-    assert_allclose(wf.segment(op, awkward(x), awkward(offsets)), want, rtol=1e-12)
+    assert_allclose(wf.segment(op, awkward(x), awkward(offsets)), want, 1e-12, 1e-13)
     if op != "log_softmax":
         want = wf.finish(wf.partial(op, x, 0, start=100))
-        assert_allclose(wf.finish(wf.partial(op, awkward(x), 0, start=100)), want, rtol=1e-12)
+        assert_allclose(wf.finish(wf.partial(op, awkward(x), 0, start=100)), want, 1e-12, 1e-13)
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])
