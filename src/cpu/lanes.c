@@ -12,6 +12,20 @@ INLINE size_t lane_offset(size_t block_bytes, size_t size, int lane) {
 }
 
 INLINE void copy_sized(wf_cpu_lane_copy copy, size_t block_bytes, size_t offset, size_t size) {
+  if (!copy.from_lanes && copy.count == WF_CPU_LANES && copy.to_lane % WF_CPU_LANES == 0 &&
+      size <= 8) {
+    char *to = copy.to + offset + lane_offset(block_bytes, size, copy.to_lane), value[8];
+    const char *from = copy.from + offset + lane_offset(block_bytes, size, copy.from_lane);
+    if (copy.step == 0) {
+      memcpy(value, from, size);
+      for (size_t lane = 0; lane < WF_CPU_LANES; lane++) memcpy(to + lane * size, value, size);
+      return;
+    }
+    if (copy.step == 1 && copy.from_lane % WF_CPU_LANES == 0) {
+      memcpy(to, from, WF_CPU_LANES * size);
+      return;
+    }
+  }
   for (int i = 0; i < copy.count; i++) {
     int from = copy.from_lanes ? copy.from_lanes[i] : copy.from_lane + i * copy.step;
     memcpy(copy.to + offset + lane_offset(block_bytes, size, copy.to_lane + i),

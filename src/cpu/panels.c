@@ -74,7 +74,7 @@ static shortcut_share share_of(const wf_cpu_worker *worker, const wf_cpu_fold *f
   if (along_rows && window->width * WF_T_BYTES(input) < 64) return (shortcut_share){0, 0};
   bool in_place = !writes_tile && !fold->shortcut.edits && input == program->dtype[WF_OPERAND_X] &&
                   wf_cpu_is_dense(window->columns, WF_OPERAND_X);
-  int fit = program->tile_elements / wf_cpu_padded(window->width);
+  int fit = program->shortcut_elements / wf_cpu_padded(window->width);
   if (in_place &&
       (along_rows || fit >= window->height || wf_cpu_has_slack(worker, WF_OPERAND_X, window)))
     return (shortcut_share){window->width, window->height};
@@ -117,6 +117,7 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                         .index = (uint64_t)window->origin[WF_OPERAND_INDEX],
                         .row_index = window->rows->offsets[WF_OPERAND_INDEX],
                         .column_index = window->columns->offsets[WF_OPERAND_INDEX],
+                        .lane_index = program->lane_index,
                         .order = program->row_order[window->height < window->rows->count],
                         .params = wf_cpu_params(worker, fold),
                         .bias = bias,

@@ -15,9 +15,10 @@ enum {
   LONG_ROW_BYTES = 160, // shorter rows are faster transposed
   MIXED_BYTES = 4096,   // of a row of interleaved slices
   STREAMED_BYTES = 1 << 23,
-  STAGED_COLUMNS = 512, // and so do the states and results of its columns
-  SHORT_SEGMENT = 192,  // elements, below which starting on a segment costs more than reading it
-  ENOUGH_GROUPS = 8,    // to share out a problem too small for states in the workspace
+  STAGED_COLUMNS = 512,  // and so do the states and results of its columns
+  SHORT_SEGMENT = 192,   // elements, below which starting on a segment costs more than reading it
+  MIXED_STRETCH = 32768, // bytes that repay the fixed costs of interleaving
+  ENOUGH_GROUPS = 8,     // to share out a problem too small for states in the workspace
 };
 
 typedef struct {
@@ -99,7 +100,7 @@ static bool plan_rows(const planner *p) {
   most_rows = wf_cpu_min(most_rows, wf_cpu_max(65536 / (width * p->x_size), 1));
   if (width < axis->length && width == columns.count) most_rows = 1; // keeps to memory's order
   if (!in_place && p->all_shortcuts)
-    most_rows = wf_cpu_min(most_rows, program->tile_elements / wf_cpu_padded(columns.count));
+    most_rows = wf_cpu_min(most_rows, program->shortcut_elements / wf_cpu_padded(columns.count));
   wf_cpu_cut rows = wf_cpu_cut_axes(problem->kept, problem->kept_rank, most_rows, WF_CPU_LANES);
   program->layout = WF_CPU_ROWS;
   return wf_cpu_make_box(program, &program->columns, axis, columns) &&
@@ -112,7 +113,7 @@ static bool plan_rows(const planner *p) {
 // As many rows as a tile holds of `width` columns, if the panel must pass through one.
 static int64_t rows_for(const planner *p, int width, bool in_place) {
   if (in_place || !p->all_shortcuts) return WF_CPU_MAX_ROWS;
-  return wf_cpu_min(WF_CPU_MAX_ROWS, p->program->tile_elements / wf_cpu_padded(width));
+  return wf_cpu_min(WF_CPU_MAX_ROWS, p->program->shortcut_elements / wf_cpu_padded(width));
 }
 
 static int64_t lanes_for_columns(const planner *p, bool dense, bool in_place) {
@@ -124,7 +125,7 @@ static int64_t lanes_for_columns(const planner *p, bool dense, bool in_place) {
     int64_t least = (dense ? 2048 : 256) / p->x_size;
     if (reduced_is_next(p->problem, 0, 0))
       least = wf_cpu_max(4096 / wf_cpu_max(p->problem->reduced[0].length * p->x_size, 1), 64);
-    int64_t room = wf_cpu_min(STAGED_BYTES / p->staged_size, p->program->tile_elements);
+    int64_t room = wf_cpu_min(STAGED_BYTES / p->staged_size, p->program->shortcut_elements);
     return wf_cpu_min(wf_cpu_min(lanes, STAGED_COLUMNS),
                       wf_cpu_max(room / height, wf_cpu_min(least, dense ? room / 4 : room / 16)));
   }
@@ -216,6 +217,8 @@ static bool mix(const planner *p, mixture *m) {
       stretch = spread_for(unit, wf_cpu_max(stretch, 1), p->x_size);
       ways *= stretch;
     }
+    // Many slices can be gathered side by side, which beats a short stretch for each few of them.
+    if (reduced && unit * axis->length * p->x_size < MIXED_STRETCH && p->slices >= 64) return false;
     m->cut = (wf_cpu_cut){a, stretch, (int)(unit * stretch)};
     m->ways = (int)ways;
     return ways > 1 && (m->cut.count >= WF_CPU_LANES || m->cut.count > p->slices);
@@ -250,8 +253,10 @@ static bool plan_mixed(const planner *p, const mixture *m) {
   program->layout = WF_CPU_MIXED;
   program->ways = m->ways;
   if (!wf_cpu_make_box(program, &program->columns, m->axes, m->cut)) return false;
-  bool in_place = wf_cpu_is_dense(&program->columns, WF_OPERAND_X) &&
-                  is_read_in_place(p, &m->axes[0]) && program->job != WF_JOB_NORMALISE;
+  bool in_place =
+      wf_cpu_is_dense(&program->columns, WF_OPERAND_X) && is_read_in_place(p, &m->axes[0]) &&
+      is_written_in_place(p, &m->axes[0]) &&
+      (program->job != WF_JOB_NORMALISE || wf_cpu_is_dense(&program->columns, WF_OPERAND_OUTPUT));
   int64_t most_rows = rows_for(p, m->cut.count, in_place);
   const wf_axis *reduced = problem->reduced + m->reduced;
   int rank = problem->reduced_rank - m->reduced;
@@ -339,6 +344,9 @@ static void survey_folds(planner *p) {
   }
   p->is_light = wf_cpu_is_light(program);
   program->tile_elements = TILE_BYTES / widest / (inputs > 1 ? 2 : 1);
+  program->shortcut_elements = program->tile_elements;
+  if (program->job == WF_JOB_REDUCE && p->all_shortcuts && !p->converts)
+    program->shortcut_elements = TILE_BYTES / p->x_size;
   int64_t blocks = wf_cpu_max(SET_BYTES / (int64_t)program->block_bytes, 1);
   p->most_lanes = WF_CPU_MAX_COLUMNS;
   while (p->most_lanes > blocks * WF_CPU_LANES) p->most_lanes /= 2;

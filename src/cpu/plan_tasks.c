@@ -53,16 +53,21 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
   bool along_rows = program->layout == WF_CPU_ROWS,
        exponentials = program->folds[0].kind == WF_FOLD_LOGSUMEXP;
   bool scraps = pitch > row_bytes + 64 && row_bytes < 2048; // too short for a stream to be noticed
-  bool streams = wf_cpu_is_dense(&program->columns, WF_OPERAND_X) && !scraps && !exponentials &&
-                 (!along_rows || wf_cpu_is_light(program));
+  // An index is sought in the order of the indices, which makes no streams of narrow rows.
+  bool ordered = !along_rows && program->folds[0].kind == WF_FOLD_ARG &&
+                 (row_bytes < 2048 || program->row_order[0]);
+  bool streams = !ordered && wf_cpu_is_dense(&program->columns, WF_OPERAND_X) && !scraps &&
+                 !exponentials && (!along_rows || wf_cpu_is_light(program));
   if (streams && !wf_cpu_streams_need_prefetch()) return 0;
 
   int64_t next_panel = program->next_panel * size;
-  if (along_rows && scraps) return next_panel;
+  if ((along_rows && scraps) || (ordered && program->row_order[0])) return next_panel;
   // An exponential's pass over one row is the time to fetch the next.
   if (along_rows && exponentials) return wf_cpu_max(pitch, lead);
   if (along_rows) return pitch <= row_bytes + 64 || row_bytes >= 2 * lead ? lead : pitch;
-  return height > band && !program->fused ? wf_cpu_ceil_div(1024, row_bytes) * pitch : next_panel;
+  return height > band && height * row_bytes > 65536 && !program->fused
+             ? wf_cpu_ceil_div(1024, row_bytes) * pitch
+             : next_panel;
 }
 
 void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem) {

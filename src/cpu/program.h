@@ -67,7 +67,8 @@ typedef struct wf_cpu_program {
   // Each thread's scratch
   int set_blocks; // a set of states has this many blocks of each fold
   int levels, radix;
-  int tile_elements;
+  int tile_elements;     // of any operand, as the kernels take it
+  int shortcut_elements; // of X, as the shortcuts take it: no fewer
   size_t scratch_bytes;
 
   // Tasks

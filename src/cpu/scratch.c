@@ -47,7 +47,11 @@ size_t wf_cpu_carve_scratch(const wf_cpu_program *program, wf_cpu_worker *worker
       if (program->folds[f].shortcut.input)
         size = wf_cpu_max(size, WF_T_BYTES(program->folds[f].shortcut.input));
     }
-    w->input[i] = carve_tile(&c, elements, (size_t)size);
+    int64_t as_stored =
+        i == WF_OPERAND_X
+            ? wf_cpu_min(program->shortcut_elements, (int64_t)(width * height)) * program->size[i]
+            : 0;
+    w->input[i] = carve_tile(&c, (size_t)wf_cpu_max((int64_t)elements * size, as_stored), size > 0);
     raw_size = wf_cpu_max(raw_size, program->size[i]);
   }
   // Results and scales, a lane each of any type, pass through `raw` and `values` too.

@@ -28,7 +28,8 @@ typedef struct wf_cpu_panel {
   // An element's index is index + row_index[row] + column_index[column].
   uint64_t index;
   wf_cpu_offsets row_index, column_index;
-  const uint8_t *order; // if row_index has a table: the rows by rising index
+  const int64_t *lane_index; // unless along rows: column_index as an array of whole blocks
+  const uint8_t *order;      // if row_index has a table: the rows by rising index
   const void *params;
   // Only for a shortcut that `edits`, and each may be absent: Y, and a flag for what counts.
   wf_cpu_sink bias, valid;

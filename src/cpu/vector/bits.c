@@ -10,16 +10,16 @@ WF_FN void join_rows(const wf_cpu_panel *panel, char *results, vec flip, int siz
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, size);
     vec bits = {0};
-    WF_UNROLL
-    for (int v = 0; v < LINE; v += VECTOR_BYTES)
-      bits = join(bits, (load(row + bytes - LINE + v) ^ flip) & load(ones_after(LINE - rest) + v),
-                  exclusive);
     for (int at = 0; at < bytes - rest; at += LINE) {
       prefetch(row + at, panel->ahead);
       WF_UNROLL
       for (int v = 0; v < LINE; v += VECTOR_BYTES)
         bits = join(bits, load(row + at + v) ^ flip, exclusive);
     }
+    WF_UNROLL
+    for (int v = 0; v < LINE; v += VECTOR_BYTES)
+      bits = join(bits, (load(row + bytes - LINE + v) ^ flip) & load(ones_after(LINE - rest) + v),
+                  exclusive);
     WF_UNROLL
     for (int level = 5; level >= 0; level--)
       if (1 << level < VECTOR_BYTES && 1 << level >= size)

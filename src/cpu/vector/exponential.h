@@ -25,18 +25,29 @@ WF_FN power power_from(vreal rounded, vreal rest, wf_dtype type) {
   const int degree = type == WF_F32 ? 5 : 4;
 #else
 
-  // Taylor's series, with a relative error of 3e-16.
-  static const real terms[] = {
-      2.5678435993488196e-11, 4.4455382718708101e-10, 7.0549116208011209e-09,
-      1.0178086009239696e-07, 1.3215486790144305e-06, 1.5252733804059838e-05,
-      0.00015403530393381606, 0.0013333558146428441,  0.0096181291076284769,
-      0.055504108664821576,   0.24022650695910069,    0.69314718055994529};
-  const int degree = 12;
+  // Interpolated at Chebyshev's nodes, with a relative error below 1e-15.
+  static const real terms[] = {7.0709778665081391e-09, 1.0205905413765595e-07,
+                               1.3215451633221434e-06, 1.5252672924850737e-05,
+                               0.00015403530424776529, 0.0013333558200794592,
+                               0.0096181291076186653,  0.05550410866465167,
+                               0.24022650695910075,    0.69314718055994617};
+  const int degree = 10;
 #endif
   vreal fraction = all(terms[0]);
+#if REAL_BYTES == 8
+  // Even and odd powers go side by side: one chain this long would leave the multipliers idle.
+  vreal odd = all(terms[1]), square = rest * rest;
   WF_UNROLL
-  for (int i = 1; i <= degree; i++)
-    fraction = multiply_add(fraction, rest, all(i < degree ? terms[i] : 1));
+  for (int i = 2; i < degree; i += 2) {
+    fraction = multiply_add(fraction, square, all(terms[i]));
+    odd = multiply_add(odd, square, all(terms[i + 1]));
+  }
+  fraction = multiply_add(fraction, rest, odd);
+#else
+  WF_UNROLL
+  for (int i = 1; i < degree; i++) fraction = multiply_add(fraction, rest, all(terms[i]));
+#endif
+  fraction = multiply_add(fraction, rest, all(1));
   return (power){fraction,
                  REAL_BYTES == 4 ? (vreal)((vu32)rounded << 23) : (vreal)((vu64)rounded << 52)};
 }

@@ -79,18 +79,21 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, vec bits, int size, 
     const char *row = row_of(&panel, r, size);
     vec low = {0}, high = {0};
     tally some = none;
-    prefetch(row + whole, panel.ahead);
-    WF_UNROLL
-    for (int v = 0; v < LINE; v += VECTOR_BYTES)
-      take(&some,
-           term(load(row + bytes - LINE + v), bits, size, kind) & load(ones_after(LINE - rest) + v),
-           size, kind);
     for (int at = 0; at < whole; some = none) {
       for (int end = whole - at < chain ? whole : at + chain; at < end; at += LINE) {
         prefetch(row + at, panel.ahead);
         WF_UNROLL
         for (int v = 0; v < LINE; v += VECTOR_BYTES)
           take(&some, term(load(row + at + v), bits, size, kind), size, kind);
+      }
+      if (at == whole) {
+        prefetch(row + whole, panel.ahead);
+        WF_UNROLL
+        for (int v = 0; v < LINE; v += VECTOR_BYTES)
+          take(&some,
+               term(load(row + bytes - LINE + v), bits, size, kind) &
+                   load(ones_after(LINE - rest) + v),
+               size, kind);
       }
       low = size == 8 ? add(low, some.sums.even, 8) : carry(low, some.sums, size);
       if (size == 8) high = add(high, some.sums.odd, 8);

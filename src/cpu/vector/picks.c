@@ -1,57 +1,13 @@
 // Shortcuts for the folds that one element decides: extremum, arg, any, all and the largest
 // magnitude. The element is found in lanes of its own size, as the greatest of signed keys, and
 // the fold's kernel is then shown that element alone.
-#include "cpu/vector/vector.h"
+#include "cpu/vector/keys.h"
 #include "fold/variants.h"
-
-enum { LEAST = 1, BY_MAGNITUDE = 2, NAN_WINS = 4, LATEST = 8 }; // shortcut.mode
-
-typedef enum {
-  INTEGERS,
-  MAGNITUDES,  // of signed integers
-  BOOLEANS,    // all true bytes tie
-  FLOATS,      // -0 is below +0
-  TIED_FLOATS, // zeros tie, and so do NaNs
-} ordering;
-
-// Lowering a key by `shift` wraps the NaNs below -inf around to the top.
-typedef struct {
-  vec flip, if_negative, shift, nan;
-} keying;
 
 typedef struct {
   _Alignas(LINE) char values[WF_CPU_MAX_COLUMNS * 8];
   wf_u64 index[WF_CPU_MAX_COLUMNS];
 } winners;
-
-WF_FN wf_u64 top_bit(int size) { return (wf_u64)1 << (8 * size - 1); }
-
-WF_FN keying keying_of(wf_dtype type, int mode, int size, ordering order) {
-  wf_u64 top = top_bit(size), flip = mode & LEAST ? ~(wf_u64)0 : 0;
-  int fraction_bits = type == WF_F16 ? 10 : type == WF_BF16 ? 7 : size == 4 ? 23 : 52;
-  wf_u64 nans = ((wf_u64)1 << fraction_bits) - 1, shift = mode & NAN_WINS ? nans : 0;
-  if (order <= MAGNITUDES && (!WF_T_IS_SIGNED(type) || mode & BY_MAGNITUDE)) flip ^= top;
-  if (order == TIED_FLOATS && !(mode & LEAST)) shift++;
-  return (keying){splat(flip, size), splat(mode & BY_MAGNITUDE ? top : top - 1, size),
-                  splat(shift, size), splat(top - 1 - 2 * nans, size)};
-}
-
-WF_FN vec key_of(vec x, keying k, int size, ordering order) {
-  if (order == INTEGERS) return x ^ k.flip;
-  if (order == BOOLEANS) return equal(x, (vec){0}, size) ^ k.flip;
-  vec sign = negative(x, size), ordered = x ^ (sign & k.if_negative);
-  if (order == MAGNITUDES) return subtract(x ^ sign, sign, size) ^ k.flip;
-  if (order == FLOATS) return subtract(ordered ^ k.flip, k.shift, size);
-  return minimum(subtract(subtract(ordered, sign, size) ^ k.flip, k.shift, size), k.nan, size);
-}
-
-WF_FN vec value_of(vec key, keying k, int size, ordering order) {
-  if (order <= MAGNITUDES) return key ^ k.flip;
-  if (order == BOOLEANS) return ~(key ^ k.flip);
-  vec ordered = add(key, k.shift, size) ^ k.flip, sign = negative(ordered, size);
-  if (order == TIED_FLOATS) ordered = add(ordered, sign, size);
-  return ordered ^ (sign & k.if_negative);
-}
 
 WF_FN void put_lane(char *lanes, int i, wf_i64 x, int size) {
   if (size == 1) ((wf_i8 *)lanes)[i] = (wf_i8)x;
@@ -60,33 +16,27 @@ WF_FN void put_lane(char *lanes, int i, wf_i64 x, int size) {
   if (size == 8) ((wf_i64 *)lanes)[i] = x;
 }
 
-WF_FN void best_of_rows(const wf_cpu_panel *panel, char *keys, keying k, int size, ordering order) {
-  const int last = panel->width * size - LINE;
-  for (int r = 0; r < panel->height; r++) {
-    const char *row = row_of(panel, r, size);
-    vec best[LINE_VECTORS];
-    prefetch(row + last, panel->ahead);
-    WF_UNROLL
-    for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
-      best[v] = key_of(load(row + last + v * VECTOR_BYTES), k, size, order);
-    for (int at = 0; at < last; at += LINE) {
-      prefetch(row + at, panel->ahead);
-      WF_UNROLL
-      for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
-        best[v] = maximum(best[v], key_of(load(row + at + v * VECTOR_BYTES), k, size, order), size);
-    }
-    WF_UNROLL
-    for (int v = 1; v < LINE_VECTORS; v++) best[0] = maximum(best[0], best[v], size);
-    put_lane(keys, r, greatest_lane(best[0], size), size);
-  }
-}
-
 WF_FN vec best_of_line(const char *line, keying k, int size, ordering order) {
   vec best = key_of(load(line), k, size, order);
   WF_UNROLL
   for (int at = VECTOR_BYTES; at < LINE; at += VECTOR_BYTES)
     best = maximum(best, key_of(load(line + at), k, size, order), size);
   return best;
+}
+
+WF_FN void best_of_rows(const wf_cpu_panel *panel, char *keys, keying k, int size, ordering order) {
+  const int last = panel->width * size - LINE;
+  for (int r = 0; r < panel->height; r++) {
+    const char *row = row_of(panel, r, size);
+    vec best = splat(top_bit(size), size);
+    for (int at = 0; at < last; at += LINE) {
+      prefetch(row + at, panel->ahead);
+      best = maximum(best, best_of_line(row + at, k, size, order), size);
+    }
+    prefetch(row + last, panel->ahead);
+    best = maximum(best, best_of_line(row + last, k, size, order), size);
+    put_lane(keys, r, greatest_lane(best, size), size);
+  }
 }
 
 // The byte offset of the first or last element of a line that has this key.
@@ -188,14 +138,11 @@ WF_FN void where_in_columns(wf_cpu_panel *panel, winners *w, bool latest, keying
     rows[i] = row_of(panel, row, size);
     row_index[i] = wf_cpu_offset(panel->row_index, row);
   }
-  if (panel->ahead && panel->height > BAND) panel->ahead = rows[BAND] - rows[0];
+  if (panel->ahead && panel->height > BAND && !panel->order) panel->ahead = rows[BAND] - rows[0];
   best_of_columns(panel, rows, w->values, notes, true, k, size, order);
 
   for (ptrdiff_t i = 0; i < panel->width; i++)
     w->index[i] = (wf_u64)row_index[(wf_u8)notes[i * size]];
-  for (int i = 0; (panel->column_index.table || panel->column_index.stride) && i < panel->width;
-       i++)
-    w->index[i] += (wf_u64)wf_cpu_offset(panel->column_index, i);
 }
 
 WF_FN void find_winners(const wf_cpu_fold *fold, const wf_cpu_panel *given, winners *w, int size,
@@ -248,8 +195,11 @@ static bool fold_pick(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
   _Alignas(LINE) char widened[WF_CPU_MAX_COLUMNS * 8];
   if (shown != type)
     WF_ISA_NAME(convert)(widened, shown, w.values, type, (size_t)count * WF_CPU_LANES);
-  for (int i = 0; fold->kind == WF_FOLD_ARG && i < count * WF_CPU_LANES; i++)
-    w.index[i] += panel->index;
+  for (int i = 0; fold->kind == WF_FOLD_ARG && i < count * WF_CPU_LANES; i += VECTOR_BYTES / 8) {
+    vu64 index = (vu64)load(w.index + i) + panel->index;
+    store(w.index + i,
+          (vec)(panel->along_rows ? index : index + (vu64)load(panel->lane_index + i)));
+  }
   fold->kernel->start(blocks, count, shown != type ? widened : w.values, w.index, panel->params);
   return true;
 }

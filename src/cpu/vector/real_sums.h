@@ -68,14 +68,6 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term 
     const char *row = row_of(&panel, r, WF_T_BYTES(type));
     vreal pivot = all(kind == GAPS ? t->pivot.at[r] : kind == FACTORS);
     strip total = empty_strip(kind);
-    WF_UNROLL
-    for (int v = 0; v < strip_vectors(type); v++) { // the last strip, where it does not overlap
-      if (!rest) continue;
-      vec x = (vec)load_reals(row, panel.width - lanes + v * REALS, type);
-      vec fresh = load(ones_after((lanes - rest) * REAL_BYTES) + (ptrdiff_t)v * VECTOR_BYTES);
-      take(&total, v, (vreal)choose(fresh, x, (vec)pivot), pivot, kind);
-    }
-    prefetch(row + (ptrdiff_t)whole * WF_T_BYTES(type), panel.ahead);
     for (int at = 0; at < whole;) {
       int end = whole - at < chain ? whole : at + chain;
       strip even = empty_strip(kind), odd = even;
@@ -87,6 +79,14 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term 
       if (ways == 2) join(&even, &odd, type, kind);
       join(&total, &even, type, kind);
     }
+    WF_UNROLL
+    for (int v = 0; v < strip_vectors(type); v++) { // the last strip, where it does not overlap
+      if (!rest) continue;
+      vec x = (vec)load_reals(row, panel.width - lanes + v * REALS, type);
+      vec fresh = load(ones_after((lanes - rest) * REAL_BYTES) + (ptrdiff_t)v * VECTOR_BYTES);
+      take(&total, v, (vreal)choose(fresh, x, (vec)pivot), pivot, kind);
+    }
+    prefetch(row + (ptrdiff_t)whole * WF_T_BYTES(type), panel.ahead);
     t->first.at[r] = combine_lanes(total.first, strip_vectors(type), combination_of(kind));
     if (kind == GAPS) t->second.at[r] = combine_lanes(total.second, strip_vectors(type), BY_SUM);
   }

@@ -1,0 +1,51 @@
+// Elements of any real type as signed keys of their own size, of which the greatest wins.
+#ifndef WF_CPU_VECTOR_KEYS_H
+#define WF_CPU_VECTOR_KEYS_H
+
+#include "cpu/vector/vector.h"
+
+enum { LEAST = 1, BY_MAGNITUDE = 2, NAN_WINS = 4, LATEST = 8 }; // shortcut.mode
+
+typedef enum {
+  INTEGERS,
+  MAGNITUDES,  // of signed integers
+  BOOLEANS,    // all true bytes tie
+  FLOATS,      // -0 is below +0
+  TIED_FLOATS, // zeros tie, and so do NaNs
+} ordering;
+
+// Lowering a key by `shift` wraps the NaNs below -inf around to the top.
+typedef struct {
+  vec flip, if_negative, shift, nan;
+} keying;
+
+WF_FN wf_u64 top_bit(int size) { return (wf_u64)1 << (8 * size - 1); }
+
+WF_FN keying keying_of(wf_dtype type, int mode, int size, ordering order) {
+  wf_u64 top = top_bit(size), flip = mode & LEAST ? ~(wf_u64)0 : 0;
+  int fraction_bits = type == WF_F16 ? 10 : type == WF_BF16 ? 7 : size == 4 ? 23 : 52;
+  wf_u64 nans = ((wf_u64)1 << fraction_bits) - 1, shift = mode & NAN_WINS ? nans : 0;
+  if (order <= MAGNITUDES && (!WF_T_IS_SIGNED(type) || mode & BY_MAGNITUDE)) flip ^= top;
+  if (order == TIED_FLOATS && !(mode & LEAST)) shift++;
+  return (keying){splat(flip, size), splat(mode & BY_MAGNITUDE ? top : top - 1, size),
+                  splat(shift, size), splat(top - 1 - 2 * nans, size)};
+}
+
+WF_FN vec key_of(vec x, keying k, int size, ordering order) {
+  if (order == INTEGERS) return x ^ k.flip;
+  if (order == BOOLEANS) return equal(x, (vec){0}, size) ^ k.flip;
+  vec sign = negative(x, size), ordered = x ^ (sign & k.if_negative);
+  if (order == MAGNITUDES) return subtract(x ^ sign, sign, size) ^ k.flip;
+  if (order == FLOATS) return subtract(ordered ^ k.flip, k.shift, size);
+  return minimum(subtract(subtract(ordered, sign, size) ^ k.flip, k.shift, size), k.nan, size);
+}
+
+WF_FN vec value_of(vec key, keying k, int size, ordering order) {
+  if (order <= MAGNITUDES) return key ^ k.flip;
+  if (order == BOOLEANS) return ~(key ^ k.flip);
+  vec ordered = add(key, k.shift, size) ^ k.flip, sign = negative(ordered, size);
+  if (order == TIED_FLOATS) ordered = add(ordered, sign, size);
+  return ordered ^ (sign & k.if_negative);
+}
+
+#endif
