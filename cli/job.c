@@ -9,7 +9,7 @@ static bool is_norm(wf_op op) { return op == WF_NORM; }
 
 // An option goes to the operations that take it. If none does, it goes to all, and the library
 // says why it cannot be.
-static bool gets(const job *j, wf_op op, bool (*takes)(wf_op)) {
+static bool is_given(const job *j, wf_op op, bool (*takes)(wf_op)) {
   bool is_taken = false;
   for (int i = 0; i < j->count; i++) is_taken |= takes(j->ops[i]);
   return takes(op) || !is_taken;
@@ -19,16 +19,16 @@ static wf_options options_for(const job *j, wf_op op, const wf_tensor *const *te
   wf_options options = j->options;
   options.where = tensors[WHERE];
   options.offsets = tensors[OFFSETS];
-  if (gets(j, op, takes_bias)) options.bias = tensors[BIAS];
-  if (gets(j, op, is_backward)) options.second = tensors[GRADIENT];
-  if (gets(j, op, takes_scale))
+  if (is_given(j, op, takes_bias)) options.bias = tensors[BIAS];
+  if (is_given(j, op, is_backward)) options.second = tensors[GRADIENT];
+  if (is_given(j, op, takes_scale))
     options.scales = tensors[SCALES];
   else
     options.scale = 0;
-  if (!gets(j, op, takes_initial)) options.initial.dtype = WF_NO_DTYPE;
-  if (!gets(j, op, is_arg)) options.last = false;
-  if (!gets(j, op, is_spread)) options.correction = 0;
-  if (!gets(j, op, is_norm)) options.ord = 0;
+  if (!is_given(j, op, takes_initial)) options.initial.dtype = WF_NO_DTYPE;
+  if (!is_given(j, op, is_arg)) options.last = false;
+  if (!is_given(j, op, is_spread)) options.correction = 0;
+  if (!is_given(j, op, is_norm)) options.ord = 0;
   return options;
 }
 
