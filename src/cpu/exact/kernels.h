@@ -68,6 +68,7 @@ WF_FN const char *wf_cpu_panel_row(const wf_cpu_panel *panel, int row, size_t si
 }
 
 WF_FN void wf_cpu_prefetch(const char *x, ptrdiff_t ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object
   __builtin_prefetch((const void *)((uintptr_t)x + (uintptr_t)ahead));
 }
 

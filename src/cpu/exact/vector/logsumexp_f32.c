@@ -112,6 +112,7 @@ static void fold_lanes(block *b, const real (*values)[WF_CPU_LANES], int steps,
 static void fold_stretch(plain_state *state, real (*values)[WF_CPU_LANES], int count, wf_params p) {
   // The padding repeats a value, so as not to widen the range. Its terms are taken off again.
   int steps = (count + WF_CPU_LANES - 1) / WF_CPU_LANES, padding = steps * WF_CPU_LANES - count;
+  // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a stretch is never empty
   real *flat = (real *)values, slope = plain_slope(p), peak = flat[0];
   for (int i = 0; i < padding; i++) flat[count + i] = flat[0];
   lanes l;

@@ -168,7 +168,8 @@ static void prepare_lanes(scalers *all, const block *b, const wf_cpu_exact_use *
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
     // Along rows, every lane of a block stands for the same slice.
     if (lane == 0 || b->scale[lane] != b->scale[lane - 1] ||
-        memcmp(&b->state[lane], &b->state[lane - 1], sizeof(plain_state)) != 0)
+        REAL_MATH(bits)(b->state[lane].peak) != REAL_MATH(bits)(b->state[lane - 1].peak) ||
+        memcmp(b->state[lane].word, b->state[lane - 1].word, sizeof b->state[lane].word) != 0)
       s = scaler_of(b, lane, use);
     all->peak[lane] = s.peak, all->factor[lane] = s.factor;
     all->floor[lane] = s.floor, all->vanished[lane] = s.vanished;
