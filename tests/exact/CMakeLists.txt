@@ -13,7 +13,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_tests_properties(exact.cpu_avx2 PROPERTIES ENVIRONMENT WARPFOLD_ISA=avx2)
 endif()
 # A sample, since each pair compiles kernels. .ci/checks/exact takes more.
-add_test(NAME exact.runner COMMAND exact_hashes runner 53)
+add_test(NAME exact.runner COMMAND exact_hashes runner 173)
 
 if(TARGET warpfold_mpi)
   find_package(MPI QUIET COMPONENTS C)
