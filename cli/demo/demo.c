@@ -57,7 +57,7 @@ int main(int argc, char **argv) {
   array file, text;
   load_array(DEMO_FOLDER "/logits.npy", &file);
   load_array(DEMO_FOLDER "/tokens.npy", &text);
-  staged on_device;
+  staged on_device = {0};
   const wf_tensor *logits = stage(device, &file, (band){.axis = -1}, &on_device);
   int64_t positions = logits->shape[0], vocabulary = logits->shape[1];
 
