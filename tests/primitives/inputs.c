@@ -12,7 +12,7 @@ uint64_t random_bits(void) {
   return x ^ x >> 31;
 }
 
-static unsigned below(size_t limit) { return (unsigned)(random_bits() % limit); }
+static unsigned below(size_t limit) { return (unsigned)((wide)random_bits() * limit >> 64); }
 static bool one_in(unsigned n) { return below(n) == 0; }
 static wide random_wide(void) { return (wide)random_bits() << 64 | random_bits(); }
 static wide random_sign(format f) { return (wide)below(2) << (f.bits - 1); }

@@ -123,5 +123,5 @@ TARGETS = [
 ]
 
 if __name__ == "__main__":
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(3) as pool:
         sys.exit(not all(list(pool.map(check, TARGETS))))

@@ -50,7 +50,7 @@ void set_part(slot *s, format f, int part, wide bits) {
 unsigned *index_of(slot *s, format f) { return &s->word[(f.bits + 31) / 32]; }
 
 static int fraction_bits(format f) { return f.bits - 1 - f.exponent_bits; }
-static int bias(format f) { return (1 << (f.exponent_bits - 1)) - 1; }
+static int bias(format f) { return (1 << f.exponent_bits) / 2 - 1; }
 static bool is_negative(format f, wide bits) { return f.is_signed && bits >> (f.bits - 1); }
 
 static wide magnitude(format f, wide bits) {
