@@ -35,6 +35,7 @@ reduction parse_reduction(const char *name) {
   abort();
 }
 
+// NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): bits is from 1 to 128
 wide low_ones(int bits) { return ~(wide)0 >> (128 - bits); }
 
 wide get_part(const slot *s, format f, int part) {
