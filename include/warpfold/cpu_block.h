@@ -21,7 +21,7 @@
 #define WF_CPU_DESCRIBE_FIELD(type, name) WF_CPU_DESCRIBE_ARRAY(type, name, 1)
 #define WF_CPU_SKIP_FIELD(type, name)
 #define WF_CPU_SKIP_ARRAY(type, name, count)
-#define WF_CPU_COUNT_ARRAY(type, name, count) +(count)
+#define WF_CPU_COUNT_ARRAY(type, name, count) +(count) // NOLINT(bugprone-macro-parentheses)
 #define WF_CPU_GET_FIELD(type, name) state_.name = block_->name[lane_];
 #define WF_CPU_GET_ARRAY(type, name, count) \
   if (at_ < (int)(count)) state_.name[at_] = block_->name[at_][lane_];

@@ -50,6 +50,7 @@ WF_FN WF_NAME(row) WF_NAME(row_at)(const wf_cpu_batch *batch, int block, int ste
   row.index_offset = (wf_u64)wf_cpu_offset(batch->index.steps, step);
 #endif
   for (size_t line = 0; batch->ahead && line < WF_CPU_LANES * sizeof *row.x; line += 64)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the tensor
     __builtin_prefetch((const void *)((uintptr_t)row.x + (uintptr_t)batch->ahead + line));
   return row;
 }

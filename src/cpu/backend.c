@@ -72,6 +72,7 @@ static void describe(const void *self, wf_device_info *info) {
 
 static wf_status supports(const void *self, const wf_problem *problem) { return WF_OK; }
 
+// NOLINTNEXTLINE(misc-no-recursion): a fallback has no fallback
 static wf_status run_program(void *self, const wf_program *base, const wf_arguments *arguments,
                              const wf_launch *launch) {
   const wf_cpu_program *program = (const wf_cpu_program *)base;

@@ -13,7 +13,7 @@ typedef struct wf_cpu_device {
 
 // program.c
 wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment alignment,
-                         wf_program **program);
-void wf_cpu_destroy(wf_program *program);
+                         wf_program **made);
+void wf_cpu_destroy(wf_program *base);
 
 #endif

@@ -22,6 +22,7 @@ void *wf_cpu_allocate(wf_cpu_program *program, size_t bytes) {
   return allocation->data;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a fallback has no fallback
 void wf_cpu_destroy(wf_program *base) {
   wf_cpu_program *program = (wf_cpu_program *)base;
   if (program->fallback) wf_cpu_destroy(&program->fallback->base);

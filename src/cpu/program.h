@@ -96,7 +96,7 @@ wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem)
 void wf_cpu_plan_tasks(wf_cpu_program *program, const wf_problem *problem);
 // Whether the folds do so little with an element that only memory sets their pace.
 bool wf_cpu_is_light(const wf_cpu_program *program);
-void wf_cpu_explain(const wf_program *program, wf_text *text);
+void wf_cpu_explain(const wf_program *base, wf_text *text);
 
 static inline int64_t wf_cpu_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static inline int64_t wf_cpu_min(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -130,6 +130,7 @@ wf_status wf_cpu_find_user_kernel(wf_cpu_loaded_folds *loaded, const wf_cpu_isa 
        entry = entry->next)
     if (entry->compiled->hash == wf_fold_hash(fold)) *kernel = find_in(entry->compiled, types);
   if (!*kernel) WF_TRY(load(loaded, isa, fold, types, kernel));
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): wf_fail never returns WF_OK
   if ((int)(*kernel)->state_bytes != use->state_bytes)
     return wf_fail(WF_COMPILE_ERROR,
                    "the state of fold %s compiled to %u bytes, but its list has %d", fold->name,

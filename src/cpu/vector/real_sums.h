@@ -5,7 +5,7 @@
 #include "cpu/vector/real.h"
 #include "fold/variants.h"
 
-#define REAL_MAX (REAL_BYTES == 4 ? FLT_MAX : DBL_MAX)
+#define REAL_MAX ((real)(REAL_BYTES == 4 ? FLT_MAX : DBL_MAX))
 
 typedef enum {
   VALUES,
@@ -28,7 +28,8 @@ WF_FN combination combination_of(term kind) { return kind == FACTORS ? BY_PRODUC
 WF_FN strip empty_strip(term kind) {
   strip s;
   WF_UNROLL
-  for (int v = 0; v < MOST_STRIP_VECTORS; v++) s.first[v] = s.second[v] = all(kind == FACTORS);
+  for (int v = 0; v < MOST_STRIP_VECTORS; v++)
+    s.first[v] = s.second[v] = all((real)(kind == FACTORS));
   return s;
 }
 
@@ -66,7 +67,7 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term 
   const int chain = 20 * ways * lanes;
   for (int r = 0; r < panel.height; r++) {
     const char *row = row_of(&panel, r, WF_T_BYTES(type));
-    vreal pivot = all(kind == GAPS ? t->pivot.at[r] : kind == FACTORS);
+    vreal pivot = all(kind == GAPS ? t->pivot.at[r] : (real)(kind == FACTORS));
     strip total = empty_strip(kind);
     for (int at = 0; at < whole;) {
       int end = whole - at < chain ? whole : at + chain;
