@@ -11,18 +11,18 @@ static int64_t offsets[] = {3, 3, 10, 900000, 900040, 2000000};
 
 typedef struct {
   wf_op op;
+  bool ragged;
   int64_t shape[3];
   wf_axes axes;
-  bool ragged;
 } job;
 
 static const job jobs[] = {
-    {WF_SUM, {1, 1, ELEMENTS}, 7, false},    {WF_SUM, {1, 5, 400001}, 4, false},
-    {WF_MEAN, {1, 699050, 3}, 2, false},     {WF_VAR, {1, 2001, 1000}, 2, false},
-    {WF_NORM, {301, 7, 990}, 5, false},      {WF_LOGSUMEXP, {1, 41, 50257}, 4, false},
-    {WF_SOFTMAX, {1, 2, 1000003}, 4, false}, {WF_LOG_SOFTMAX, {1, 3000, 699}, 2, false},
-    {WF_SOFTMAX, {1, 262144, 8}, 4, false},  {WF_SUM, {1, 1, ELEMENTS}, 4, true},
-    {WF_SOFTMAX, {1, 1, ELEMENTS}, 4, true},
+    {WF_SUM, false, {1, 1, ELEMENTS}, 7},    {WF_SUM, false, {1, 5, 400001}, 4},
+    {WF_MEAN, false, {1, 699050, 3}, 2},     {WF_VAR, false, {1, 2001, 1000}, 2},
+    {WF_NORM, false, {301, 7, 990}, 5},      {WF_LOGSUMEXP, false, {1, 41, 50257}, 4},
+    {WF_SOFTMAX, false, {1, 2, 1000003}, 4}, {WF_LOG_SOFTMAX, false, {1, 3000, 699}, 2},
+    {WF_SOFTMAX, false, {1, 262144, 8}, 4},  {WF_SUM, true, {1, 1, ELEMENTS}, 4},
+    {WF_SOFTMAX, true, {1, 1, ELEMENTS}, 4},
 };
 
 // Returns the bytes of the result.
