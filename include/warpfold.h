@@ -252,7 +252,8 @@ typedef struct wf_launch {
   size_t size;
   void *stream;  // CUstream, cl_command_queue or id<MTLCommandBuffer>; NULL: the device's own,
                  // which on CUDA is the default stream
-  void *encoder; // Metal: an open id<MTLComputeCommandEncoder>, instead of `stream`
+  void *encoder; // Metal: an open id<MTLComputeCommandEncoder> to encode into. Scratch that the
+                 // caller does not provide then needs its command buffer as `stream`
   // Scratch on the device, 16-byte aligned, with any contents. A plan's run needs it; a single
   // call that gets too little takes it from `allocator`, or else from the device.
   void *workspace;
