@@ -2,8 +2,13 @@
 
 // |x * scale|^2
 WF_FN WF_REAL WF_NAME(square)(WF_X x, WF_REAL scale) {
-  WF_REAL re = WF_NAME(part)(x, 0) * scale, im = WF_NAME(part)(x, 1) * scale;
-  return WF_PARTS == 2 ? re * re + im * im : re * re;
+  WF_REAL re = WF_NAME(part)(x, 0) * scale;
+#if WF_PARTS == 2
+  WF_REAL im = WF_NAME(part)(x, 1) * scale;
+  return re * re + im * im;
+#else
+  return re * re;
+#endif
 }
 
 // A power of two that brings x's square well inside the range: 1, or WF_SHRINK, or its inverse.

@@ -45,7 +45,8 @@ WF_FN WF_REAL WF_NAME(mean_of)(WF_NAME(state) s, int part) {
   WF_REAL mean = (fits ? s.sum[part] : s.shrunk[part]) / WF_NAME(real_count)(s.count);
   // The mean of finite values is finite, even where rounding has carried it over the top.
   WF_REAL largest = WF_FROM_BITS(WF_MATH(bits)(WF_INFINITY) - 1) * WF_POWER_OF_TWO(-64);
-  bool over = (WF_MATH(abs)(mean) > largest) & (WF_MATH(abs)(mean) < WF_INFINITY);
+  WF_REAL size = WF_MATH(abs)(mean);
+  bool over = (size > largest) & (size < WF_INFINITY);
   WF_REAL bounded = over ? (mean < 0 ? -largest : largest) : mean;
   return fits ? mean : bounded * WF_POWER_OF_TWO(64);
 }
