@@ -1,9 +1,11 @@
+string(COMPARE NOTEQUAL "${WARPFOLD_SANITIZE}" "" sanitized)
+
 function(add_cpu_test name)
   add_executable(test_cpu_${name} ${name}.c)
   target_link_libraries(test_cpu_${name} PRIVATE api_harness warpfold_static)
   # Sanitizers put guards around everything on the stack.
-  target_compile_definitions(test_cpu_${name} PRIVATE SANITIZED=$<BOOL:${WARPFOLD_SANITIZE}>
-                             STACK_FACTOR=$<IF:$<BOOL:${WARPFOLD_SANITIZE}>,16,1>)
+  target_compile_definitions(test_cpu_${name} PRIVATE SANITIZED=${sanitized}
+                             STACK_FACTOR=$<IF:${sanitized},16,1>)
   add_test(NAME cpu.${name} COMMAND test_cpu_${name})
 endfunction()
 
