@@ -36,7 +36,6 @@ typedef struct run {
   // Where the bands' axis is reduced: the states so far, and those of one band.
   bool by_states;
   wf_state states[MAX_OUTPUTS][2];
-  view payloads[MAX_OUTPUTS];
 } run;
 
 static size_t bytes_of(const view *v, wf_dtype dtype) {
@@ -59,9 +58,8 @@ static bool outline_states(run *r, const call *whole) {
     if (is_backward(j->ops[i]) || j->paths[OFFSETS]) return false;
     require_ok(wf_query(j->device, op_of_state(j->ops[i]), whole->input, j->axes, j->dtype,
                         &whole->options[i], &info));
-    info.shape[info.rank] = (int64_t)info.state_bytes;
-    r->payloads[i] = dense_view(info.rank + 1, info.shape);
-    if (view_volume(&r->payloads[i], WF_ALL_AXES) > j->tile_bytes) return false;
+    if (info.payload_bytes > (uint64_t)j->tile_bytes) return false;
+    r->states[i][0].payload_bytes = r->states[i][1].payload_bytes = info.payload_bytes;
   }
   return true;
 }
@@ -191,15 +189,13 @@ static void reduce_by_states(run *r) {
   const job *j = &r->job;
   bool normalises = false;
   for (int i = 0; i < 2 * j->count; i++) {
-    const view *payload = &r->payloads[i / 2];
-    r->states[i / 2][i % 2].payload =
-        view_tensor(payload, WF_U8, allocate_on(j->device, bytes_of(payload, WF_U8)), 0);
+    wf_state *state = &r->states[i / 2][i % 2];
+    state->payload = allocate_on(j->device, state->payload_bytes);
     normalises |= keeps_shape(j->ops[i / 2]);
   }
   each_band(r, "reducing", absorb_band);
   if (normalises) each_band(r, "normalising", normalise_band);
-  for (int i = 0; i < 2 * j->count; i++)
-    wf_device_free(j->device, r->states[i / 2][i % 2].payload.data);
+  for (int i = 0; i < 2 * j->count; i++) wf_device_free(j->device, r->states[i / 2][i % 2].payload);
 }
 
 static void print_results(run *r) {

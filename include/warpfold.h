@@ -151,6 +151,7 @@ WF_API wf_status wf_device_wait(wf_device *device, void *stream);
 // ---- What to compute ----
 
 typedef enum wf_op {
+  WF_NO_OP = 0,
   WF_SUM = 1,
   WF_PROD = 2,
   WF_MIN = 3,
@@ -182,7 +183,7 @@ typedef enum wf_op {
 
 // NULL for a value that is no operation, so that a loop from 1 can list them all.
 WF_API const char *wf_op_name(wf_op op);
-// Any letter case; 0 for an unknown name.
+// Any letter case; WF_NO_OP for an unknown name.
 WF_API wf_op wf_op_from_name(const char *name);
 
 typedef struct wf_fold wf_fold;
@@ -203,7 +204,8 @@ typedef struct wf_options {
   // logsumexp and the softmaxes act on scale * x + bias.
   double scale;            // positive; 0 means 1
   const wf_tensor *scales; // float, instead of `scale`: broadcast to the input, with length 1 on
-                           // reduced axes (with `offsets`: 1, or the number of segments)
+                           // reduced axes (with `offsets`: 1, or the number of segments).
+                           // Its values are not checked
   const wf_tensor *bias;   // float
   const wf_state *state;   // the softmaxes: normalise by this merged, unfinished logsumexp state
 
@@ -281,6 +283,7 @@ typedef struct wf_result_info {
   int64_t shape[WF_MAX_RANK]; // without the reduced axes, unless the operation keeps them
   wf_scalar identity;         // the result over nothing; WF_NO_DTYPE where that is an error
   size_t state_bytes;         // of one slice's partial state; 0 where there is none
+  uint64_t payload_bytes;     // of the states of all slices
   int32_t output_count;       // 1, but for a user's fold
   wf_dtype output_dtypes[WF_MAX_FOLD_OUTPUTS]; // the first is `dtype`
 } wf_result_info;
@@ -344,12 +347,12 @@ WF_API const char *wf_fold_parameter(const wf_fold *fold, int index, wf_dtype *d
 #define WF_STATE_HEADER_BYTES 1024
 
 // The unfinished result of a shard. The header describes it, in the byte layout of
-// docs/states.md. The payload is C-ordered u8 on the device: the output's shape, then
-// wf_result_info.state_bytes.
+// docs/states.md. The payload is the caller's memory on the device, aligned to 8 bytes.
 struct wf_state {
   uint8_t header[WF_STATE_HEADER_BYTES];
-  wf_tensor payload;
-  int64_t loaded_shape[WF_MAX_RANK]; // where wf_state_load keeps the payload's shape
+  void *payload; // as wf_tensor.data
+  uint64_t payload_offset;
+  uint64_t payload_bytes; // exactly wf_result_info.payload_bytes
 };
 
 // Where a shard lies in the whole, with an entry for each axis; those of kept axes are ignored.
@@ -367,7 +370,8 @@ WF_API wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input,
 // fold and its parameters, or `scales`.
 WF_API wf_status wf_merge(wf_device *device, const wf_state *states, int count,
                           const wf_options *options, wf_state *merged, const wf_launch *launch);
-// `options` gives the same, and may replace the `initial` or `correction` of wf_partial.
+// `options` gives the same. An `initial` in it, or a `correction` other than 0, replaces that of
+// wf_partial.
 WF_API wf_status wf_finish(wf_device *device, const wf_state *state, const wf_options *options,
                            const wf_tensor *output, const wf_launch *launch);
 // Marks a state as unusable, for a merge that cannot return an error, such as an MPI_Op. Every
@@ -377,7 +381,7 @@ WF_API void wf_state_invalidate(wf_state *state, const char *reason);
 // What wf_query said of the call that made the state.
 WF_API wf_status wf_state_query(const wf_state *state, wf_op *op, wf_result_info *info);
 // A state in host memory as checksummed bytes, and back. A loaded payload points into `bytes`,
-// which must be 8-byte aligned for use in place, and its shape into the state itself.
+// which must be 8-byte aligned for use in place.
 WF_API size_t wf_state_saved_size(const wf_state *state);
 WF_API wf_status wf_state_save(const wf_state *state, void *bytes, size_t size);
 WF_API wf_status wf_state_load(const void *bytes, size_t size, wf_state *state);

@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-static size_t payload_bytes(const wf_result_info *info) {
-  size_t bytes = info->state_bytes;
-  for (int axis = 0; axis < info->rank; axis++) bytes *= (size_t)info->shape[axis];
-  return bytes;
-}
-
 static size_t message_bytes(size_t payload) {
   size_t units = (payload + WF_MPI_UNIT_BYTES - 1) / WF_MPI_UNIT_BYTES;
   return WF_STATE_HEADER_BYTES + units * WF_MPI_UNIT_BYTES;
@@ -16,32 +10,24 @@ static size_t message_bytes(size_t payload) {
 
 size_t wf_mpi_message_size(const wf_state *state) {
   wf_result_info info = {.size = sizeof info};
-  return wf_state_query(state, NULL, &info) == WF_OK ? message_bytes(payload_bytes(&info)) : 0;
+  return wf_state_query(state, NULL, &info) == WF_OK ? message_bytes(info.payload_bytes) : 0;
 }
 
-static wf_status check_payload(const wf_tensor *payload, size_t bytes) {
-  bool fits = payload->dtype == WF_U8 && payload->rank > 0 && payload->shape;
-  uint64_t volume = 1;
-  for (int axis = payload->rank - 1; fits && axis >= 0; axis--) {
-    fits = bytes == 0 || !payload->strides || payload->shape[axis] == 1 ||
-           (uint64_t)payload->strides[axis] == volume;
-    volume *= (uint64_t)payload->shape[axis];
-  }
-  if (fits && volume == bytes) return WF_OK;
+static wf_status check_payload(const wf_state *state, size_t bytes) {
+  if (state->payload_bytes == bytes) return WF_OK;
   return wf_set_last_error(WF_INVALID,
-                           "the state's payload must be C-ordered u8 of the size its header gives");
+                           "state.payload_bytes must be the size that the header gives");
 }
 
 wf_status wf_mpi_pack(wf_device *device, const wf_state *state, void *message) {
   if (!message) return wf_set_last_error(WF_INVALID, "message is NULL");
   wf_result_info info = {.size = sizeof info};
   WF_MPI_TRY(wf_state_query(state, NULL, &info));
-  size_t bytes = payload_bytes(&info);
+  size_t bytes = info.payload_bytes;
   char *payload = (char *)message + WF_STATE_HEADER_BYTES;
-  WF_MPI_TRY(check_payload(&state->payload, bytes));
+  WF_MPI_TRY(check_payload(state, bytes));
   if (bytes > 0)
-    WF_MPI_TRY(
-        wf_device_read(device, state->payload.data, state->payload.byte_offset, payload, bytes));
+    WF_MPI_TRY(wf_device_read(device, state->payload, state->payload_offset, payload, bytes));
   memcpy(message, state->header, WF_STATE_HEADER_BYTES);
   memset(payload + bytes, 0, message_bytes(bytes) - WF_STATE_HEADER_BYTES - bytes);
   return WF_OK;
@@ -51,14 +37,11 @@ wf_status wf_mpi_view(const void *message, size_t size, wf_state *state) {
   wf_result_info info = {.size = sizeof info};
   memcpy(state->header, message, WF_STATE_HEADER_BYTES);
   WF_MPI_TRY(wf_state_query(state, NULL, &info));
-  if (message_bytes(payload_bytes(&info)) > size)
+  if (message_bytes(info.payload_bytes) > size)
     return wf_set_last_error(WF_INVALID, "a message is longer than its MPI datatype");
-  memcpy(state->loaded_shape, info.shape, sizeof info.shape);
-  state->loaded_shape[info.rank] = (int64_t)info.state_bytes;
-  state->payload = (wf_tensor){.data = (char *)message + WF_STATE_HEADER_BYTES,
-                               .dtype = WF_U8,
-                               .rank = info.rank + 1,
-                               .shape = state->loaded_shape};
+  state->payload = (void *)message;
+  state->payload_offset = WF_STATE_HEADER_BYTES;
+  state->payload_bytes = info.payload_bytes;
   return WF_OK;
 }
 
@@ -69,10 +52,10 @@ wf_status wf_mpi_unpack(wf_device *device, const void *message, wf_state *state)
   wf_result_info info = {.size = sizeof info};
   memcpy(received.header, message, WF_STATE_HEADER_BYTES);
   wf_status status = wf_state_query(&received, NULL, &info);
-  size_t bytes = status == WF_OK ? payload_bytes(&info) : 0;
-  if (status == WF_OK) WF_MPI_TRY(check_payload(&state->payload, bytes));
+  size_t bytes = status == WF_OK ? info.payload_bytes : 0;
+  if (status == WF_OK) WF_MPI_TRY(check_payload(state, bytes));
   if (bytes > 0)
-    WF_MPI_TRY(wf_device_write(device, state->payload.data, state->payload.byte_offset,
+    WF_MPI_TRY(wf_device_write(device, state->payload, state->payload_offset,
                                (const char *)message + WF_STATE_HEADER_BYTES, bytes));
   memcpy(state->header, received.header, WF_STATE_HEADER_BYTES);
   return status;

@@ -66,32 +66,30 @@ static void cut_call(const trial *t, const shard *s, shard_call *call) {
   if (call->options.second) call->options.second = second;
 }
 
-static bool add_payload(trial *t, const view *shape, wf_state *state) {
-  buffer *b = add_workspace(t, 0, (size_t)view_volume(shape, WF_ALL_AXES), 0xff);
+static bool add_payload(trial *t, size_t bytes, wf_state *state) {
+  buffer *b = add_workspace(t, 0, bytes, 0xff);
   if (!b) return false;
   b->role = "a state";
+  *state = (wf_state){.payload = b->data, .payload_bytes = bytes};
   memset(state->header, 0xff, sizeof state->header);
-  state->payload = view_tensor(shape, WF_U8, b->data, 0);
   return true;
 }
 
 // Takes a state to the host, through its saved bytes and back, as a message between ranks would.
-static bool send_state(trial *t, wf_state *state, size_t payload_bytes) {
+static bool send_state(trial *t, wf_state *state) {
+  size_t payload_bytes = state->payload_bytes;
   wf_state on_host = *state, loaded;
-  on_host.payload.data = reallocate(NULL, payload_bytes, 1);
+  on_host.payload = reallocate(NULL, payload_bytes, 1);
   size_t size = wf_state_saved_size(&on_host);
-  void *saved = reallocate(NULL, size, 1), *data = state->payload.data;
-  bool ok = succeeded(t, wf_device_read(t->device, data, 0, on_host.payload.data, payload_bytes),
+  void *saved = reallocate(NULL, size, 1), *data = state->payload;
+  bool ok = succeeded(t, wf_device_read(t->device, data, 0, on_host.payload, payload_bytes),
                       "wf_device_read") &&
             succeeded(t, wf_state_save(&on_host, saved, size), "wf_state_save") &&
             succeeded(t, wf_state_load(saved, size, &loaded), "wf_state_load") &&
-            succeeded(t,
-                      wf_device_write(t->device, data, 0,
-                                      (char *)loaded.payload.data + loaded.payload.byte_offset,
-                                      payload_bytes),
+            succeeded(t, wf_device_write(t->device, data, 0, loaded.payload, payload_bytes),
                       "wf_device_write");
   if (ok) memcpy(state->header, loaded.header, sizeof state->header);
-  free(on_host.payload.data);
+  free(on_host.payload);
   free(saved);
   return ok;
 }
@@ -119,8 +117,6 @@ bool run_by_states(trial *t) {
                  "wf_query"))
     return false;
   if (info.state_bytes == 0) return fail(t, "wf_query gives no state");
-  info.shape[info.rank] = (int64_t)info.state_bytes;
-  view payload = dense_view(info.rank + 1, info.shape);
 
   shard shards[MAX_SHARDS];
   wf_state states[MAX_SHARDS + 1];
@@ -131,21 +127,21 @@ bool run_by_states(trial *t) {
     call.options.initial = (wf_scalar){0};
     call.options.correction = 0;
     wf_shard place = {shards[i].start, c->input.shape};
-    if (!add_payload(t, &payload, &states[i]) ||
+    if (!add_payload(t, info.payload_bytes, &states[i]) ||
         !succeeded(t,
                    wf_partial(t->device, op, &call.input.tensor, c->axes, dtype, &call.options,
                               &place, &states[i], NULL),
                    "wf_partial"))
       return false;
   }
-  if (!send_state(t, &states[count - 1], (size_t)view_volume(&payload, WF_ALL_AXES))) return false;
+  if (!send_state(t, &states[count - 1])) return false;
 
   wf_state *merged = t->seed >> 12 & 1 ? &states[0] : &states[MAX_SHARDS];
   wf_options options = {.size = sizeof options,
                         .scales = t->options[0].scales,
                         .fold = t->options[0].fold,
                         .params = t->options[0].params};
-  if ((merged != states && !add_payload(t, &payload, merged)) ||
+  if ((merged != states && !add_payload(t, info.payload_bytes, merged)) ||
       !succeeded(t, wf_merge(t->device, states, count, &options, merged, NULL), "wf_merge"))
     return false;
   if (normalises) return normalise_shards(t, shards, count, merged) && download(t);

@@ -103,7 +103,6 @@ WF_FN void wf_copy16_begin(WF_SHARED wf_u8 *to, const WF_GLOBAL wf_u8 *from) {
 }
 WF_FN void wf_copy_commit(void) {}
 WF_FN void wf_copy_wait(void) {}
-WF_FN void wf_copy_wait_but_one(void) {}
 #endif
 
 #ifndef WF_NATIVE_DEPENDENT_LAUNCH

@@ -49,7 +49,6 @@ WF_FN void wf_copy16_begin(wf_u8 *to, const wf_u8 *from) {
 }
 WF_FN void wf_copy_commit(void) { asm volatile("cp.async.commit_group;" ::: "memory"); }
 WF_FN void wf_copy_wait(void) { asm volatile("cp.async.wait_group 0;" ::: "memory"); }
-WF_FN void wf_copy_wait_but_one(void) { asm volatile("cp.async.wait_group 1;" ::: "memory"); }
 #endif
 
 #if WF_HAS_DEPENDENT_LAUNCH
@@ -82,15 +81,6 @@ WF_FN wf_u32 wf_cluster_address(const wf_u32 *shared, wf_u32 rank) {
   wf_u32 address = wf_shared_address(shared);
   asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
   return address;
-}
-
-WF_FN wf_u32 wf_cluster_read_u32(const wf_u32 *shared, wf_u32 rank) {
-  wf_u32 value;
-  asm volatile("ld.shared::cluster.u32 %0, [%1];"
-               : "=r"(value)
-               : "r"(wf_cluster_address(shared, rank))
-               : "memory");
-  return value;
 }
 
 WF_FN void wf_cluster_write_u32(wf_u32 *shared, wf_u32 rank, wf_u32 value) {

@@ -105,10 +105,6 @@ WF_FN void wf_cluster_barrier(void) {
   wf_cluster_wait();
 }
 
-WF_FN wf_u32 wf_cluster_read_u32(const wf_u32 *shared, wf_u32 rank) {
-  return *(const wf_u32 *)wf_runner_peer(shared, rank);
-}
-
 WF_FN void wf_cluster_write_u32(wf_u32 *shared, wf_u32 rank, wf_u32 value) {
   *(wf_u32 *)wf_runner_peer(shared, rank) = value;
 }

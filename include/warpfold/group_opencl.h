@@ -65,7 +65,6 @@ WF_FN void wf_copy16_begin(__local wf_u8 *to, const __global wf_u8 *from) {
 }
 WF_FN void wf_copy_commit(void) { WF_ASM volatile("cp.async.commit_group;" ::: "memory"); }
 WF_FN void wf_copy_wait(void) { WF_ASM volatile("cp.async.wait_group 0;" ::: "memory"); }
-WF_FN void wf_copy_wait_but_one(void) { WF_ASM volatile("cp.async.wait_group 1;" ::: "memory"); }
 #endif
 #endif
 

@@ -44,7 +44,6 @@ enum { OPTION_TENSORS = 6 };
 typedef struct options {
   wf_options values;
   view tensors[OPTION_TENSORS];
-  view payload;
   wf_state state;
 } options;
 
@@ -59,7 +58,9 @@ bool read_options(PyObject *dict, const reader *tensors, options *out);
 // Makes equal tensors the same struct, which is how the library sees that results can share a read.
 void share_tensors(const options *earlier, options *later);
 // From (header, View of the payload).
-bool read_state(PyObject *pair, wf_state *state, view *payload);
+bool read_state(PyObject *pair, wf_state *state);
+// From a View of contiguous bytes.
+bool read_payload(PyObject *fields, wf_state *state);
 bool read_op(PyObject *name, wf_op *op);
 bool read_dtype(PyObject *code, wf_dtype *dtype);
 

@@ -33,11 +33,29 @@ bool read_dtype(PyObject *code, wf_dtype *dtype) {
   return false;
 }
 
-bool read_state(PyObject *pair, wf_state *state, view *payload) {
+bool read_payload(PyObject *fields, wf_state *state) {
+  view given;
+  if (!read_view(fields, &given)) return false;
+  const wf_tensor *t = &given.tensor;
+  bool dense = true;
+  uint64_t bytes = 1;
+  for (int i = t->rank - 1; i >= 0; i--) {
+    dense &= !t->strides || t->shape[i] == 1 || (uint64_t)t->strides[i] == bytes;
+    bytes *= (uint64_t)t->shape[i];
+  }
+  state->payload = t->data;
+  state->payload_offset = t->byte_offset;
+  state->payload_bytes = bytes;
+  if (t->dtype == WF_U8 && (dense || bytes == 0)) return true;
+  PyErr_SetString(PyExc_ValueError, "a state's payload must be an array of uint8 in C order");
+  return false;
+}
+
+bool read_state(PyObject *pair, wf_state *state) {
   const char *header;
   Py_ssize_t size;
   PyObject *fields;
-  if (!PyArg_ParseTuple(pair, "y#O", &header, &size, &fields) || !read_view(fields, payload))
+  if (!PyArg_ParseTuple(pair, "y#O", &header, &size, &fields) || !read_payload(fields, state))
     return false;
   if (size != WF_STATE_HEADER_BYTES) {
     PyErr_Format(PyExc_ValueError, "a state's header has %d bytes, not %zd", WF_STATE_HEADER_BYTES,
@@ -45,7 +63,6 @@ bool read_state(PyObject *pair, wf_state *state, view *payload) {
     return false;
   }
   memcpy(state->header, header, WF_STATE_HEADER_BYTES);
-  state->payload = payload->tensor;
   return true;
 }
 
@@ -110,7 +127,7 @@ static bool read_option(const char *name, PyObject *value, const reader *tensors
   if (!strcmp(name, "params")) return (to->params = PyBytes_AsString(value));
   if (!strcmp(name, "state")) {
     to->state = &out->state;
-    return PyTuple_Check(value) ? read_state(value, &out->state, &out->payload)
+    return PyTuple_Check(value) ? read_state(value, &out->state)
                                 : refuse(PyExc_TypeError, name, "a State", value);
   }
   for (int i = 0; i < OPTION_TENSORS; i++) {

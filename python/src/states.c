@@ -24,7 +24,8 @@ static bool read_extents(PyObject *tuple, int32_t rank, int64_t *values, const i
 
 static PyObject *partial(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
   wf_device *device = has_arguments(count, 10) ? device_named(args[0]) : NULL;
-  view input, payload;
+  view input;
+  wf_state state;
   wf_axes axes;
   wf_op op;
   options given;
@@ -37,9 +38,8 @@ static PyObject *partial(PyObject *Py_UNUSED(module), PyObject *const *args, Py_
       !read_dtype(args[5], &dtype) ||
       !read_extents(args[6], input.tensor.rank, start, &shard.start) ||
       !read_extents(args[7], input.tensor.rank, whole, &shard.whole) ||
-      !read_view(args[8], &payload) || !open_launch(args[9], &where))
+      !read_payload(args[8], &state) || !open_launch(args[9], &where))
     return NULL;
-  wf_state state = {.payload = payload.tensor};
   PyThreadState *thread = PyEval_SaveThread();
   wf_status status = wf_partial(device, op, &input.tensor, axes, dtype, &given.values,
                                 shard.start ? &shard : NULL, &state, &where.values);
@@ -51,24 +51,21 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
   wf_device *device = has_arguments(count, 5) ? device_named(args[0]) : NULL;
   Py_ssize_t parts = device ? PyTuple_Size(args[1]) : -1;
   if (parts < 0) return NULL;
-  wf_state *states = PyMem_New(wf_state, parts);
-  view *payloads = PyMem_New(view, parts), payload;
+  wf_state *states = PyMem_New(wf_state, parts), merged;
   options given;
   launch where;
   PyObject *header = NULL;
-  bool ok = (states && payloads) || PyErr_NoMemory();
+  bool ok = states || PyErr_NoMemory();
   for (Py_ssize_t i = 0; ok && i < parts; i++)
-    ok = read_state(PyTuple_GetItem(args[1], i), &states[i], &payloads[i]);
-  if (ok && read_options(args[2], &view_reader, &given) && read_view(args[3], &payload) &&
+    ok = read_state(PyTuple_GetItem(args[1], i), &states[i]);
+  if (ok && read_options(args[2], &view_reader, &given) && read_payload(args[3], &merged) &&
       open_launch(args[4], &where)) {
-    wf_state merged = {.payload = payload.tensor};
     PyThreadState *thread = PyEval_SaveThread();
     wf_status status = wf_merge(device, states, (int)parts, &given.values, &merged, &where.values);
     PyEval_RestoreThread(thread);
     header = close_with_header(&where, status, &merged);
   }
   PyMem_Free(states);
-  PyMem_Free(payloads);
   return header;
 }
 
@@ -76,7 +73,7 @@ static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
   wf_device *device = has_arguments(count, 5) ? device_named(args[0]) : NULL;
   Py_ssize_t output_count = device ? PyTuple_Size(args[3]) : -1;
   if (output_count < 0) return NULL;
-  view *views = PyMem_New(view, output_count), payload;
+  view *views = PyMem_New(view, output_count);
   wf_tensor *outputs = PyMem_New(wf_tensor, output_count);
   wf_state state;
   options given;
@@ -85,7 +82,7 @@ static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
   bool ok = (views && outputs) || PyErr_NoMemory();
   for (Py_ssize_t i = 0; ok && i < output_count; i++)
     if ((ok = read_view(PyTuple_GetItem(args[3], i), &views[i]))) outputs[i] = views[i].tensor;
-  if (ok && read_state(args[1], &state, &payload) && read_options(args[2], &view_reader, &given) &&
+  if (ok && read_state(args[1], &state) && read_options(args[2], &view_reader, &given) &&
       open_launch(args[4], &where)) {
     PyThreadState *thread = PyEval_SaveThread();
     wf_status status = wf_finish(device, &state, &given.values, outputs, &where.values);
@@ -99,19 +96,16 @@ static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
 
 static PyObject *query_state(PyObject *Py_UNUSED(module), PyObject *pair) {
   wf_state state;
-  view payload;
   wf_op op;
   wf_result_info info = {.size = sizeof info};
-  if (!read_state(pair, &state, &payload) || !status_is_ok(wf_state_query(&state, &op, &info)))
-    return NULL;
+  if (!read_state(pair, &state) || !status_is_ok(wf_state_query(&state, &op, &info))) return NULL;
   return Py_BuildValue("sNN", wf_op_name(op), result_dtypes(&info),
                        integers_tuple(info.shape, info.rank));
 }
 
 static PyObject *save_state(PyObject *Py_UNUSED(module), PyObject *pair) {
   wf_state state;
-  view payload;
-  if (!read_state(pair, &state, &payload)) return NULL;
+  if (!read_state(pair, &state)) return NULL;
   size_t size = wf_state_saved_size(&state);
   PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
   if (bytes && !status_is_ok(wf_state_save(&state, PyBytes_AsString(bytes), size))) Py_CLEAR(bytes);
@@ -125,10 +119,11 @@ static PyObject *load_state(PyObject *Py_UNUSED(module), PyObject *bytes) {
   if (PyBytes_AsStringAndSize(bytes, &data, &size) ||
       !status_is_ok(wf_state_load(data, (size_t)size, &state)))
     return NULL;
-  const wf_tensor *payload = &state.payload;
-  Py_ssize_t offset = (char *)payload->data + payload->byte_offset - data;
-  return Py_BuildValue("NnN", header_of(&state), offset,
-                       integers_tuple(payload->shape, payload->rank));
+  wf_result_info info = {.size = sizeof info};
+  if (!status_is_ok(wf_state_query(&state, NULL, &info))) return NULL;
+  info.shape[info.rank] = (int64_t)info.state_bytes;
+  return Py_BuildValue("NnN", header_of(&state), (Py_ssize_t)((char *)state.payload - data),
+                       integers_tuple(info.shape, info.rank + 1));
 }
 
 PyMethodDef state_methods[] = {FAST_METHOD("partial", partial),

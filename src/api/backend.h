@@ -2,6 +2,7 @@
 #ifndef WF_API_BACKEND_H
 #define WF_API_BACKEND_H
 
+#include "api/memory.h"
 #include "base/text.h"
 #include "plan/problem.h"
 
@@ -19,8 +20,6 @@ typedef enum wf_alignment {
 typedef struct wf_backend {
   // Whether programs differ by alignment. If not, all are prepared for WF_ALIGNED_ANY.
   bool minds_alignment;
-  // Whether `data` is an address (CPU, CUDA) and not a handle to aligned memory (OpenCL, Metal).
-  bool has_addresses;
 
   void (*describe)(const void *self, wf_device_info *info);
   void (*close)(void *self);
@@ -36,17 +35,10 @@ typedef struct wf_backend {
                    const wf_launch *launch);
   void (*destroy)(wf_program *program);
 
-  wf_status (*allocate)(void *self, size_t bytes, void **data);
-  void (*free)(void *self, void *data);
-  // Workspace for one call, ordered on the launch's stream and usable under graph capture.
-  wf_status (*borrow)(void *self, size_t bytes, const wf_launch *launch, void **data);
-  void (*give_back)(void *self, void *data, const wf_launch *launch);
-  wf_status (*write)(void *self, void *data, uint64_t byte_offset, const void *from, size_t bytes);
-  wf_status (*read)(void *self, void *data, uint64_t byte_offset, void *to, size_t bytes);
-  wf_status (*wait)(void *self, void *stream);
 } wf_backend;
 
 extern const wf_backend wf_cpu_backend;
+extern const wf_memory wf_cpu_memory;
 wf_status wf_cpu_open(void **self);
 
 struct wf_gpu_driver;
@@ -54,7 +46,7 @@ extern const wf_backend wf_gpu_backend;
 // Opens a driver's device by its ordinal, or around the caller's handles if `native` is not NULL.
 wf_status wf_gpu_open(const struct wf_gpu_driver *driver, int ordinal, void *native,
                       void *native_device, void **self);
-// For a benchmark that runs kernels of its own beside the library's.
-const struct wf_gpu_driver *wf_gpu_driver_of(void *self, void **device);
+// The `self` of the driver's own functions.
+void *wf_gpu_driver_device(void *self);
 
 #endif

@@ -28,7 +28,8 @@ typedef struct wf_call {
   wf_axes axes;
   const wf_result *results;
   int count;
-  const wf_stage *stage; // NULL for WF_TASK_WHOLE
+  const wf_stage *stage;  // NULL for WF_TASK_WHOLE
+  wf_tensor *normalisers; // room for the payload of each result's options.state
 } wf_call;
 
 // What a tensor is to a result.
@@ -66,6 +67,16 @@ static inline int wf_output_count(const wf_call *call, const wf_result *result) 
   return fold && !wf_writes_states(call) ? fold->results.count : 1;
 }
 
+// Borrows the state's count of bytes as its shape.
+static inline wf_tensor wf_payload_of(const wf_state *state) {
+  return (wf_tensor){state->payload,
+                     state->payload_offset,
+                     WF_U8,
+                     1,
+                     (const int64_t *)&state->payload_bytes,
+                     NULL};
+}
+
 // NULL for a tensor that is not given.
 static inline const wf_tensor *wf_tensor_of(const wf_call *call, int result, int role) {
   const wf_options *options = wf_options_of(&call->results[result]);
@@ -78,7 +89,9 @@ static inline const wf_tensor *wf_tensor_of(const wf_call *call, int result, int
   case WF_ROLE_THIRD: return options->third;
   case WF_ROLE_OFFSETS: return options->offsets;
   case WF_ROLE_STATES:
-    return options->state ? &options->state->payload : call->stage ? call->stage->states : NULL;
+    if (!options->state) return call->stage ? call->stage->states : NULL;
+    call->normalisers[result] = wf_payload_of(options->state);
+    return &call->normalisers[result];
   case WF_ROLE_OTHER_STATES: return call->stage ? call->stage->other_states : NULL;
   default: return call->results[result].output + (role - WF_ROLE_OUTPUT);
   }

@@ -7,7 +7,7 @@
 
 // Within its buffer, where `data` is a handle.
 static uint64_t address_of(const wf_device *device, const wf_tensor *tensor) {
-  return (device->has_addresses ? (uintptr_t)tensor->data : 0) + tensor->byte_offset;
+  return (device->memory.has_addresses ? (uintptr_t)tensor->data : 0) + tensor->byte_offset;
 }
 
 bool wf_address_is_valid(const wf_device *device, const wf_tensor *tensor, wf_extent extent,
@@ -15,7 +15,8 @@ bool wf_address_is_valid(const wf_device *device, const wf_tensor *tensor, wf_ex
   uint64_t address = address_of(device, tensor);
   return tensor->data && !(address & misaligned) && address >= (uint64_t)-extent.low &&
          address <= UINT64_MAX - (uint64_t)extent.high &&
-         (!device->size_of || address + (uint64_t)extent.high <= device->size_of(tensor->data));
+         (!device->memory.size_of ||
+          address + (uint64_t)extent.high <= device->memory.size_of(tensor->data));
 }
 
 static wf_status refuse_address(const wf_device *device, const wf_call *call, const wf_slot *slot) {
@@ -27,18 +28,18 @@ static wf_status refuse_address(const wf_device *device, const wf_call *call, co
   if (address & slot->misaligned)
     return wf_fail(WF_INVALID, "%s starts at %#" PRIx64 ", but must be aligned to %u bytes",
                    name.chars, address, slot->misaligned + 1);
-  if (device->size_of)
+  if (device->memory.size_of)
     return wf_fail(WF_INVALID,
                    "%s starts at byte %" PRIu64 ", from where it leaves its buffer of %" PRIu64
                    " bytes",
-                   name.chars, address, device->size_of(tensor->data));
+                   name.chars, address, device->memory.size_of(tensor->data));
   return wf_fail(WF_INVALID, "%s starts at %#" PRIx64 ", from where its strides lead out of memory",
                  name.chars, address);
 }
 
 bool wf_tensors_overlap(const wf_device *device, const wf_tensor *a, wf_extent a_extent,
                         const wf_tensor *b, wf_extent b_extent) {
-  if (!device->has_addresses && a->data != b->data) return false;
+  if (!device->memory.has_addresses && a->data != b->data) return false;
   uint64_t a_at = address_of(device, a), b_at = address_of(device, b);
   return a_at + (uint64_t)a_extent.low < b_at + (uint64_t)b_extent.high &&
          b_at + (uint64_t)b_extent.low < a_at + (uint64_t)a_extent.high &&

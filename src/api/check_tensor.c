@@ -76,17 +76,11 @@ wf_status wf_check_broadcast(const char *name, const wf_tensor *tensor, int rank
 
 wf_status wf_check_payload(const char *name, const wf_tensor *payload, const wf_shape *slices,
                            int state_bytes) {
-  WF_TRY(wf_check_tensor(name, payload, WF_DTYPE_BIT(WF_U8)));
-  wf_tensor dense = *payload;
-  dense.strides = NULL;
-  if (!wf_views_are_alike(payload, &dense))
-    return wf_fail(WF_INVALID, "%s has strides %s, but must be in C order", name,
-                   wf_shape_phrase(payload->rank, payload->strides).chars);
-  int64_t count = wf_shape_volume(slices), bytes = wf_view_elements(payload);
-  if (bytes == count * state_bytes) return WF_OK;
+  int64_t count = wf_shape_volume(slices);
+  if (payload->shape[0] == count * state_bytes) return WF_OK;
   return wf_fail(WF_INVALID,
-                 "%s has %" PRId64 " bytes, but must hold %" PRId64 " states of %d bytes", name,
-                 bytes, count, state_bytes);
+                 "%s has %" PRIu64 " bytes, but must hold %" PRId64 " states of %d bytes", name,
+                 (uint64_t)payload->shape[0], count, state_bytes);
 }
 
 wf_status wf_check_device_has(const wf_device *device, const char *name, wf_dtype dtype) {

@@ -16,6 +16,8 @@ wf_status wf_check_tensor(const char *name, const wf_tensor *tensor, unsigned dt
 // For a tensor that has passed that.
 wf_status wf_check_broadcast(const char *name, const wf_tensor *tensor, int rank,
                              const int64_t *shape);
+
+// For a tensor from wf_payload_of.
 wf_status wf_check_payload(const char *name, const wf_tensor *payload, const wf_shape *slices,
                            int state_bytes);
 wf_status wf_check_device_has(const wf_device *device, const char *name, wf_dtype dtype);

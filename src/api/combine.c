@@ -114,21 +114,22 @@ static wf_status start_combining(combining *c, const wf_device *device, wf_task 
   c->input = (wf_tensor){
       .dtype = header->recipe.input, .rank = header->slices.rank, .shape = header->slices.at};
   c->result = (wf_result){header->recipe.op, output, &c->options};
-  c->call = (wf_call){&c->input, header->slices.dropped, &c->result, 1, &c->stage};
+  c->call = (wf_call){&c->input, header->slices.dropped, &c->result, 1, &c->stage, NULL};
   return WF_OK;
 }
 
 // A merge takes several runs, so what a later one would refuse is refused before the first.
 static wf_status check_later_payload(const wf_device *device, const char *name,
-                                     const wf_header *header, const wf_tensor *payload,
+                                     const wf_header *header, const wf_state *state,
                                      const wf_tensor *merged) {
-  WF_TRY(wf_check_payload(name, payload, &header->slices, header->state_bytes));
-  wf_extent extent = wf_view_extent(payload);
+  wf_tensor payload = wf_payload_of(state);
+  WF_TRY(wf_check_payload(name, &payload, &header->slices, header->state_bytes));
+  wf_extent extent = wf_view_extent(&payload);
   if (extent.high == 0) return WF_OK;
-  if (!wf_address_is_valid(device, payload, extent, WF_PAYLOAD_ALIGNMENT - 1))
+  if (!wf_address_is_valid(device, &payload, extent, WF_PAYLOAD_ALIGNMENT - 1))
     return wf_fail(WF_INVALID, "the payload of %s must lie in a buffer, and be aligned to %d bytes",
                    name, WF_PAYLOAD_ALIGNMENT);
-  if (!wf_tensors_overlap(device, payload, extent, merged, extent)) return WF_OK;
+  if (!wf_tensors_overlap(device, &payload, extent, merged, extent)) return WF_OK;
   return wf_fail(WF_INVALID, "merged overlaps %s; it may be the first state only", name);
 }
 
@@ -138,20 +139,21 @@ wf_status wf_merge(wf_device *device, const wf_state *states, int count, const w
   if (!merged) return wf_fail(WF_INVALID, "merged is NULL");
   wf_header total, next;
   combining c;
+  wf_tensor output = wf_payload_of(merged);
   WF_TRY(wf_read_header("state 0", states, &total));
-  WF_TRY(start_combining(&c, device, WF_TASK_MERGE, &total, options, &merged->payload));
-  WF_TRY(wf_check_payload("the payload of merged", &merged->payload, &total.slices,
-                          total.state_bytes));
+  WF_TRY(start_combining(&c, device, WF_TASK_MERGE, &total, options, &output));
+  WF_TRY(wf_check_payload("the payload of merged", &output, &total.slices, total.state_bytes));
   for (int i = 1; i < count; i++) {
     char name[24];
     snprintf(name, sizeof name, "state %d", i);
     WF_TRY(wf_read_header(name, &states[i], &next));
     WF_TRY(merge_headers(&total, &next, i));
-    WF_TRY(check_later_payload(device, name, &total, &states[i].payload, &merged->payload));
+    WF_TRY(check_later_payload(device, name, &total, &states[i], &output));
   }
   for (int i = count > 1; i < count; i++) {
-    c.stage.states = i > 1 ? &merged->payload : &states[0].payload;
-    c.stage.other_states = i > 0 ? &states[i].payload : NULL;
+    wf_tensor so_far = wf_payload_of(i > 1 ? merged : states), other = wf_payload_of(&states[i]);
+    c.stage.states = &so_far;
+    c.stage.other_states = i > 0 ? &other : NULL;
     WF_TRY(wf_run_call(device, &c.call, launch));
   }
   wf_write_header(&total, merged);
@@ -168,6 +170,7 @@ wf_status wf_finish(wf_device *device, const wf_state *state, const wf_options *
       wf_check_positions(&header.recipe, header.index_grid ? header.index_end : header.positions));
   if (header.positions == 0 && !header.segmented && wf_shape_volume(&header.slices) > 0)
     WF_TRY(wf_check_identity(header.recipe.op, &c.options));
-  c.stage.states = &state->payload;
+  wf_tensor payload = wf_payload_of(state);
+  c.stage.states = &payload;
   return wf_run_call(device, &c.call, launch);
 }

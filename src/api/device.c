@@ -28,8 +28,9 @@ static wf_status open_device(const wf_gpu_driver *driver, int ordinal, void *nat
     return status;
   }
   device->backend = driver ? &wf_gpu_backend : &wf_cpu_backend;
-  device->has_addresses = !driver || driver->has_addresses;
-  device->size_of = driver ? driver->size_of : NULL;
+  device->driver = driver;
+  device->memory = driver ? *driver->memory : wf_cpu_memory;
+  device->memory_self = driver ? wf_gpu_driver_device(device->self) : device->self;
   wf_device_info info = {.size = sizeof info};
   device->backend->describe(device->self, &info);
   device->has_f64 = info.has_f64;
@@ -96,7 +97,7 @@ wf_status wf_device_open(const char *name, wf_device **device) {
 static wf_status wrap(const char *kind, void *native, void *native_device, wf_device **device) {
   if (!device) return wf_fail(WF_INVALID, "device is NULL");
   *device = NULL;
-  if (!native) return wf_fail(WF_INVALID, "a %s handle to wrap is NULL", kind);
+  if (!native) return wf_fail(WF_INVALID, "the %s handle to wrap is NULL", kind);
   const wf_gpu_driver *driver = find_driver(kind, strlen(kind));
   if (!driver) return wf_fail(WF_UNAVAILABLE, "this build has no %s driver", kind);
   return open_device(driver, 0, native, native_device, device);
@@ -160,11 +161,11 @@ wf_status wf_device_allocate(wf_device *device, size_t bytes, void **data) {
   if (!device || !data) return wf_fail(WF_INVALID, "%s is NULL", device ? "data" : "device");
   *data = NULL;
   if (bytes > PTRDIFF_MAX / 2) return wf_fail(WF_OUT_OF_MEMORY, "no device has %zu bytes", bytes);
-  return device->backend->allocate(device->self, bytes ? bytes : 1, data);
+  return device->memory.allocate(device->memory_self, bytes ? bytes : 1, data);
 }
 
 void wf_device_free(wf_device *device, void *data) {
-  if (device && data) device->backend->free(device->self, data);
+  if (device && data) device->memory.free(device->memory_self, data);
 }
 
 static wf_status check_copy(const wf_device *device, const void *data, const void *host,
@@ -178,16 +179,16 @@ static wf_status check_copy(const wf_device *device, const void *data, const voi
 wf_status wf_device_write(wf_device *device, void *data, uint64_t byte_offset, const void *from,
                           size_t bytes) {
   WF_TRY(check_copy(device, data, from, bytes));
-  return bytes ? device->backend->write(device->self, data, byte_offset, from, bytes) : WF_OK;
+  return bytes ? device->memory.write(device->memory_self, data, byte_offset, from, bytes) : WF_OK;
 }
 
 wf_status wf_device_read(wf_device *device, void *data, uint64_t byte_offset, void *to,
                          size_t bytes) {
   WF_TRY(check_copy(device, data, to, bytes));
-  return bytes ? device->backend->read(device->self, data, byte_offset, to, bytes) : WF_OK;
+  return bytes ? device->memory.read(device->memory_self, data, byte_offset, to, bytes) : WF_OK;
 }
 
 wf_status wf_device_wait(wf_device *device, void *stream) {
   if (!device) return wf_fail(WF_INVALID, "device is NULL");
-  return device->backend->wait(device->self, stream);
+  return device->memory.wait(device->memory_self, stream);
 }

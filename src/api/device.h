@@ -7,10 +7,11 @@
 struct wf_device {
   const wf_backend *backend;
   void *self;
+  const struct wf_gpu_driver *driver; // NULL for the CPU
+  wf_memory memory;
+  void *memory_self;
   char name[32];
   bool has_f64;
-  bool has_addresses;              // see wf_backend
-  uint64_t (*size_of)(void *data); // see wf_gpu_driver
   wf_plan_cache plans;
 };
 

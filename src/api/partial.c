@@ -100,9 +100,9 @@ wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axe
     header.index_end = g.end;
     header.index_grid = header.positions ? g.hash | 1 : 0;
   }
-  WF_TRY(wf_run_call(device,
-                     &(wf_call){input, axes, &(wf_result){op, &state->payload, options}, 1, &stage},
-                     launch));
+  wf_tensor payload = wf_payload_of(state);
+  wf_result result = {op, &payload, options};
+  WF_TRY(wf_run_call(device, &(wf_call){input, axes, &result, 1, &stage, NULL}, launch));
   wf_write_header(&header, state);
   return WF_OK;
 }

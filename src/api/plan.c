@@ -164,7 +164,9 @@ wf_status wf_plan_call(wf_device *device, const wf_call *call, const wf_alignmen
 wf_status wf_plan_create(wf_device *device, const wf_tensor *input, wf_axes axes,
                          const wf_result *results, int count, wf_plan **plan) {
   if (!plan) return wf_fail(WF_INVALID, "plan is NULL");
-  return wf_plan_call(device, &(wf_call){input, axes, results, count, NULL}, NULL, plan);
+  wf_tensor normalisers[WF_MAX_RESULTS];
+  return wf_plan_call(device, &(wf_call){input, axes, results, count, NULL, normalisers}, NULL,
+                      plan);
 }
 
 size_t wf_plan_workspace_size(const wf_plan *plan) { return plan ? plan->workspace_bytes : 0; }

@@ -10,11 +10,13 @@
 #include "base/error.h"
 #include "plan/params.h"
 
-void wf_describe_outputs(const wf_dtype *dtypes, int count, const wf_shape *shape,
+void wf_describe_outputs(const wf_dtype *dtypes, int count, const wf_shape *shape, int state_bytes,
                          wf_result_info *info) {
   wf_shape squeezed = wf_squeeze(shape);
   info->rank = squeezed.rank;
   memcpy(info->shape, squeezed.at, sizeof info->shape);
+  info->state_bytes = (size_t)state_bytes;
+  info->payload_bytes = (uint64_t)(wf_shape_volume(shape) * state_bytes);
   info->dtype = dtypes[0];
   info->output_count = count;
   memcpy(info->output_dtypes, dtypes, (size_t)count * sizeof *dtypes);
@@ -57,14 +59,15 @@ wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf
   wf_dtype dtypes[WF_MAX_FOLD_OUTPUTS] = {dtype ? dtype : wf_default_result(recipe)};
   for (int i = 0; recipe->fold && i < use.outputs; i++) dtypes[i] = wf_fold_result_dtype(recipe, i);
   wf_shape shape = wf_output_shape(op, input, axes, options);
-  wf_describe_outputs(dtypes, use.outputs, &shape, info);
-  info->state_bytes = wf_ops[op].normalises ? 0 : (size_t)use.state_bytes;
+  wf_describe_outputs(dtypes, use.outputs, &shape, wf_ops[op].normalises ? 0 : use.state_bytes,
+                      info);
   if (!recipe->fold) WF_TRY(wf_find_identity(recipe, use.accumulator, options, &info->identity));
 
   wf_tensor outputs[WF_MAX_FOLD_OUTPUTS];
   for (int i = 0; i < info->output_count; i++)
     outputs[i] =
         (wf_tensor){.dtype = info->output_dtypes[i], .rank = info->rank, .shape = info->shape};
-  return ask_back_end(device,
-                      &(wf_call){input, axes, &(wf_result){op, outputs, options}, 1, &stage});
+  wf_result result = {op, outputs, options};
+  wf_tensor normaliser;
+  return ask_back_end(device, &(wf_call){input, axes, &result, 1, &stage, &normaliser});
 }

@@ -4,7 +4,7 @@
 
 #include "api/call.h"
 
-void wf_describe_outputs(const wf_dtype *dtypes, int count, const wf_shape *shape,
+void wf_describe_outputs(const wf_dtype *dtypes, int count, const wf_shape *shape, int state_bytes,
                          wf_result_info *info);
 // For a built-in operation. Refuses run-time values that are out of range.
 wf_status wf_find_identity(const wf_recipe *recipe, wf_dtype accumulator, const wf_options *options,

@@ -87,9 +87,9 @@ static wf_status run_steps(const job *j) {
 
 static wf_status run_in_workspace(const job *j) {
   const wf_launch *launch = &j->launch;
-  uint64_t address = (j->plan->device->has_addresses ? (uintptr_t)launch->workspace : 0) +
+  uint64_t address = (j->plan->device->memory.has_addresses ? (uintptr_t)launch->workspace : 0) +
                      launch->workspace_offset;
-  uint64_t (*size_of)(void *) = j->plan->device->size_of;
+  uint64_t (*size_of)(void *) = j->plan->device->memory.size_of;
   uint64_t size = size_of && j->plan->workspace_bytes ? size_of(launch->workspace) : UINT64_MAX;
   if (address > size || j->plan->workspace_bytes > size - address)
     return wf_fail(WF_INVALID,
@@ -108,7 +108,7 @@ static wf_status run_in_borrowed_workspace(job *j) {
   size_t bytes = j->plan->workspace_bytes;
   void *data = NULL;
   if (!allocator)
-    WF_TRY(device->backend->borrow(device->self, bytes, launch, &data));
+    WF_TRY(device->memory.borrow(device->memory_self, bytes, launch, &data));
   else
     data = allocator->allocate(allocator->context, bytes, launch->stream);
   if (!data)
@@ -120,7 +120,7 @@ static wf_status run_in_borrowed_workspace(job *j) {
   if (allocator)
     allocator->release(allocator->context, data, launch->stream);
   else
-    device->backend->give_back(device->self, data, launch);
+    device->memory.give_back(device->memory_self, data, launch);
   return status;
 }
 
@@ -146,16 +146,18 @@ static wf_status run(const wf_plan *plan, const wf_call *call, wf_alignment alig
 wf_status wf_plan_run(const wf_plan *plan, const wf_tensor *input, const wf_result *results,
                       const wf_launch *launch) {
   if (!plan) return wf_fail(WF_INVALID, "plan is NULL");
-  wf_call call = {input, plan->axes, results, plan->result_count, NULL};
+  wf_tensor normalisers[WF_MAX_RESULTS];
+  wf_call call = {input, plan->axes, results, plan->result_count, NULL, normalisers};
   uint64_t address_bits;
-  WF_TRY(wf_match_signature(&call, plan->device->has_addresses, &plan->signature, &address_bits));
+  WF_TRY(wf_match_signature(&call, plan->device->memory.has_addresses, &plan->signature,
+                            &address_bits));
   return run(plan, &call, wf_alignment_of(plan->backend, address_bits), launch, false);
 }
 
 static wf_plan *find_plan(wf_device *device, const wf_call *call, wf_alignment *alignment) {
   uint64_t words[SIGNATURE_WORDS], address_bits;
   wf_signature signature = {.words = words};
-  if (!wf_sign(call, device->has_addresses, SIGNATURE_WORDS, &signature, &address_bits))
+  if (!wf_sign(call, device->memory.has_addresses, SIGNATURE_WORDS, &signature, &address_bits))
     return NULL;
   *alignment = wf_alignment_of(device->backend, address_bits);
   if (signature.length <= SIGNATURE_WORDS)
@@ -163,7 +165,7 @@ static wf_plan *find_plan(wf_device *device, const wf_call *call, wf_alignment *
 
   signature.words = malloc(signature.length * sizeof *words);
   if (!signature.words) return NULL;
-  wf_sign(call, device->has_addresses, signature.length, &signature, &address_bits);
+  wf_sign(call, device->memory.has_addresses, signature.length, &signature, &address_bits);
   wf_plan *plan = wf_plan_cache_find(&device->plans, &signature, *alignment);
   free(signature.words);
   return plan;
@@ -184,11 +186,13 @@ wf_status wf_run_call(wf_device *device, const wf_call *call, const wf_launch *l
 
 wf_status wf_reduce(wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
                     const wf_tensor *output, const wf_options *options, const wf_launch *launch) {
-  return wf_run_call(device, &(wf_call){input, axes, &(wf_result){op, output, options}, 1, NULL},
-                     launch);
+  wf_result result = {op, output, options};
+  wf_tensor normaliser;
+  return wf_run_call(device, &(wf_call){input, axes, &result, 1, NULL, &normaliser}, launch);
 }
 
 wf_status wf_reduce_many(wf_device *device, const wf_tensor *input, wf_axes axes,
                          const wf_result *results, int count, const wf_launch *launch) {
-  return wf_run_call(device, &(wf_call){input, axes, results, count, NULL}, launch);
+  wf_tensor normalisers[WF_MAX_RESULTS];
+  return wf_run_call(device, &(wf_call){input, axes, results, count, NULL, normalisers}, launch);
 }

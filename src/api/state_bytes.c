@@ -20,8 +20,8 @@ wf_status wf_state_query(const wf_state *state, wf_op *op, wf_result_info *info)
   if (op) *op = header.recipe.op;
   if (!info) return WF_OK;
   WF_TRY(wf_clear_sized("info", info, sizeof *info));
-  wf_describe_outputs(header.output_dtypes, header.output_count, &header.slices, info);
-  info->state_bytes = (size_t)header.state_bytes;
+  wf_describe_outputs(header.output_dtypes, header.output_count, &header.slices, header.state_bytes,
+                      info);
   if (header.recipe.op == WF_FOLD) return WF_OK;
   return wf_find_identity(&header.recipe, header.accumulator,
                           &(wf_options){.initial = header.initial}, &info->identity);
@@ -36,17 +36,17 @@ size_t wf_state_saved_size(const wf_state *state) {
 wf_status wf_state_save(const wf_state *state, void *bytes, size_t size) {
   wf_header header;
   WF_TRY(wf_read_header("state", state, &header));
-  const wf_tensor *payload = &state->payload;
-  WF_TRY(wf_check_payload("the state's payload", payload, &header.slices, header.state_bytes));
+  wf_tensor payload = wf_payload_of(state);
+  WF_TRY(wf_check_payload("the state's payload", &payload, &header.slices, header.state_bytes));
   size_t length = payload_bytes(&header);
-  if (length > 0 && !payload->data)
+  if (length > 0 && !state->payload)
     return wf_fail(WF_INVALID, "the state's payload is not empty, but its data is NULL");
   if (!bytes || size < FRAME_BYTES + length)
     return wf_fail(WF_INVALID, "bytes holds %zu, but the state takes %zu", bytes ? size : 0,
                    FRAME_BYTES + length);
   uint8_t *to = bytes;
   if (length > 0)
-    memmove(to + WF_STATE_HEADER_BYTES, (const uint8_t *)payload->data + payload->byte_offset,
+    memmove(to + WF_STATE_HEADER_BYTES, (const uint8_t *)state->payload + state->payload_offset,
             length);
   memmove(to, state->header, WF_STATE_HEADER_BYTES);
   uint32_t crc = wf_crc32(to, WF_STATE_HEADER_BYTES + length);
@@ -74,13 +74,8 @@ wf_status wf_state_load(const void *bytes, size_t size, wf_state *state) {
   if (crc != wf_crc32(from, size - sizeof crc))
     return wf_fail(WF_INVALID, "the saved state is damaged: its payload fails its checksum");
 
-  wf_shape shape = wf_squeeze(&header.slices);
-  shape.at[shape.rank++] = header.state_bytes;
+  loaded.payload = (void *)(from + WF_STATE_HEADER_BYTES);
+  loaded.payload_bytes = size - FRAME_BYTES;
   *state = loaded;
-  memcpy(state->loaded_shape, shape.at, sizeof shape.at);
-  state->payload = (wf_tensor){.data = (void *)(from + WF_STATE_HEADER_BYTES),
-                               .dtype = WF_U8,
-                               .rank = shape.rank,
-                               .shape = state->loaded_shape};
   return WF_OK;
 }

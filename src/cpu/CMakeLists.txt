@@ -18,7 +18,7 @@ set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 set(loop_flags -fno-trapping-math -fno-strict-aliasing $<$<CONFIG:Release>:-O2> -ftree-vectorize)
 
 set_property(GLOBAL APPEND PROPERTY WARPFOLD_EMBEDDED cpu/user/begin.h cpu/user/end.h
-             cpu/user/list.h)
+             cpu/user/list.h cpu/fold_kernel.h cpu/fold_block.h cpu/fold_loops.h)
 
 file(GLOB engine CONFIGURE_DEPENDS *.c exact/*.c)
 file(GLOB folds CONFIGURE_DEPENDS folds/*.c exact/vector/*.c)

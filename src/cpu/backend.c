@@ -124,7 +124,6 @@ static wf_status copy_out(void *self, void *data, uint64_t offset, void *to, siz
 static wf_status wait_for(void *self, void *stream) { return WF_OK; }
 
 const wf_backend wf_cpu_backend = {
-    .has_addresses = true,
     .describe = describe,
     .close = close_device,
     .supports = supports,
@@ -132,6 +131,10 @@ const wf_backend wf_cpu_backend = {
     .explain = wf_cpu_explain,
     .run = run_program,
     .destroy = wf_cpu_destroy,
+};
+
+const wf_memory wf_cpu_memory = {
+    .has_addresses = true,
     .allocate = allocate,
     .free = release,
     .borrow = borrow,

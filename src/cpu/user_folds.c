@@ -46,7 +46,7 @@ static const wf_cpu_kernel *find_in(const wf_cpu_compiled_fold *compiled, fold_t
 static wf_status print_source(const wf_fold *fold, const char *name, const fold_types *types,
                               int count, wf_text *source) {
   wf_text text = {0};
-  wf_text_print(&text, "#include \"warpfold/dialect.h\"\n#include \"warpfold/cpu_kernel.h\"\n"
+  wf_text_print(&text, "#include \"warpfold/dialect.h\"\n#include \"cpu/fold_kernel.h\"\n"
                        "#include \"fold/number.h\"\n#include \"fold/variants.h\"\n");
   for (int i = 0; i < count; i++) {
     wf_text_print(&text,

@@ -8,6 +8,11 @@
   ARRAY(WF_REAL, pivot, WF_PARTS) ARRAY(WF_REAL, mean, WF_PARTS) /* less the pivot */
 #include "fold/state.h"
 
+WF_FN WF_REAL WF_NAME(value)(WF_X x, int part) {
+  WF_REAL value = WF_NAME(part)(x, part);
+  return (WF_VARIANT & WF_MOMENTS_SHRUNK) ? value * WF_POWER_OF_TWO(-32) : value;
+}
+
 WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
   WF_NAME(state) s = WF_ZEROS;
   return s;
@@ -33,7 +38,7 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) 
   WF_REAL share = WF_MATH(reciprocal)(s.count + 1);
   WF_UNROLL
   for (int part = 0; part < WF_PARTS; part++) {
-    WF_REAL x = WF_NAME(part)(item.x, part);
+    WF_REAL x = WF_NAME(value)(item.x, part);
     s.pivot[part] = s.count != 0 ? s.pivot[part] : x;
     WF_REAL gap = (x - s.pivot[part]) - s.mean[part], move = gap * share;
     s.mean[part] += move;
@@ -50,7 +55,10 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
   WF_UNROLL
   for (int part = 0; part < WF_PARTS; part++)
     variance = WF_MATH(abs)(s.mean[part]) < WF_INFINITY ? variance : WF_NAN;
-  return WF_MATH(number)(WF_VARIANT == WF_MOMENTS_STD ? WF_MATH(sqrt)(variance) : variance);
+  WF_REAL result = (WF_VARIANT & WF_MOMENTS_STD) ? WF_MATH(sqrt)(variance) : variance;
+  if (WF_VARIANT & WF_MOMENTS_SHRUNK)
+    result *= WF_POWER_OF_TWO((WF_VARIANT & WF_MOMENTS_STD) ? 32 : 64);
+  return WF_MATH(number)(result);
 }
 
 #define WF_HAS_RUN
@@ -80,11 +88,11 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
     WF_REAL pivot = 0;
     WF_UNROLL
     for (int i = WF_RUN_LENGTH - 1; i >= 0; i--)
-      pivot = WF_IS_VALID(run, i) ? WF_NAME(part)(run.x[i], part) : pivot;
+      pivot = WF_IS_VALID(run, i) ? WF_NAME(value)(run.x[i], part) : pivot;
     WF_NAME(terms) gaps;
     WF_UNROLL
     for (int i = 0; i < WF_RUN_LENGTH; i++)
-      gaps.at[i] = WF_IS_VALID(run, i) ? WF_NAME(part)(run.x[i], part) - pivot : 0;
+      gaps.at[i] = WF_IS_VALID(run, i) ? WF_NAME(value)(run.x[i], part) - pivot : 0;
     // The pivot is in the run, so this difference cancels by no more than the run's length.
     WF_REAL sum = WF_NAME(add_terms)(gaps), squares = 0;
     WF_UNROLL

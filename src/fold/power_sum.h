@@ -2,30 +2,15 @@
 #include "fold/begin.h"
 #include "fold/magnitude.h"
 
-#define WF_STATE(FIELD, ARRAY) FIELD(WF_REAL, sum)
-#include "fold/state.h"
+#include "fold/real_sum.h"
 
 WF_FN WF_REAL WF_NAME(term)(WF_X x) {
   return WF_VARIANT == WF_POWER_1 ? WF_NAME(magnitude)(x) : WF_NAME(square)(x, 1);
 }
 
-WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
-  WF_NAME(state) s = {0};
-  return s;
-}
-
 WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
   s.sum += WF_NAME(term)(item.x);
   return s;
-}
-
-WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
-  a.sum += b.sum;
-  return a;
-}
-
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  return WF_MATH(number)(s.sum);
 }
 
 #define WF_HAS_RUN

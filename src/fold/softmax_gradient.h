@@ -3,30 +3,15 @@
 //   log_softmax:  scale * (y - exp(x) * sum(y))
 #include "fold/begin.h"
 
-#define WF_STATE(FIELD, ARRAY) FIELD(WF_REAL, sum)
-#include "fold/state.h"
+#include "fold/real_sum.h"
 
 WF_FN WF_REAL WF_NAME(term)(WF_X x, WF_VALUE_TYPE(WF_Y_T) y) {
   return (WF_VARIANT & WF_SOFTMAX_LOG) ? (WF_REAL)y : WF_NAME(part)(x, 0) * (WF_REAL)y;
 }
 
-WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
-  WF_NAME(state) s = {0};
-  return s;
-}
-
 WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
   s.sum += WF_NAME(term)(item.x, item.y);
   return s;
-}
-
-WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
-  a.sum += b.sum;
-  return a;
-}
-
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  return WF_MATH(number)(s.sum);
 }
 
 #define WF_HAS_RUN

@@ -20,9 +20,10 @@
 #define WF_BITS_OR 1
 #define WF_BITS_XOR 2
 
-// moments
+// moments: bits
 #define WF_MOMENTS_VAR 0
 #define WF_MOMENTS_STD 1
+#define WF_MOMENTS_SHRUNK 2 // counts in units of 2^32, so that f32 holds 64-bit integers' squares
 
 // power_sum: of |x| or of its square
 #define WF_POWER_1 0

@@ -46,11 +46,7 @@ wf_status wf_gpu_open(const wf_gpu_driver *driver, int ordinal, void *native, vo
   return WF_OK;
 }
 
-const wf_gpu_driver *wf_gpu_driver_of(void *self, void **device) {
-  const gpu *g = self;
-  *device = g->device;
-  return g->driver;
-}
+void *wf_gpu_driver_device(void *self) { return ((gpu *)self)->device; }
 
 static void describe(const void *self, wf_device_info *info) { *info = ((const gpu *)self)->info; }
 
@@ -158,45 +154,9 @@ static wf_status run(void *self, const wf_program *program, const wf_arguments *
   uint64_t mark =
       (atomic_fetch_add_explicit(&g->runs, 1, memory_order_relaxed) + 1) * 0x9e3779b97f4a7c15u;
   for (int i = 0; i < p->pass_count; i++)
-    wf_bind_pass(&p->passes[i], g->driver->has_addresses, arguments, launch, mark, room[i],
+    wf_bind_pass(&p->passes[i], g->driver->memory->has_addresses, arguments, launch, mark, room[i],
                  &dispatches[i]);
   return g->driver->launch(g->device, dispatches, p->pass_count, launch);
-}
-
-static wf_status allocate(void *self, size_t bytes, void **data) {
-  const gpu *g = self;
-  return g->driver->allocate(g->device, bytes, data);
-}
-
-static void release(void *self, void *data) {
-  const gpu *g = self;
-  g->driver->free(g->device, data);
-}
-
-static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
-  const gpu *g = self;
-  return g->driver->borrow(g->device, bytes, launch, data);
-}
-
-static void give_back(void *self, void *data, const wf_launch *launch) {
-  const gpu *g = self;
-  g->driver->give_back(g->device, data, launch);
-}
-
-static wf_status copy_in(void *self, void *data, uint64_t byte_offset, const void *from,
-                         size_t bytes) {
-  const gpu *g = self;
-  return g->driver->write(g->device, data, byte_offset, from, bytes);
-}
-
-static wf_status copy_out(void *self, void *data, uint64_t byte_offset, void *to, size_t bytes) {
-  const gpu *g = self;
-  return g->driver->read(g->device, data, byte_offset, to, bytes);
-}
-
-static wf_status await(void *self, void *stream) {
-  const gpu *g = self;
-  return g->driver->wait(g->device, stream);
 }
 
 const wf_backend wf_gpu_backend = {
@@ -208,11 +168,4 @@ const wf_backend wf_gpu_backend = {
     .explain = explain,
     .run = run,
     .destroy = destroy,
-    .allocate = allocate,
-    .free = release,
-    .borrow = borrow,
-    .give_back = give_back,
-    .write = copy_in,
-    .read = copy_out,
-    .wait = await,
 };

@@ -2,8 +2,7 @@
 #ifndef WF_GPU_DRIVER_H
 #define WF_GPU_DRIVER_H
 
-#include <warpfold.h>
-
+#include "api/memory.h"
 #include "plan/gpu_traits.h"
 
 #define WF_GPU_MAX_BUFFERS 20
@@ -32,7 +31,7 @@ typedef struct wf_gpu_driver {
   // stands before `wf_main`, WF_KERNEL_ARGUMENTS(type, name), the first parameter, and
   // WF_KERNEL_BUFFER(name, slot), a further `WF_GLOBAL wf_u8 *` parameter with its leading comma.
   const char *prelude;
-  bool has_addresses; // see wf_backend
+  const wf_memory *memory;
 
   int (*count)(void); // 0 without the driver
   // By ordinal, or around the caller's handles if `native` is not NULL.
@@ -48,17 +47,6 @@ typedef struct wf_gpu_driver {
   wf_status (*launch)(void *self, const wf_gpu_dispatch *dispatches, int count,
                       const wf_launch *launch);
 
-  // The bytes of a buffer, or UINT64_MAX if unknown. NULL where `data` is a plain address.
-  uint64_t (*size_of)(void *data);
-
-  // As in wf_backend.
-  wf_status (*allocate)(void *self, size_t bytes, void **data);
-  void (*free)(void *self, void *data);
-  wf_status (*borrow)(void *self, size_t bytes, const wf_launch *launch, void **data);
-  void (*give_back)(void *self, void *data, const wf_launch *launch);
-  wf_status (*write)(void *self, void *data, uint64_t byte_offset, const void *from, size_t bytes);
-  wf_status (*read)(void *self, void *data, uint64_t byte_offset, void *to, size_t bytes);
-  wf_status (*wait)(void *self, void *stream);
 } wf_gpu_driver;
 
 // The drivers of this build, up to a NULL. Test builds link a longer list.

@@ -101,6 +101,8 @@ wf_status wf_choose_fold(const wf_recipe *recipe, wf_fold_use *use) {
   *use = (wf_fold_use){.outputs = 1, .param_bytes = sizeof(wf_params)};
   choose_kind(recipe, use);
   use->accumulator = accumulator_of(recipe, use->kind);
+  if (wf_gains_from_f64(recipe) && !recipe->widened && wf_dtype_size(recipe->input) == 8)
+    use->variant |= WF_MOMENTS_SHRUNK;
   use->state_bytes = state_bytes_of(use);
   use->indexed = use->kind == WF_FOLD_ARG;
   use->scaled = wf_ops[recipe->op].options & WF_OPTION_SCALES;

@@ -62,5 +62,5 @@ const char *wf_op_name(wf_op op) { return wf_is_op(op) ? wf_ops[op].name : NULL;
 wf_op wf_op_from_name(const char *name) {
   for (wf_op op = WF_SUM; name && op <= WF_LAST_OP; op++)
     if (strcasecmp(name, wf_ops[op].name) == 0) return op;
-  return 0;
+  return WF_NO_OP;
 }

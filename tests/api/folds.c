@@ -139,15 +139,12 @@ static void test_shards(const wf_fold *top_two, const wf_fold *other) {
   const layout *l = &layouts[0];
   wf_options options = {.fold = top_two};
   wf_state states[2];
-  const int64_t payload_shape[] = {l->shape[0], 24};
+  const size_t bytes = (size_t)l->shape[0] * 24;
   for (int64_t i = 0; i < 2; i++) {
     wf_tensor half = view(l, x_data, WF_F32);
     half.shape = LIST(l->shape[0], 500);
     half.byte_offset = (uint64_t)i * 500 * sizeof(float);
-    states[i].payload = (wf_tensor){.data = upload(NULL, (size_t)l->shape[0] * 24),
-                                    .dtype = WF_U8,
-                                    .rank = 2,
-                                    .shape = payload_shape};
+    states[i] = (wf_state){.payload = upload(NULL, bytes), .payload_bytes = bytes};
     OK(wf_partial(device, WF_FOLD, &half, WF_AXIS(1), 0, &options,
                   &(wf_shard){LIST(0, i * 500), NULL}, &states[i], NULL));
   }

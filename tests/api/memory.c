@@ -48,7 +48,7 @@ static void use_everything(void) {
   CHECK(values[0] == 1);
 
   _Alignas(16) uint8_t payload[4];
-  wf_state state = {.payload = TENSOR(payload, WF_U8, 4)};
+  wf_state state = {.payload = payload, .payload_bytes = sizeof payload};
   SURVIVES(wf_partial(device, WF_SUM, &input, 1, WF_NO_DTYPE, NULL, NULL, &state, NULL));
   SURVIVES(wf_finish(device, &state, NULL, &total, NULL));
   CHECK(values[0] == (float)length);

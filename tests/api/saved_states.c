@@ -45,7 +45,7 @@ static size_t save(const kind *k, void *bytes) {
   wf_tensor input = TENSOR(data, k->input, ROWS, LENGTH);
   wf_result_info info = {0};
   OK(wf_query(device, k->op, &input, 2, 0, &k->options, &info));
-  wf_state state = {.payload = TENSOR(payload, WF_U8, ROWS, (int64_t)info.state_bytes)};
+  wf_state state = {.payload = payload, .payload_bytes = info.payload_bytes};
   OK(wf_partial(device, k->op, &input, 2, 0, &k->options, NULL, &state, NULL));
   OK(wf_state_save(&state, bytes, ROOM));
   return wf_state_saved_size(&state);
@@ -94,9 +94,11 @@ static void test_fixture(void) {
     uint64_t length;
     CHECK(at + 8 < size);
     memcpy(&length, bytes + at, 8);
-    wf_state state;
-    OK(wf_state_load(bytes + at + 8, length, &state));
-    check_result(&k, &state);
+    wf_state loaded, copy; // which must not point into the original
+    OK(wf_state_load(bytes + at + 8, length, &loaded));
+    copy = loaded;
+    memset(&loaded, 0xff, sizeof loaded);
+    check_result(&k, &copy);
     at += 8 + (length + 7) / 8 * 8;
   }
   CHECK(at == size);

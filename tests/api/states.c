@@ -5,14 +5,13 @@ enum { ROWS = 6, COLUMNS = 10, STATE_ROOM = 4096 };
 static float host[ROWS][COLUMNS];
 static void *matrix;
 
-// Borrows the state's own room for the shape of a flat payload.
 static void partial(wf_state *state, wf_op op, wf_tensor input, wf_axes axes, wf_options options,
                     const wf_shard *shard) {
   wf_result_info info = {0};
   OK(wf_query(device, op, &input, axes, WF_NO_DTYPE, &options, &info));
-  state->loaded_shape[0] = (int64_t)info.state_bytes * (info.rank ? info.shape[0] : 1);
-  state->payload = (wf_tensor){
-      .data = upload(NULL, STATE_ROOM), .dtype = WF_U8, .rank = 1, .shape = state->loaded_shape};
+  *state = (wf_state){.payload = upload(NULL, STATE_ROOM),
+                      .payload_offset = 8,
+                      .payload_bytes = info.payload_bytes};
   OK(wf_partial(device, op, &input, axes, WF_NO_DTYPE, &options, shard, state, NULL));
 }
 
@@ -57,8 +56,7 @@ static void test_options_are_remembered(void) {
   for (int i = 0; i < 2; i++)
     partial(&states[i], WF_VAR, block(0, i, LIST(ROWS, 1)), WF_AXIS(1),
             (wf_options){.correction = 1}, NULL);
-  merged.payload = states[0].payload;
-  merged.payload.data = upload(NULL, STATE_ROOM);
+  merged = (wf_state){.payload = upload(NULL, STATE_ROOM), .payload_bytes = states->payload_bytes};
   OK(wf_merge(device, states, 2, NULL, &merged, NULL));
   finish(&merged, (wf_options){0}, TENSOR(NULL, WF_F32, ROWS), got, sizeof got);
   CHECK(got[0] == 0.5f);
@@ -115,8 +113,8 @@ static void test_mismatches(void) {
   wf_tensor all = block(0, 0, LIST(ROWS, COLUMNS));
   for (int i = 0; i < 2; i++)
     partial(&states[i], WF_LOGSUMEXP, all, WF_AXIS(1), (wf_options){0}, NULL);
-  uint8_t before[ROWS * 8], after[ROWS * 8];
-  download(before, states[0].payload.data, sizeof before);
+  uint8_t before[8 + ROWS * 8], after[sizeof before];
+  download(before, states[0].payload, sizeof before);
 
   partial(&states[2], WF_SUM, all, WF_AXIS(1), (wf_options){0}, NULL);
   REFUSED("state 2 is sum of f32", wf_merge(device, states, 3, NULL, states, NULL));
@@ -131,7 +129,7 @@ static void test_mismatches(void) {
   REFUSED("ranks disagree", wf_finish(device, &states[2], NULL, &all, NULL));
   states[2] = states[0];
   REFUSED("merged overlaps state 2", wf_merge(device, states, 3, NULL, states, NULL));
-  download(after, states[0].payload.data, sizeof after);
+  download(after, states[0].payload, sizeof after);
   CHECK(memcmp(before, after, sizeof before) == 0);
 
   REFUSED("must be f32", wf_finish(device, states, NULL, &TENSOR(matrix, WF_F16, ROWS), NULL));

@@ -69,12 +69,12 @@ static void test_first_call_in_capture(void) {
   CHECK_OK(cuda->compile(device, source.chars, &pass.kernel));
   CHECK(cuda->fits_cluster(device, pass.kernel, SAMPLE_THREADS, 16));
   CHECK(!cuda->fits_cluster(device, pass.kernel, SAMPLE_THREADS, 32));
-  CHECK_OK(cuda->borrow(device, 100, &launch, &scratch));
+  CHECK_OK(cuda->memory->borrow(device, 100, &launch, &scratch));
   pass.buffers[1] = scratch;
   CHECK_OK(cuda->launch(device, &pass, 1, &launch));
   CHECK(cuda_stand_in.launched.second_buffer == scratch && cuda_stand_in.launched.overlaps);
   CHECK(cuda_stand_in.launched.stream == (CUstream)&stream && cuda_stand_in.launched.cluster == 16);
-  cuda->give_back(device, scratch, &launch);
+  cuda->memory->give_back(device, scratch, &launch);
   cuda_stand_in.is_capturing = false;
 
   CHECK_FAILS(cuda->compile(device, "#line 7 \"mine\"\noops", &pass.kernel), WF_COMPILE_ERROR,

@@ -79,10 +79,11 @@ sample sample_create(const wf_gpu_driver *driver, void *device) {
   CHECK_OK(driver->compile(device, source.chars, &s.kernel));
   wf_text_free(&source);
   CHECK(s.kernel.max_threads >= SAMPLE_THREADS);
-  CHECK_OK(driver->allocate(device, sizeof(uint32_t[SAMPLE_WORDS]), &s.words));
-  CHECK_OK(driver->allocate(device, sizeof(uint32_t[SAMPLE_THREADS]), &s.partials));
-  CHECK_OK(driver->allocate(device, sizeof(uint32_t), &s.total));
-  CHECK_OK(driver->write(device, s.words, 0, sample_words(), sizeof(uint32_t[SAMPLE_WORDS])));
+  CHECK_OK(driver->memory->allocate(device, sizeof(uint32_t[SAMPLE_WORDS]), &s.words));
+  CHECK_OK(driver->memory->allocate(device, sizeof(uint32_t[SAMPLE_THREADS]), &s.partials));
+  CHECK_OK(driver->memory->allocate(device, sizeof(uint32_t), &s.total));
+  CHECK_OK(
+      driver->memory->write(device, s.words, 0, sample_words(), sizeof(uint32_t[SAMPLE_WORDS])));
   return s;
 }
 
@@ -107,14 +108,14 @@ uint32_t sample_expected(uint64_t addend) {
 
 uint32_t sample_result(const sample *s) {
   uint32_t total = 0;
-  CHECK_OK(s->driver->read(s->device, s->total, 0, &total, sizeof total));
+  CHECK_OK(s->driver->memory->read(s->device, s->total, 0, &total, sizeof total));
   return total;
 }
 
 void sample_destroy(sample *s) {
-  s->driver->free(s->device, s->words);
-  s->driver->free(s->device, s->partials);
-  s->driver->free(s->device, s->total);
+  s->driver->memory->free(s->device, s->words);
+  s->driver->memory->free(s->device, s->partials);
+  s->driver->memory->free(s->device, s->total);
   s->driver->close(s->device);
 }
 
@@ -141,12 +142,13 @@ void check_buffer_bounds(const char *device_name) {
 
 static wf_status sum_in_scratch(sample s, uint32_t *total) {
   const wf_launch launch = {0};
-  WF_TRY(s.driver->borrow(s.device, sizeof(uint32_t[SAMPLE_THREADS]), &launch, &s.partials));
+  WF_TRY(
+      s.driver->memory->borrow(s.device, sizeof(uint32_t[SAMPLE_THREADS]), &launch, &s.partials));
   wf_status status = sample_launch(&s, 7, &launch);
-  s.driver->give_back(s.device, s.partials, &launch);
+  s.driver->memory->give_back(s.device, s.partials, &launch);
   WF_TRY(status);
-  WF_TRY(s.driver->wait(s.device, NULL));
-  return s.driver->read(s.device, s.total, 0, total, sizeof *total);
+  WF_TRY(s.driver->memory->wait(s.device, NULL));
+  return s.driver->memory->read(s.device, s.total, 0, total, sizeof *total);
 }
 
 static int failures;
@@ -165,16 +167,17 @@ static void run_session(const wf_gpu_driver *driver, bool runs_kernels) {
   wf_text source = sample_source(driver, s.device);
   TRY_TWICE(driver->compile(s.device, source.chars, &s.kernel));
   wf_text_free(&source);
-  TRY_TWICE(driver->allocate(s.device, sizeof(uint32_t[SAMPLE_WORDS]), &s.words));
-  TRY_TWICE(driver->allocate(s.device, sizeof(uint32_t), &s.total));
-  TRY_TWICE(driver->write(s.device, s.words, 0, sample_words(), sizeof(uint32_t[SAMPLE_WORDS])));
+  TRY_TWICE(driver->memory->allocate(s.device, sizeof(uint32_t[SAMPLE_WORDS]), &s.words));
+  TRY_TWICE(driver->memory->allocate(s.device, sizeof(uint32_t), &s.total));
+  TRY_TWICE(
+      driver->memory->write(s.device, s.words, 0, sample_words(), sizeof(uint32_t[SAMPLE_WORDS])));
   for (int round = 0; round < 2; round++) {
     uint32_t total = 0;
     TRY_TWICE(sum_in_scratch(s, &total));
     CHECK(!runs_kernels || total == sample_expected(7));
   }
-  driver->free(s.device, s.words);
-  driver->free(s.device, s.total);
+  driver->memory->free(s.device, s.words);
+  driver->memory->free(s.device, s.total);
   driver->close(s.device);
 }
 

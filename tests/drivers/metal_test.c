@@ -13,7 +13,7 @@ static id send_message(id receiver, const char *selector, NSUInteger argument) {
 
 static void finish(const sample *s, id commands, uint64_t addend) {
   WF_SEND(commands, commit);
-  CHECK_OK(metal->wait(s->device, commands));
+  CHECK_OK(metal->memory->wait(s->device, commands));
   CHECK(sample_result(s) == sample_expected(addend));
 }
 
@@ -22,7 +22,7 @@ static void test_command_buffer(const sample *s, id queue) {
   wf_launch launch = {.stream = WF_SEND(queue, command_buffer)};
   CHECK_OK(sample_launch(s, 1, &launch));
   CHECK_OK(sample_launch(s, 2, &launch));
-  CHECK_FAILS(metal->wait(s->device, launch.stream), WF_INVALID, "not been committed");
+  CHECK_FAILS(metal->memory->wait(s->device, launch.stream), WF_INVALID, "not been committed");
   finish(s, launch.stream, 2);
   CHECK_FAILS(sample_launch(s, 3, &launch), WF_INVALID, "already committed");
 }
@@ -35,7 +35,7 @@ static void test_concurrent_encoder(const sample *s, id queue) {
   CHECK_OK(sample_launch(s, 4, &launch));
   CHECK_OK(sample_launch(s, 5, &launch));
   void *scratch = NULL;
-  CHECK_FAILS(metal->borrow(s->device, 64, &launch, &scratch), WF_INVALID, "launch.stream");
+  CHECK_FAILS(metal->memory->borrow(s->device, 64, &launch, &scratch), WF_INVALID, "launch.stream");
   WF_SEND(launch.encoder, end);
   finish(s, commands, 5);
 }
@@ -43,10 +43,10 @@ static void test_concurrent_encoder(const sample *s, id queue) {
 static void test_scratch_outlives_unretained_commands(sample s, id queue) {
   wf_launch launch = {.stream = send_message(queue, "commandBufferWithUnretainedReferences", 0)};
   launch.encoder = WF_SEND(launch.stream, encoder);
-  CHECK_OK(metal->borrow(s.device, sizeof(uint32_t[SAMPLE_THREADS]), &launch, &s.partials));
+  CHECK_OK(metal->memory->borrow(s.device, sizeof(uint32_t[SAMPLE_THREADS]), &launch, &s.partials));
   CHECK_OK(sample_launch(&s, 6, &launch));
-  metal->give_back(s.device, s.partials, &launch);
-  CHECK_OK(metal->wait(s.device, NULL));
+  metal->memory->give_back(s.device, s.partials, &launch);
+  CHECK_OK(metal->memory->wait(s.device, NULL));
   WF_SEND(launch.encoder, end);
   finish(&s, launch.stream, 6);
 }
@@ -60,8 +60,8 @@ static void test_own_queue(const sample *s) {
 
   CHECK_OK(sample_launch(s, 0, &(wf_launch){0}));
   wf_stand_in_fail_after(0);
-  CHECK_FAILS(metal->wait(s->device, NULL), WF_DEVICE_FAULT, "the GPU has hung");
-  CHECK_OK(metal->wait(s->device, NULL));
+  CHECK_FAILS(metal->memory->wait(s->device, NULL), WF_DEVICE_FAULT, "the GPU has hung");
+  CHECK_OK(metal->memory->wait(s->device, NULL));
 }
 
 static void test_refusals(const sample *s) {
@@ -69,7 +69,8 @@ static void test_refusals(const sample *s) {
   uint32_t word;
   CHECK_FAILS(metal->compile(s->device, "#line 7 \"mine\"\ndouble x;", &kernel), WF_COMPILE_ERROR,
               "mine:7");
-  CHECK_FAILS(metal->read(s->device, s->total, 1, &word, sizeof word), WF_INVALID, "pass the end");
+  CHECK_FAILS(metal->memory->read(s->device, s->total, 1, &word, sizeof word), WF_INVALID,
+              "pass the end");
   wf_device_info info;
   wf_gpu_traits traits;
   metal->describe(s->device, &info, &traits);

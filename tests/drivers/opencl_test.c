@@ -73,10 +73,10 @@ static void test_callers_context(void) {
   for (uint64_t addend = 0; addend < 100; addend++) {
     CHECK_OK(sample_launch(&s, addend, &(wf_launch){.stream = queue}));
     if (addend % 5) continue;
-    CHECK_OK(opencl->wait(wrapped, queue));
+    CHECK_OK(opencl->memory->wait(wrapped, queue));
     CHECK(sample_result(&s) == sample_expected(addend));
   }
-  CHECK_OK(opencl->wait(wrapped, queue));
+  CHECK_OK(opencl->memory->wait(wrapped, queue));
   real.clReleaseCommandQueue(queue);
   sample_destroy(&s);
 }
@@ -97,15 +97,15 @@ static void test_threads(void) {
   pthread_t threads[4];
   for (int i = 0; i < 4; i++) {
     copies[i] = shared;
-    CHECK_OK(
-        opencl->allocate(shared.device, sizeof(uint32_t[SAMPLE_THREADS]), &copies[i].partials));
-    CHECK_OK(opencl->allocate(shared.device, sizeof(uint32_t), &copies[i].total));
+    CHECK_OK(opencl->memory->allocate(shared.device, sizeof(uint32_t[SAMPLE_THREADS]),
+                                      &copies[i].partials));
+    CHECK_OK(opencl->memory->allocate(shared.device, sizeof(uint32_t), &copies[i].total));
     CHECK(pthread_create(&threads[i], NULL, launch_many, &copies[i]) == 0);
   }
   for (int i = 0; i < 4; i++) {
     pthread_join(threads[i], NULL);
-    opencl->free(shared.device, copies[i].partials);
-    opencl->free(shared.device, copies[i].total);
+    opencl->memory->free(shared.device, copies[i].partials);
+    opencl->memory->free(shared.device, copies[i].total);
   }
   sample_destroy(&shared);
 }
@@ -121,9 +121,9 @@ static void test_refusals(void) {
   void *data = NULL;
   sample s = sample_create(opencl, device), misaligned = s;
   CHECK_FAILS(opencl->open(99, NULL, NULL, &data), WF_UNAVAILABLE, "no opencl:99");
-  CHECK_FAILS(opencl->allocate(device, device->max_allocation + 1, &data), WF_OUT_OF_MEMORY,
+  CHECK_FAILS(opencl->memory->allocate(device, device->max_allocation + 1, &data), WF_OUT_OF_MEMORY,
               "largest");
-  CHECK_FAILS(opencl->read(device, s.total, 1, &data, 4), WF_INVALID, "out of range");
+  CHECK_FAILS(opencl->memory->read(device, s.total, 1, &data, 4), WF_INVALID, "out of range");
   CHECK_FAILS(opencl->compile(device, "oops", &misaligned.kernel), WF_COMPILE_ERROR, "oops");
 
   static _Alignas(16) char host[32];

@@ -22,7 +22,7 @@ static void rotate_cluster(void *last_barrier) {
   *word = wf_runner_block();
   wf_cluster_barrier();
   wf_u32 peer = (wf_cluster_rank() + 1) % 16;
-  wrong += wf_cluster_read_u32(word, peer) != wf_runner_block() / 16 * 16 + peer;
+  wrong += *(wf_u32 *)wf_runner_peer(word, peer) != wf_runner_block() / 16 * 16 + peer;
   if (last_barrier) wf_cluster_barrier();
 }
 

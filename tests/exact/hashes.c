@@ -45,7 +45,7 @@ static void reduce_shards(const matrix *m, int count) {
   must(wf_merge(m->device, states, count, NULL, &states[0], NULL));
   for (int i = 0; i < (m->c->normalises ? count : 1); i++) finish_state(m, &shards[i], &states[0]);
   must(wf_device_wait(m->device, NULL));
-  for (int i = 0; i < count; i++) wf_device_free(m->device, states[i].payload.data);
+  for (int i = 0; i < count; i++) wf_device_free(m->device, states[i].payload);
 }
 
 static uint64_t compute(wf_device *device, const table_case *c, way how) {

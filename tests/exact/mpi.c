@@ -33,7 +33,7 @@ static void match_table(int shards) {
     if (c.normalises) MPI_Allreduce(MPI_IN_PLACE, output, (int)bytes, MPI_BYTE, MPI_BOR, some);
     expect(hash_of(output, bytes) == c.hash, c.name);
     free(output);
-    wf_device_free(device, state.payload.data);
+    wf_device_free(device, state.payload);
     free_matrix(&m);
   }
   expect(cases > 0, "the table has cases");
@@ -51,8 +51,7 @@ static void make_small(small_state *s, wf_op op, float value, const wf_options *
   wf_tensor x = {.data = &value, .dtype = WF_F32, .rank = 1, .shape = (int64_t[]){1}};
   wf_result_info info = {.size = sizeof info};
   must(wf_query(device, op, &x, WF_AXIS(0), WF_NO_DTYPE, options, &info));
-  s->state.loaded_shape[0] = (int64_t)info.state_bytes;
-  s->state.payload = (wf_tensor){s->payload, 0, WF_U8, 1, s->state.loaded_shape, NULL};
+  s->state = (wf_state){.payload = s->payload, .payload_bytes = info.payload_bytes};
   wf_shard place = {.start = (int64_t[]){rank}};
   must(wf_partial(device, op, &x, WF_AXIS(0), WF_NO_DTYPE, options, &place, &s->state, NULL));
 }

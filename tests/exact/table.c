@@ -139,9 +139,8 @@ void make_state(const matrix *m, const window *shard, wf_state *state) {
   const wf_tensor *input = &shard->tensors[INPUT];
   wf_result_info info = {.size = sizeof info};
   must(wf_query(m->device, op, input, WF_AXIS(1), m->c->result, &shard->options, &info));
-  *state = (wf_state){.loaded_shape = {ROWS, (int64_t)info.state_bytes}};
-  state->payload = (wf_tensor){.dtype = WF_U8, .rank = 2, .shape = state->loaded_shape};
-  must(wf_device_allocate(m->device, ROWS * info.state_bytes, &state->payload.data));
+  *state = (wf_state){.payload_bytes = info.payload_bytes};
+  must(wf_device_allocate(m->device, info.payload_bytes, &state->payload));
   must(wf_partial(m->device, op, input, WF_AXIS(1), m->c->result, &shard->options, NULL, state,
                   NULL));
 }

@@ -67,8 +67,7 @@ static wf_options options(source *s, const wf_tensor *x) {
 
 static void try_states(source *s, const wf_tensor *x, wf_axes axes, const wf_result *result,
                        const wf_result_info *info) {
-  int64_t bytes = (int64_t)info->state_bytes, start[WF_MAX_RANK], whole[WF_MAX_RANK];
-  for (int i = 0; i < info->rank; i++) bytes *= info->shape[i];
+  int64_t bytes = (int64_t)info->payload_bytes, start[WF_MAX_RANK], whole[WF_MAX_RANK];
   for (int i = 0; i < x->rank; i++) {
     start[i] = number(s);
     whole[i] = (int64_t)((uint64_t)x->shape[i] + (uint64_t)number(s));
@@ -76,7 +75,10 @@ static void try_states(source *s, const wf_tensor *x, wf_axes axes, const wf_res
   wf_shard shard = {start, rarely(s) ? NULL : whole};
   wf_state states[2];
   for (int i = 0; i < 2; i++) {
-    states[i].payload = *tensor(s, WF_U8, 1, &bytes);
+    const wf_tensor *payload = tensor(s, WF_U8, 1, &bytes);
+    states[i].payload = payload->data;
+    states[i].payload_offset = payload->byte_offset;
+    states[i].payload_bytes = (uint64_t)(rarely(s) ? number(s) : bytes);
     if (wf_partial(null_device(), result->op, x, axes, 0, result->options, i ? &shard : NULL,
                    &states[i], NULL))
       return;

@@ -53,18 +53,24 @@ static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void 
   return WF_OK;
 }
 
-static const wf_gpu_driver driver = {.name = "null",
-                                     .prelude = "",
-                                     .has_addresses = true,
-                                     .count = count,
-                                     .open = open_null,
-                                     .close = close_null,
-                                     .describe = describe,
-                                     .compile = compile,
-                                     .fits_cluster = fits_cluster,
-                                     .launch = launch,
-                                     .borrow = borrow,
-                                     .give_back = give_back};
+static const wf_memory memory = {
+    .has_addresses = true,
+    .borrow = borrow,
+    .give_back = give_back,
+};
+
+static const wf_gpu_driver driver = {
+    .name = "null",
+    .memory = &memory,
+    .prelude = "",
+    .count = count,
+    .open = open_null,
+    .close = close_null,
+    .describe = describe,
+    .compile = compile,
+    .fits_cluster = fits_cluster,
+    .launch = launch,
+};
 const wf_gpu_driver *const wf_gpu_drivers[] = {&driver, NULL};
 
 // Pasting whole kernels together would take most of the time.
@@ -75,6 +81,7 @@ wf_status wf_source_expand(const char *text, wf_text *source) {
 
 // The CPU would read the addresses, so it is left out of the fuzzers.
 const wf_backend wf_cpu_backend;
+const wf_memory wf_cpu_memory;
 wf_status wf_cpu_open(void **self) { return WF_UNAVAILABLE; }
 
 wf_device *null_device(void) {

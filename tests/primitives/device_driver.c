@@ -67,13 +67,14 @@ void device_run(int which, unsigned threads, unsigned blocks, const job *jobs, c
   size_t slot_bytes = sizeof(slot) * threads * blocks;
   wf_gpu_dispatch d = {kernels[which], blocks,          threads, 1, false,
                        &argument,      sizeof argument, {0},     3};
-  for (int i = 0; i < d.buffer_count; i++) must(driver->allocate(self, slot_bytes, &d.buffers[i]));
-  must(driver->write(self, d.buffers[0], 0, jobs, sizeof(job) * blocks));
-  must(driver->write(self, d.buffers[1], 0, in, slot_bytes));
+  for (int i = 0; i < d.buffer_count; i++)
+    must(driver->memory->allocate(self, slot_bytes, &d.buffers[i]));
+  must(driver->memory->write(self, d.buffers[0], 0, jobs, sizeof(job) * blocks));
+  must(driver->memory->write(self, d.buffers[1], 0, in, slot_bytes));
   must(driver->launch(self, &d, 1, &(wf_launch){.size = sizeof(wf_launch)}));
-  must(driver->wait(self, NULL));
-  must(driver->read(self, d.buffers[2], 0, out, slot_bytes));
-  for (int i = 0; i < d.buffer_count; i++) driver->free(self, d.buffers[i]);
+  must(driver->memory->wait(self, NULL));
+  must(driver->memory->read(self, d.buffers[2], 0, out, slot_bytes));
+  for (int i = 0; i < d.buffer_count; i++) driver->memory->free(self, d.buffers[i]);
 }
 
 void device_close(void) { driver->close(self); }

@@ -205,17 +205,8 @@ static wf_status read_bytes(void *self, void *data, uint64_t offset, void *to, s
 
 static wf_status wait_for(void *self, void *stream) { return WF_OK; }
 
-static const wf_gpu_driver runner_driver = {
-    .name = "runner",
-    .prelude = "gpu/cuda/prelude.h",
+static const wf_memory memory = {
     .has_addresses = true,
-    .count = count,
-    .open = open_device,
-    .close = close_device,
-    .describe = describe,
-    .compile = compile,
-    .fits_cluster = fits_cluster,
-    .launch = launch_all,
     .allocate = allocate,
     .free = release,
     .borrow = borrow,
@@ -223,6 +214,19 @@ static const wf_gpu_driver runner_driver = {
     .write = write_bytes,
     .read = read_bytes,
     .wait = wait_for,
+};
+
+static const wf_gpu_driver runner_driver = {
+    .name = "runner",
+    .memory = &memory,
+    .prelude = "gpu/cuda/prelude.h",
+    .count = count,
+    .open = open_device,
+    .close = close_device,
+    .describe = describe,
+    .compile = compile,
+    .fits_cluster = fits_cluster,
+    .launch = launch_all,
 };
 
 const wf_gpu_driver *const wf_gpu_drivers[] = {WF_GPU_DRIVERS, &runner_driver, NULL};

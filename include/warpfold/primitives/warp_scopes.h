@@ -76,7 +76,7 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(lanes)(wf_group g, WF_REDUCE_TYPE x, wf_u32 
   return WF_REDUCE_NAME(shuffle)(x, wf_lane(g) - place);
 }
 
-// warp_integer.h has defined a few of these already.
+// full_warp.h has defined a few of these already.
 #ifndef WF_REDUCE_WARP_EXISTS
 WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(warp)(wf_group g, WF_REDUCE_TYPE x) {
   return WF_REDUCE_NAME(lanes)(g, x, WF_WARP_SIZE, WF_WARP_SIZE);

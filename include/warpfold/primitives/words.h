@@ -3,7 +3,7 @@
 #ifndef WARPFOLD_PRIMITIVES_WORDS_H
 #define WARPFOLD_PRIMITIVES_WORDS_H
 
-#include "../warp_integer.h"
+#include "../full_warp.h"
 
 // Not every dialect has a 128-bit type. A signed one is the same bits, in two's complement.
 typedef struct {

@@ -1,5 +1,7 @@
 #define FOLD moments
 #define FOLD_FILE "fold/moments.h"
 #define TYPES (FLOATS | COMPLEX)
-#define VARIANTS(t) (BIT(WF_MOMENTS_VAR) | BIT(WF_MOMENTS_STD))
+// Shrunk states come from devices without f64, and are only merged and finished here.
+#define PLAIN (BIT(WF_MOMENTS_VAR) | BIT(WF_MOMENTS_STD))
+#define VARIANTS(t) ((t) == WF_T_F32 ? PLAIN | PLAIN << WF_MOMENTS_SHRUNK : PLAIN)
 #include "instances.h"

@@ -52,12 +52,6 @@ wf_status wf_cuda_enter_relaxed(wf_cuda_device *device, wf_cuda_scope *scope);
 // Ends the scope, and checks the result of the work done in it.
 wf_status wf_cuda_leave(wf_cuda_scope *scope, CUresult result, const char *doing);
 
-wf_status wf_cuda_allocate(void *self, size_t bytes, void **data);
-void wf_cuda_free(void *self, void *data);
-wf_status wf_cuda_borrow(void *self, size_t bytes, const wf_launch *launch, void **data);
-void wf_cuda_give_back(void *self, void *data, const wf_launch *launch);
-wf_status wf_cuda_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes);
-wf_status wf_cuda_read(void *self, void *data, uint64_t offset, void *to, size_t bytes);
-wf_status wf_cuda_wait(void *self, void *stream);
+extern const wf_memory wf_cuda_memory;
 
 #endif

@@ -102,7 +102,7 @@ static wf_status launch_all(void *self, const wf_gpu_dispatch *dispatches, int c
 const wf_gpu_driver wf_cuda_driver = {
     .name = "cuda",
     .prelude = "gpu/cuda/prelude.h",
-    .has_addresses = true,
+    .memory = &wf_cuda_memory,
     .count = wf_cuda_count,
     .open = wf_cuda_open,
     .close = wf_cuda_close,
@@ -110,11 +110,4 @@ const wf_gpu_driver wf_cuda_driver = {
     .compile = compile,
     .fits_cluster = fits_cluster,
     .launch = launch_all,
-    .allocate = wf_cuda_allocate,
-    .free = wf_cuda_free,
-    .borrow = wf_cuda_borrow,
-    .give_back = wf_cuda_give_back,
-    .write = wf_cuda_write,
-    .read = wf_cuda_read,
-    .wait = wf_cuda_wait,
 };

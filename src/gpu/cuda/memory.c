@@ -9,18 +9,18 @@ static CUdeviceptr address_of(void *data) { return (uintptr_t)data; }
 // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers
 static void *pointer_to(CUdeviceptr address) { return (void *)(uintptr_t)address; }
 
-wf_status wf_cuda_allocate(void *self, size_t bytes, void **data) {
+static wf_status allocate(void *self, size_t bytes, void **data) {
   wf_cuda_scope scope;
   WF_TRY(wf_cuda_enter_relaxed(self, &scope));
   CUdeviceptr address = 0;
-  CUresult result = wf_cuda.cuMemAlloc_v2(&address, bytes ? bytes : 1);
+  CUresult result = wf_cuda.cuMemAlloc_v2(&address, bytes);
   wf_status status = wf_cuda_leave(&scope, result, "allocating");
   if (status != WF_OK) return wf_fail(status, "%s, for %zu bytes", wf_last_error(), bytes);
   *data = pointer_to(address);
   return WF_OK;
 }
 
-void wf_cuda_free(void *self, void *data) {
+static void release(void *self, void *data) {
   wf_cuda_scope scope;
   bool entered = wf_cuda_enter_relaxed(self, &scope) == WF_OK;
   wf_cuda.cuMemFree_v2(address_of(data));
@@ -43,9 +43,9 @@ static CUresult create_pool(wf_cuda_device *device) {
   return result;
 }
 
-wf_status wf_cuda_borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
+static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
   wf_cuda_device *device = self;
-  if (!device->has_pools) return wf_cuda_allocate(self, bytes, data);
+  if (!device->has_pools) return allocate(self, bytes, data);
   wf_cuda_scope scope;
   WF_TRY(wf_cuda_enter_relaxed(device, &scope));
   CUresult result = CUDA_SUCCESS;
@@ -61,7 +61,7 @@ wf_status wf_cuda_borrow(void *self, size_t bytes, const wf_launch *launch, void
   return wf_cuda_leave(&scope, result, "allocating scratch");
 }
 
-void wf_cuda_give_back(void *self, void *data, const wf_launch *launch) {
+static void give_back(void *self, void *data, const wf_launch *launch) {
   wf_cuda_device *device = self;
   wf_cuda_scope scope;
   bool entered = wf_cuda_enter_relaxed(device, &scope) == WF_OK;
@@ -74,7 +74,7 @@ void wf_cuda_give_back(void *self, void *data, const wf_launch *launch) {
   if (entered) wf_cuda_leave(&scope, CUDA_SUCCESS, "freeing scratch");
 }
 
-wf_status wf_cuda_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
+static wf_status copy_in(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
   wf_cuda_scope scope;
   WF_TRY(wf_cuda_enter(self, &scope));
   CUresult result = wf_cuda.cuMemcpyHtoD_v2(address_of(data) + offset, from, bytes);
@@ -83,15 +83,26 @@ wf_status wf_cuda_write(void *self, void *data, uint64_t offset, const void *fro
   return wf_cuda_leave(&scope, result, "copying to the device");
 }
 
-wf_status wf_cuda_read(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
+static wf_status copy_out(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
   wf_cuda_scope scope;
   WF_TRY(wf_cuda_enter(self, &scope));
   CUresult result = wf_cuda.cuMemcpyDtoH_v2(to, address_of(data) + offset, bytes);
   return wf_cuda_leave(&scope, result, "copying from the device");
 }
 
-wf_status wf_cuda_wait(void *self, void *stream) {
+static wf_status wait_for(void *self, void *stream) {
   wf_cuda_scope scope;
   WF_TRY(wf_cuda_enter(self, &scope));
   return wf_cuda_leave(&scope, wf_cuda.cuStreamSynchronize(stream), "running the stream's work");
 }
+
+const wf_memory wf_cuda_memory = {
+    .has_addresses = true,
+    .allocate = allocate,
+    .free = release,
+    .borrow = borrow,
+    .give_back = give_back,
+    .write = copy_in,
+    .read = copy_out,
+    .wait = wait_for,
+};

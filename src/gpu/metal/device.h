@@ -36,13 +36,8 @@ wf_status wf_metal_commit(wf_metal_device *device, id commands);
 // Releases what was kept for command buffers, whether or not they have ended.
 void wf_metal_forget_pending(wf_metal_device *device);
 
-uint64_t wf_metal_size_of(void *data);
 wf_status wf_metal_allocate(void *self, size_t bytes, void **data);
-void wf_metal_free(void *self, void *data);
-wf_status wf_metal_borrow(void *self, size_t bytes, const wf_launch *launch, void **data);
-void wf_metal_give_back(void *self, void *data, const wf_launch *launch);
-wf_status wf_metal_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes);
-wf_status wf_metal_read(void *self, void *data, uint64_t offset, void *to, size_t bytes);
-wf_status wf_metal_wait(void *self, void *stream);
+
+extern const wf_memory wf_metal_memory;
 
 #endif

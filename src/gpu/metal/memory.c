@@ -79,7 +79,7 @@ static wf_status wait_for_own(wf_metal_device *device) {
   return status;
 }
 
-wf_status wf_metal_wait(void *self, void *stream) {
+static wf_status wait_for(void *self, void *stream) {
   if (!stream) return wait_for_own(self);
   if (status_of(stream) < MTLCommandBufferStatusCommitted)
     return wf_fail(WF_INVALID, "the command buffer has not been committed, so it would never end");
@@ -93,7 +93,7 @@ static wf_status new_buffer(const wf_metal_device *device, size_t bytes, NSUInte
   if (bytes > most)
     return wf_fail(WF_OUT_OF_MEMORY, "%zu bytes are more than the device's largest buffer, of %zu",
                    bytes, most);
-  *buffer = WF_SEND(device->device, new_buffer, bytes ? bytes : 1, options);
+  *buffer = WF_SEND(device->device, new_buffer, bytes, options);
   return *buffer ? WF_OK : wf_fail(WF_OUT_OF_MEMORY, "Metal cannot allocate %zu bytes", bytes);
 }
 
@@ -101,11 +101,11 @@ wf_status wf_metal_allocate(void *self, size_t bytes, void **data) {
   return new_buffer(self, bytes, MTLResourceStorageModeShared, data);
 }
 
-uint64_t wf_metal_size_of(void *data) { return WF_SEND(data, length); }
+static uint64_t size_of(void *data) { return WF_SEND(data, length); }
 
-void wf_metal_free(void *self, void *data) { WF_SEND(data, release); }
+static void release(void *self, void *data) { WF_SEND(data, release); }
 
-wf_status wf_metal_borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
+static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
   // An encoder does not lead to its command buffer, which alone tells when scratch may go.
   if (launch->encoder && !launch->stream)
     return wf_fail(WF_INVALID,
@@ -115,13 +115,11 @@ wf_status wf_metal_borrow(void *self, size_t bytes, const wf_launch *launch, voi
   WF_TRY(new_buffer(self, bytes, MTLResourceStorageModePrivate, data));
   if (!launch->stream || WF_SEND(launch->stream, retains)) return WF_OK;
   wf_status status = track(self, launch->stream, *data);
-  if (status != WF_OK) wf_metal_free(self, *data);
+  if (status != WF_OK) release(self, *data);
   return status;
 }
 
-void wf_metal_give_back(void *self, void *data, const wf_launch *launch) {
-  wf_metal_free(self, data);
-}
+static void give_back(void *self, void *data, const wf_launch *launch) { release(self, data); }
 
 static wf_status reach(void *self, id buffer, uint64_t offset, size_t bytes, char **address) {
   uint64_t length = WF_SEND(buffer, length);
@@ -136,16 +134,27 @@ static wf_status reach(void *self, id buffer, uint64_t offset, size_t bytes, cha
   return wait_for_own(self);
 }
 
-wf_status wf_metal_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
+static wf_status copy_in(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
   char *address = NULL;
   wf_status status = reach(self, data, offset, bytes, &address);
   if (status == WF_OK && address) memcpy(address, from, bytes);
   return status;
 }
 
-wf_status wf_metal_read(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
+static wf_status copy_out(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
   char *address = NULL;
   wf_status status = reach(self, data, offset, bytes, &address);
   if (status == WF_OK && address) memcpy(to, address, bytes);
   return status;
 }
+
+const wf_memory wf_metal_memory = {
+    .size_of = size_of,
+    .allocate = wf_metal_allocate,
+    .free = release,
+    .borrow = borrow,
+    .give_back = give_back,
+    .write = copy_in,
+    .read = copy_out,
+    .wait = wait_for,
+};

@@ -134,7 +134,6 @@ static wf_status choose(wf_opencl_device *device, int ordinal) {
 }
 
 static wf_status adopt(wf_opencl_device *device, cl_context context, cl_device_id id) {
-  if (!id) return wf_fail(WF_INVALID, "device_id is NULL: a cl_device_id of the context is needed");
   WF_TRY(wf_opencl_check(wf_opencl.clRetainContext(context), "retaining the context"));
   device->context = context;
   device->id = id;

@@ -64,13 +64,6 @@ wf_status wf_opencl_build(wf_opencl_device *device, const char *source, cl_kerne
 // 0 where the driver does not tell.
 int wf_opencl_sub_group_size(const wf_opencl_device *device, cl_kernel kernel, size_t threads);
 
-uint64_t wf_opencl_size_of(void *data);
-wf_status wf_opencl_allocate(void *self, size_t bytes, void **data);
-void wf_opencl_free(void *self, void *data);
-wf_status wf_opencl_borrow(void *self, size_t bytes, const wf_launch *launch, void **data);
-void wf_opencl_give_back(void *self, void *data, const wf_launch *launch);
-wf_status wf_opencl_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes);
-wf_status wf_opencl_read(void *self, void *data, uint64_t offset, void *to, size_t bytes);
-wf_status wf_opencl_wait(void *self, void *stream);
+extern const wf_memory wf_opencl_memory;
 
 #endif

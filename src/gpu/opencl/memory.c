@@ -6,7 +6,7 @@
 
 enum { LEAST_SCRATCH_BYTES = 1 << 20, MOST_SPARE_BYTES = 64 << 20 };
 
-wf_status wf_opencl_allocate(void *self, size_t bytes, void **data) {
+static wf_status allocate(void *self, size_t bytes, void **data) {
   wf_opencl_device *device = self;
   if (bytes > device->max_allocation)
     return wf_fail(WF_OUT_OF_MEMORY,
@@ -14,24 +14,23 @@ wf_status wf_opencl_allocate(void *self, size_t bytes, void **data) {
                    device->max_allocation);
   WF_TRY(wf_opencl_start(device));
   cl_int result;
-  *data = wf_opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes ? bytes : 1, NULL,
-                                   &result);
+  *data = wf_opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &result);
   return wf_opencl_check(result, "allocating");
 }
 
 // OpenCL keeps a buffer until the work that uses it is done.
-void wf_opencl_free(void *self, void *data) {
+static void release(void *self, void *data) {
   if (data) wf_opencl.clReleaseMemObject(data);
 }
 
-uint64_t wf_opencl_size_of(void *data) {
+static uint64_t size_of(void *data) {
   size_t bytes = 0;
   cl_int result = wf_opencl.clGetMemObjectInfo(data, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
   return result == CL_SUCCESS ? bytes : UINT64_MAX;
 }
 
 static bool holds(cl_mem buffer, size_t least, size_t most) {
-  uint64_t bytes = wf_opencl_size_of(buffer);
+  uint64_t bytes = size_of(buffer);
   return bytes >= least && bytes <= most;
 }
 
@@ -56,24 +55,23 @@ static cl_mem exchange_spare(wf_opencl_device *device, cl_mem buffer, cl_command
   return NULL;
 }
 
-wf_status wf_opencl_borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
+static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
   *data = exchange_spare(self, NULL, NULL, queue_of(self, launch->stream));
   if (*data && holds(*data, bytes, MOST_SPARE_BYTES)) return WF_OK;
-  wf_opencl_free(self, *data);
-  return wf_opencl_allocate(self, bytes < LEAST_SCRATCH_BYTES ? LEAST_SCRATCH_BYTES : bytes, data);
+  release(self, *data);
+  return allocate(self, bytes < LEAST_SCRATCH_BYTES ? LEAST_SCRATCH_BYTES : bytes, data);
 }
 
-void wf_opencl_give_back(void *self, void *data, const wf_launch *launch) {
+static void give_back(void *self, void *data, const wf_launch *launch) {
   cl_command_queue queue = queue_of(self, launch->stream);
   if (holds(data, 0, MOST_SPARE_BYTES) && wf_opencl.clRetainCommandQueue(queue) == CL_SUCCESS)
     exchange_spare(self, data, queue, NULL);
   else
-    wf_opencl_free(self, data);
+    release(self, data);
 }
 
-wf_status wf_opencl_write(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
+static wf_status copy_in(void *self, void *data, uint64_t offset, const void *from, size_t bytes) {
   wf_opencl_device *device = self;
-  if (bytes == 0) return WF_OK;
   WF_TRY(wf_opencl_start(device));
   cl_int result = wf_opencl.clEnqueueWriteBuffer(device->queue, data, CL_TRUE, offset, bytes, from,
                                                  0, NULL, NULL);
@@ -82,16 +80,26 @@ wf_status wf_opencl_write(void *self, void *data, uint64_t offset, const void *f
   return wf_opencl_check(result, "copying to the device");
 }
 
-wf_status wf_opencl_read(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
+static wf_status copy_out(void *self, void *data, uint64_t offset, void *to, size_t bytes) {
   wf_opencl_device *device = self;
-  if (bytes == 0) return WF_OK;
   WF_TRY(wf_opencl_start(device));
   cl_int result =
       wf_opencl.clEnqueueReadBuffer(device->queue, data, CL_TRUE, offset, bytes, to, 0, NULL, NULL);
   return wf_opencl_check(result, "copying from the device");
 }
 
-wf_status wf_opencl_wait(void *self, void *stream) {
+static wf_status wait_for(void *self, void *stream) {
   cl_command_queue queue = queue_of(self, stream);
   return queue ? wf_opencl_check(wf_opencl.clFinish(queue), "running the queue's work") : WF_OK;
 }
+
+const wf_memory wf_opencl_memory = {
+    .size_of = size_of,
+    .allocate = allocate,
+    .free = release,
+    .borrow = borrow,
+    .give_back = give_back,
+    .write = copy_in,
+    .read = copy_out,
+    .wait = wait_for,
+};

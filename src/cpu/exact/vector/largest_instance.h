@@ -8,6 +8,6 @@
 #endif
 #define WF_VARIANT 0
 #include "fold/exact_largest.h"
-#include "warpfold/cpu_loops.h"
+#include "cpu/fold_loops.h"
 #include "fold/forget.h"
 #undef TYPE

@@ -1,6 +1,8 @@
-// Reductions of 32- and 64-bit words over one full warp, with the result in every lane.
-#ifndef WARPFOLD_WARP_INTEGER_H
-#define WARPFOLD_WARP_INTEGER_H
+// Reductions of 32- and 64-bit integers, and sums of floats, over one full warp, with the result in
+// every lane. These are all that the library's own kernels need, and compile far sooner than
+// primitives.h.
+#ifndef WARPFOLD_FULL_WARP_H
+#define WARPFOLD_FULL_WARP_H
 
 #include "dialect.h"
 

@@ -1,4 +1,4 @@
-// A fold's field list as a block of lanes, and the way to one lane. Included by cpu_loops.h.
+// A fold's field list as a block of lanes, and the way to one lane. Included by fold_loops.h.
 #ifndef WF_CPU_EACH_LANE
 
 // The lanes of a loop are independent. gcc vectorises it only if it is not unrolled first.

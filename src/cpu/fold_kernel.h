@@ -1,9 +1,9 @@
-// What the CPU back end needs of a fold. cpu_loops.h makes it from the fold's source.
+// What the CPU back end needs of a fold. fold_loops.h makes it from the fold's source.
 //
 // States live in blocks of WF_CPU_LANES, with an array for each field, so that a loop over the
 // lanes of a block becomes a few vector instructions.
-#ifndef WARPFOLD_CPU_KERNEL_H
-#define WARPFOLD_CPU_KERNEL_H
+#ifndef WF_CPU_FOLD_KERNEL_H
+#define WF_CPU_FOLD_KERNEL_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -7,8 +7,8 @@
 //   WF_CPU_SAFE_STEP   define it if `step` may be given values that are left out
 //   WF_CPU_COMPLEX     define it if results may be complex though the accumulator is not
 //   WF_CPU_WHOLE       define it to keep states whole, where they are too large to gain by lanes
-#include "cpu_kernel.h"
-#include "cpu_block.h"
+#include "cpu/fold_kernel.h"
+#include "cpu/fold_block.h"
 
 static void WF_NAME(cpu_clear)(void *blocks, int count, const void *params) {
   const WF_NAME(params) p = WF_NAME(cpu_params)(params);
