@@ -18,13 +18,14 @@ bool find_dtype(const array_type *type, PyObject *object, wf_dtype *dtype) {
   return code && read_dtype(code, dtype);
 }
 
-bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, view *out) {
-  if (!type->exchange) return read_buffer(array, dtype, out);
+bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, bool writable,
+                  view *out) {
+  if (!type->exchange) return read_buffer(array, dtype, writable, out);
   dl_tensor tensor;
   return type->exchange->borrow(array, &tensor) == 0 && read_dl_tensor(&tensor, out);
 }
 
-bool read_plain(const array_type *type, PyObject *array, view *out) {
+bool read_plain(const array_type *type, PyObject *array, bool writable, view *out) {
   wf_dtype dtype = WF_NO_DTYPE;
   bool readable = true;
   if (type->is_plain != Py_None) {
@@ -37,20 +38,21 @@ bool read_plain(const array_type *type, PyObject *array, view *out) {
     readable = object && find_dtype(type, object, &dtype);
     Py_XDECREF(object);
   }
-  return readable && borrow_array(type, array, dtype, out);
+  return readable && borrow_array(type, array, dtype, writable, out);
 }
 
-bool read_sibling(const void *context, PyObject *array, view *out) {
-  const origin *first = context;
-  return (PyObject *)Py_TYPE(array) == first->type->type && read_plain(first->type, array, out) &&
-         out->place.type == first->place.type && out->place.id == first->place.id;
+bool read_sibling(const origin *first, PyObject *array, bool writable, view *out) {
+  const array_type *type = type_of(array);
+  return type && type->exchange == first->type->exchange &&
+         read_plain(type, array, writable, out) && out->place.type == first->place.type &&
+         out->place.id == first->place.id;
 }
 
 static PyObject *register_type(PyObject *Py_UNUSED(module), PyObject *args) {
   array_type type = {0};
   PyObject *capsule;
-  if (!PyArg_ParseTuple(args, "OO!OOOp", &type.type, &PyDict_Type, &type.dtypes, &type.empty,
-                        &type.is_plain, &capsule, &type.signed_sums))
+  if (!PyArg_ParseTuple(args, "OO!OOOOp", &type.type, &PyDict_Type, &type.dtypes, &type.empty,
+                        &type.is_plain, &type.was_written, &capsule, &type.signed_sums))
     return NULL;
   if (!dtype_attribute && !(dtype_attribute = PyUnicode_InternFromString("dtype"))) return NULL;
   if (capsule != Py_None) {

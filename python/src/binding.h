@@ -32,7 +32,7 @@ PyObject *integers_tuple(const int64_t *values, int32_t count);
 // From the package's View tuple.
 bool read_view(PyObject *tuple, view *out);
 // From a NumPy array of elements `dtype`. Raises BufferError unless it can be read in place.
-bool read_buffer(PyObject *array, wf_dtype dtype, view *out);
+bool read_buffer(PyObject *array, wf_dtype dtype, bool writable, view *out);
 bool read_dl_tensor(const dl_tensor *from, view *out);
 dl_dtype dl_dtype_of(wf_dtype dtype);
 extern PyMethodDef view_methods[];
@@ -80,6 +80,8 @@ PyObject *result_dtypes(const wf_result_info *info);
 
 wf_device *device_named(PyObject *name);
 wf_device *device_at(dl_device place);
+// The name of a place, as wf_device_info has it.
+PyObject *name_of_place(dl_device place);
 extern PyMethodDef device_methods[];
 
 // ---- array_types.c ----
@@ -89,11 +91,12 @@ typedef struct array_type {
   PyObject *dtypes;            // the library's dtype objects, to their codes
   PyObject *empty;             // empty(like, shape, strides, code) makes a result
   PyObject *is_plain;          // None, or tells whether an array's memory is all there is to it
+  PyObject *was_written;       // None, or is told of an array that a call wrote to
   const dl_exchange *exchange; // NULL: the buffer protocol, and scalars for results of rank 0
   int signed_sums;
 } array_type;
 
-// An array's type and device, which the other arrays of its call must share.
+// An array's type and device. The other arrays of its call share that library and device.
 typedef struct origin {
   const array_type *type;
   dl_device place;
@@ -102,11 +105,11 @@ typedef struct origin {
 // NULL for a type that is not registered. These may all fail with no exception set.
 const array_type *type_of(PyObject *array);
 bool find_dtype(const array_type *type, PyObject *object, wf_dtype *dtype);
-bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, view *out);
+bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, bool writable,
+                  view *out);
 // Borrows an array if its memory is all there is to it.
-bool read_plain(const array_type *type, PyObject *array, view *out);
-// A reader of plain arrays that match `context`, an origin.
-bool read_sibling(const void *context, PyObject *array, view *out);
+bool read_plain(const array_type *type, PyObject *array, bool writable, view *out);
+bool read_sibling(const origin *first, PyObject *array, bool writable, view *out);
 extern PyMethodDef array_type_methods[];
 
 // ---- launch.c ----

@@ -40,13 +40,18 @@ wf_device *device_named(PyObject *name) {
   return text ? open_device(text) : NULL;
 }
 
+PyObject *name_of_place(dl_device place) {
+  return place.type == DL_CPU ? PyUnicode_FromString("cpu")
+                              : PyUnicode_FromFormat("cuda:%d", place.id);
+}
+
 wf_device *device_at(dl_device place) {
   if (place.type == DL_CPU) return host ? host : (host = open_device("cpu"));
   bool remembered = place.id >= 0 && place.id < MAX_CUDA_DEVICES;
   if (remembered && cuda[place.id]) return cuda[place.id];
-  char name[32];
-  PyOS_snprintf(name, sizeof name, "cuda:%d", place.id);
-  wf_device *device = open_device(name);
+  PyObject *name = name_of_place(place);
+  wf_device *device = name ? device_named(name) : NULL;
+  Py_XDECREF(name);
   if (remembered) cuda[place.id] = device;
   return device;
 }

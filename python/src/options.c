@@ -110,6 +110,14 @@ static bool read_initial(PyObject *value, wf_scalar *scalar) {
   return read_real("initial", value, &scalar->as.f64);
 }
 
+// The Fold keeps its handle alive.
+static bool read_fold(PyObject *value, const wf_fold **fold) {
+  PyObject *handle = PyObject_GetAttrString(value, "_handle");
+  *fold = handle ? PyCapsule_GetPointer(handle, "warpfold.fold") : NULL;
+  Py_XDECREF(handle);
+  return *fold;
+}
+
 static bool read_option(const char *name, PyObject *value, const reader *tensors, options *out) {
   wf_options *to = &out->values;
   if (!strcmp(name, "skip_nan")) return read_flag(value, &to->skip_nan);
@@ -123,7 +131,7 @@ static bool read_option(const char *name, PyObject *value, const reader *tensors
   }
   if (!strcmp(name, "ord")) return read_nonzero(name, "1, 2 or inf", value, &to->ord);
   if (!strcmp(name, "initial")) return read_initial(value, &to->initial);
-  if (!strcmp(name, "fold")) return (to->fold = PyCapsule_GetPointer(value, "warpfold.fold"));
+  if (!strcmp(name, "fold")) return read_fold(value, &to->fold);
   if (!strcmp(name, "params")) return (to->params = PyBytes_AsString(value));
   if (!strcmp(name, "state")) {
     to->state = &out->state;

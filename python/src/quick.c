@@ -1,6 +1,5 @@
-// The common call, whole: built-in operations on an ordinary NumPy array or PyTorch tensor.
-// Anything else is declined, wrong arguments included, so that the general path alone words the
-// errors.
+// The common call, whole: on ordinary NumPy arrays or PyTorch tensors, where they lie. Anything
+// else is declined, wrong arguments included, so that the general path alone words the errors.
 #include "binding.h"
 
 // Scratch from the framework's caching allocator, which needs no GIL.
@@ -44,11 +43,14 @@ static wf_dtype default_dtype(const array_type *type, wf_op op, wf_dtype input) 
 
 typedef struct part {
   options given;
-  view output;
+  PyObject *out; // the caller's, or NULL
+  view views[WF_MAX_FOLD_OUTPUTS];
+  wf_tensor outputs[WF_MAX_FOLD_OUTPUTS];
 } part;
 
 typedef struct quick_call {
   origin from;
+  wf_device *device;
   PyObject *x;
   view input;
   wf_axes axes;
@@ -58,12 +60,17 @@ typedef struct quick_call {
   wf_result results[WF_MAX_RESULTS];
 } quick_call;
 
+static bool keeps_shape(wf_op op) {
+  return op == WF_SOFTMAX || op == WF_LOG_SOFTMAX || op == WF_SOFTMAX_BACKWARD ||
+         op == WF_LOG_SOFTMAX_BACKWARD;
+}
+
 static PyObject *make_array(const quick_call *call, const wf_result *result, wf_dtype dtype) {
   const array_type *type = call->from.type;
   const wf_tensor *offsets = result->options->offsets;
   const int64_t *whole = NULL;
   int64_t segmented[WF_MAX_RANK];
-  if (result->op == WF_SOFTMAX || result->op == WF_LOG_SOFTMAX) {
+  if (keeps_shape(result->op)) {
     whole = call->input.shape;
   } else if (offsets) {
     if (offsets->rank != 1 || offsets->shape[0] == 0) return NULL;
@@ -83,49 +90,115 @@ static PyObject *make_array(const quick_call *call, const wf_result *result, wf_
   return array;
 }
 
-// Reads (op, options, dtype, out) as result `index`, and gives a new array for it.
+// Gives a new array, which is output `output` of result `index`.
+static PyObject *add_output(quick_call *call, int index, int output, wf_dtype dtype) {
+  part *own = &call->parts[index];
+  PyObject *array = dtype ? make_array(call, &call->results[index], dtype) : NULL;
+  if (array && !borrow_array(call->from.type, array, dtype, true, &own->views[output]))
+    Py_CLEAR(array);
+  if (array) own->outputs[output] = own->views[output].tensor;
+  return array;
+}
+
+// The library checks the shape, but takes it with the reduced axes or without.
+static PyObject *use_out(quick_call *call, int index, wf_dtype dtype) {
+  part *own = &call->parts[index];
+  int32_t rank = call->input.tensor.rank;
+  if (!call->keepdims && !keeps_shape(call->results[index].op) && !own->given.values.offsets)
+    for (wf_axes left = call->axes; left; left &= left - 1) rank--;
+  if (!read_sibling(&call->from, own->out, true, own->views)) return NULL;
+  own->outputs[0] = own->views[0].tensor;
+  bool fits = own->outputs[0].rank == rank && (!dtype || dtype == own->outputs[0].dtype);
+  return fits ? Py_NewRef(own->out) : NULL;
+}
+
+// Gives an array, or a list of them if the fold has several results.
+static PyObject *prepare_fold(quick_call *call, int index, wf_dtype dtype) {
+  wf_result_info info = {.size = sizeof info};
+  if (wf_query(call->device, WF_FOLD, &call->input.tensor, call->axes, dtype,
+               call->results[index].options, &info))
+    return NULL;
+  if (call->parts[index].out)
+    return info.output_count == 1 ? use_out(call, index, info.dtype) : NULL;
+  if (info.output_count == 1) return add_output(call, index, 0, info.dtype);
+  PyObject *arrays = PyList_New(info.output_count);
+  for (int i = 0; arrays && i < info.output_count; i++) {
+    PyObject *array = add_output(call, index, i, info.output_dtypes[i]);
+    if (!array || PyList_SetItem(arrays, i, array)) Py_CLEAR(arrays);
+  }
+  return arrays;
+}
+
+static bool read_option_array(const void *first, PyObject *array, view *out) {
+  return read_sibling(first, array, false, out);
+}
+
+// Reads (op, options, dtype, out) as result `index`, and gives what it will be written to.
 static PyObject *prepare(quick_call *call, int index, PyObject *request) {
   const array_type *type = call->from.type;
   part *own = &call->parts[index];
   wf_result *result = &call->results[index];
-  *result = (wf_result){.output = &own->output.tensor, .options = &own->given.values};
-  if (PyTuple_GetItem(request, 3) != Py_None ||
-      !read_op(PyTuple_GetItem(request, 0), &result->op) || result->op > WF_LOG_SOFTMAX ||
-      !read_options(PyTuple_GetItem(request, 1), &(reader){read_sibling, &call->from},
+  *result = (wf_result){.output = own->outputs, .options = &own->given.values};
+  PyObject *wanted = PyTuple_GetItem(request, 2), *out = PyTuple_GetItem(request, 3);
+  own->out = out == Py_None ? NULL : out;
+  wf_dtype dtype = WF_NO_DTYPE;
+  if (!out || !read_op(PyTuple_GetItem(request, 0), &result->op) ||
+      !read_options(PyTuple_GetItem(request, 1), &(reader){read_option_array, &call->from},
                     &own->given) ||
-      own->given.values.state)
+      own->given.values.state || (wanted != Py_None && !find_dtype(type, wanted, &dtype)))
     return NULL;
   for (int i = 0; i < index; i++) share_tensors(&call->parts[i].given, &own->given);
-  PyObject *wanted = PyTuple_GetItem(request, 2);
-  wf_dtype dtype = default_dtype(type, result->op, call->input.tensor.dtype);
-  if (!dtype || (wanted != Py_None && !find_dtype(type, wanted, &dtype))) return NULL;
-  PyObject *array = make_array(call, result, dtype);
-  if (array && !borrow_array(type, array, dtype, &own->output)) Py_CLEAR(array);
-  return array;
+  if (result->op == WF_FOLD) return prepare_fold(call, index, dtype);
+  if (own->out) return use_out(call, index, dtype);
+  if (!dtype && result->op <= WF_LOG_SOFTMAX)
+    dtype = default_dtype(type, result->op, call->input.tensor.dtype);
+  return add_output(call, index, 0, dtype);
 }
 
 static wf_status reduce(const quick_call *call) {
   dl_device place = call->from.place;
-  wf_device *device = device_at(place);
   scratch memory = {call->from, NULL};
   wf_allocator allocator = {&memory, take_scratch, return_scratch};
   wf_launch where = {.size = sizeof where, .allocator = place.type == DL_CPU ? NULL : &allocator};
-  if (!device || (where.allocator &&
-                  call->from.type->exchange->current_stream(place.type, place.id, &where.stream)))
+  if (where.allocator &&
+      call->from.type->exchange->current_stream(place.type, place.id, &where.stream))
     return WF_UNAVAILABLE;
   PyThreadState *thread = PyEval_SaveThread();
-  wf_status status =
-      wf_reduce_many(device, &call->input.tensor, call->axes, call->results, call->count, &where);
+  wf_status status = wf_reduce_many(call->device, &call->input.tensor, call->axes, call->results,
+                                    call->count, &where);
   PyEval_RestoreThread(thread);
   return status;
 }
 
-static bool to_scalar(PyObject *arrays, int index) {
+// Replaces an array of rank 0 in a list by its scalar, or those of a list that is in its place.
+static bool to_scalars(PyObject *list, Py_ssize_t index) {
+  PyObject *item = PyList_GetItem(list, index);
+  if (PyList_Check(item)) {
+    bool ok = true;
+    for (Py_ssize_t i = 0; ok && i < PyList_Size(item); i++) ok = to_scalars(item, i);
+    return ok;
+  }
   PyObject *no_indices = PyTuple_New(0);
-  PyObject *scalar =
-      no_indices ? PyObject_GetItem(PyList_GetItem(arrays, index), no_indices) : NULL;
+  PyObject *scalar = no_indices ? PyObject_GetItem(item, no_indices) : NULL;
   Py_XDECREF(no_indices);
-  return scalar && PyList_SetItem(arrays, index, scalar) == 0;
+  return scalar && PyList_SetItem(list, index, scalar) == 0;
+}
+
+static bool deliver(const quick_call *call, PyObject *arrays, int index) {
+  const array_type *type = call->from.type;
+  const part *own = &call->parts[index];
+  if (!own->out) return type->exchange || own->outputs[0].rank > 0 || to_scalars(arrays, index);
+  if (type->was_written == Py_None) return true;
+  PyObject *none = PyObject_CallFunctionObjArgs(type->was_written, own->out, NULL);
+  Py_XDECREF(none);
+  return none;
+}
+
+static bool is_named(dl_device place, PyObject *device) {
+  PyObject *name = PyUnicode_Check(device) ? name_of_place(place) : NULL;
+  bool same = name && PyUnicode_Compare(name, device) == 0;
+  Py_XDECREF(name);
+  return same;
 }
 
 static PyObject *decline(void) {
@@ -147,30 +220,31 @@ static PyObject *perform(quick_call *call, PyObject *requests) {
     return decline();
   }
   bool ok = status_is_ok(status);
-  for (int i = 0; ok && !call->from.type->exchange && i < call->count; i++)
-    ok = call->parts[i].output.tensor.rank > 0 || to_scalar(arrays, i);
+  for (int i = 0; ok && i < call->count; i++) ok = deliver(call, arrays, i);
   if (!ok) Py_CLEAR(arrays);
   return arrays;
 }
 
 static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-  if (!has_arguments(count, 4)) return NULL;
+  if (!has_arguments(count, 5)) return NULL;
   quick_call call; // not cleared: it is large
   call.x = args[0];
   call.keepdims = args[2] == Py_True;
   call.from.type = type_of(call.x);
-  Py_ssize_t results = PyList_Size(args[3]);
+  Py_ssize_t results = PyList_Size(args[4]);
   if (!call.from.type || !PyBool_Check(args[2]) || results < 1 || results > WF_MAX_RESULTS ||
-      !read_plain(call.from.type, call.x, &call.input) ||
+      !read_plain(call.from.type, call.x, false, &call.input) ||
+      (args[3] != Py_None && !is_named(call.input.place, args[3])) ||
       !read_axes(args[1], call.input.tensor.rank, &call.axes))
     return decline();
   call.from.place = call.input.place;
   call.count = (int)results;
+  if (!(call.device = device_at(call.from.place))) return decline();
 
   part single;
   call.parts = results == 1 ? &single : PyMem_New(part, results);
   if (!call.parts) return PyErr_NoMemory();
-  PyObject *arrays = perform(&call, args[3]);
+  PyObject *arrays = perform(&call, args[4]);
   if (results > 1) PyMem_Free(call.parts);
   return arrays;
 }

@@ -59,11 +59,11 @@ bool read_view(PyObject *tuple, view *out) {
   return !PyErr_Occurred();
 }
 
-bool read_buffer(PyObject *array, wf_dtype dtype, view *out) {
+bool read_buffer(PyObject *array, wf_dtype dtype, bool writable, view *out) {
   // Asking for no format lets NumPy lend types that have none, such as bfloat16. The caller's
   // reference to the array keeps the memory alive after the buffer is released.
   Py_buffer buffer;
-  if (PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES)) return false;
+  if (PyObject_GetBuffer(array, &buffer, writable ? PyBUF_STRIDED : PyBUF_STRIDED_RO)) return false;
   Py_ssize_t size = (Py_ssize_t)wf_dtype_size(dtype);
   Py_ssize_t scalar = dtype == WF_C64 || dtype == WF_C128 ? size / 2 : size;
   bool readable = size > 0 && size == buffer.itemsize && buffer.ndim <= WF_MAX_RANK &&
@@ -122,19 +122,17 @@ bool read_dl_tensor(const dl_tensor *from, view *out) {
 
 static PyObject *view_fields(const view *from, PyObject *owner) {
   const wf_tensor *tensor = &from->tensor;
-  PyObject *device = from->place.type == DL_CPU ? PyUnicode_FromString("cpu")
-                                                : PyUnicode_FromFormat("cuda:%d", from->place.id);
-  return Py_BuildValue("NKiNNNO", PyLong_FromVoidPtr(tensor->data),
-                       (unsigned long long)tensor->byte_offset, (int)tensor->dtype,
-                       integers_tuple(from->shape, tensor->rank),
-                       integers_tuple(from->strides, tensor->rank), device, owner);
+  return Py_BuildValue(
+      "NKiNNNO", PyLong_FromVoidPtr(tensor->data), (unsigned long long)tensor->byte_offset,
+      (int)tensor->dtype, integers_tuple(from->shape, tensor->rank),
+      integers_tuple(from->strides, tensor->rank), name_of_place(from->place), owner);
 }
 
 static PyObject *view_buffer(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
   view array;
   wf_dtype dtype;
   if (!has_arguments(count, 2) || !read_dtype(args[1], &dtype) ||
-      !read_buffer(args[0], dtype, &array))
+      !read_buffer(args[0], dtype, false, &array))
     return NULL;
   return view_fields(&array, args[0]);
 }

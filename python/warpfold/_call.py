@@ -15,7 +15,8 @@ _Value = TypeVar("_Value")
 
 
 class Result(NamedTuple):
-    """One result that is asked for. A user's fold is the op "fold", with the option `fold`."""
+    """One result that is asked for. A user's fold is the op "fold", with the options `fold` and
+    `params`, which is packed."""
 
     op: str
     options: Options
@@ -26,6 +27,15 @@ class Result(NamedTuple):
         if self.out is None:
             return []
         return list(self.out) if isinstance(self.out, tuple) and self.out else [self.out]
+
+    def asked_dtype(self) -> Any:
+        """`dtype`, or else what `out` implies. A fold's is that of its real results only."""
+        if self.dtype is not None:
+            return self.dtype
+        dtypes = [NUMPY[library_of(out).dtype(out)] for out in self.outs()]
+        if self.op == "fold":
+            dtypes = [dtype for dtype in dtypes if dtype.kind not in "biu"]
+        return max(dtypes, key=lambda dtype: dtype.itemsize, default=None)
 
 
 class Call(NamedTuple):
@@ -42,9 +52,9 @@ class Layout(NamedTuple):
     strides: Shape | None
     state_bytes: int
 
-    def first_dtype(self) -> Any:
-        """What to ask for to get these types again."""
-        return NUMPY[self.dtypes[0]]
+    def dtype_to_ask(self, result: Result) -> Any:
+        """What gives these types again, whatever the library."""
+        return result.asked_dtype() if result.op == "fold" else NUMPY[self.dtypes[0]]
 
 
 def untraced(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
@@ -72,8 +82,8 @@ def compute(
 ) -> Array:
     """`perform` for one result, spelled out because a tenth of a microsecond counts here."""
     torch = sys.modules.get("torch")
-    if device is None and (torch is None or not torch.compiler.is_dynamo_compiling()):
-        arrays = _core.quick(x, axis, keepdims, [(op, options, dtype, out)])
+    if torch is None or not torch.compiler.is_dynamo_compiling():
+        arrays = _core.quick(x, axis, keepdims, device, [(op, options, dtype, out)])
         if arrays is not None:
             return arrays[0]
     return _hand_over(Call(x, axis, keepdims, device, [Result(op, options, dtype, out)]))[0]
@@ -81,9 +91,12 @@ def compute(
 
 def perform(call: Call) -> list[Array]:
     torch = sys.modules.get("torch")
-    if call.device is None and (torch is None or not torch.compiler.is_dynamo_compiling()):
-        arrays = _core.quick(call.x, call.axis, call.keepdims, call.results)
+    if torch is None or not torch.compiler.is_dynamo_compiling():
+        arrays = _core.quick(*call)
         if arrays is not None:
+            for index, array in enumerate(arrays):
+                if type(array) is list:
+                    arrays[index] = package(call.results[index].options, array)
             return arrays
     return _hand_over(call)
 
@@ -92,10 +105,10 @@ def _hand_over(call: Call) -> list[Array]:
     """Gives the call to a framework that must see it, or else executes it."""
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(call.x, torch.Tensor):
-        from . import _torch_ops
+        from . import torch_ops
 
-        if _torch_ops.is_needed(call):
-            return _torch_ops.apply(call)
+        if torch_ops.is_needed(call):
+            return torch_ops.apply(call)
     elif is_instance(call.x, "dask.array", "Array"):
         from . import _dask
 
@@ -126,6 +139,8 @@ def execute(call: Call, what: str = "this call") -> list[Array]:
 
         outputs = _tiles.execute(call)
     for result, arrays in zip(call.results, outputs, strict=True):
+        for out in result.outs():
+            library_of(out).was_written(out)
         if result.out is None:
             arrays[:] = [library_of(call.x).deliver(array, call.x) for array in arrays]
     return [package(r.options, arrays) for r, arrays in zip(call.results, outputs, strict=True)]
@@ -133,7 +148,7 @@ def execute(call: Call, what: str = "this call") -> list[Array]:
 
 def package(options: Options, arrays: list[Array]) -> Array:
     """The one array of a result, or the named tuple of a fold that has several."""
-    return arrays[0] if len(arrays) == 1 else options["fold"].Results(*arrays)
+    return arrays[0] if len(arrays) == 1 else options["fold"]._results(*arrays)
 
 
 def is_direct(x: Array, result: Result) -> bool:
@@ -171,6 +186,12 @@ def allocate(like: Array, layout: Layout) -> list[Array]:
     return [empty(like, layout.shape, layout.strides, dtype) for dtype in layout.dtypes]
 
 
+@functools.lru_cache(maxsize=256)
+def _full_name(device: str) -> str:
+    """Remembered, since finding what "auto" or "opencl" stands for opens a device."""
+    return _core.describe_device(device)[0]
+
+
 def other_device(call: Call) -> str | None:
     """The device that a host array is to be sent to, if it is."""
     if call.device is None:
@@ -180,7 +201,7 @@ def other_device(call: Call) -> str | None:
     here = library_of(call.x).device(call.x)
     if call.device.lower() in ("auto", here.partition(":")[0]) and here != "cpu":
         return None
-    device = _core.describe_device(call.device)[0]
+    device = _full_name(call.device)
     if device != here and here != "cpu":
         raise ValueError(f"the input is on {here}; only host arrays can be sent to {device}")
     return None if device == here else device
@@ -189,9 +210,7 @@ def other_device(call: Call) -> str | None:
 def lay_out(call: Call, result: Result, source: View, options: Options) -> Layout:
     """What a result looks like, in the type asked for or else its library's default."""
     arguments = source.device, source, call.axis, result.op, options
-    dtype = code_of(result.dtype)
-    if dtype == DEFAULT and (outs := result.outs()):
-        dtype = library_of(outs[0]).dtype(outs[0])
+    dtype = code_of(result.asked_dtype())
     layout = Layout(*_core.query(*arguments, dtype, call.keepdims))
     if dtype == DEFAULT and result.op != "fold":
         dtype = library_of(call.x).result_dtype(result.op, layout.dtypes[0])
@@ -203,8 +222,8 @@ def lay_out(call: Call, result: Result, source: View, options: Options) -> Layou
 def check_out(result: Result, outs: list[View], layout: Layout) -> None:
     if len(outs) != len(layout.dtypes):
         raise ValueError(f"out has {len(outs)} arrays, but {result.op} gives {len(layout.dtypes)}")
-    if outs[0].dtype != layout.dtypes[0]:
-        raise TypeError(f"out holds {NAMES[outs[0].dtype]}, not {NAMES[layout.dtypes[0]]}")
-    for out in outs:
+    for out, dtype in zip(outs, layout.dtypes, strict=True):
+        if out.dtype != dtype:
+            raise TypeError(f"out holds {NAMES[out.dtype]}, not {NAMES[dtype]}")
         if out.shape != layout.shape:
             raise ValueError(f"out has shape {out.shape}, but the result has {layout.shape}")

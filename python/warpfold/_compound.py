@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from . import _call, _core, _operands, _operations
 from ._call import Call, Result
 from ._folds import Fold
-from ._library import Array, View, dense_strides, library_of
+from ._library import Array, View, dense_strides
 from ._operands import SOFTMAXES, Axis, Options
 
 Op: TypeAlias = str | Fold
@@ -39,7 +39,7 @@ def result_for(op: Op, keywords: Mapping[str, Any], **internal: Any) -> Result:
     options = {name: keywords[name] for name in keywords if name not in ("dtype", "out")}
     options.update(internal)
     if isinstance(op, Fold):
-        options["fold"] = op
+        options.update(op._options(options.pop("params", None)))
     name = "fold" if isinstance(op, Fold) else op.lower()
     return Result(name, options, keywords.get("dtype"), keywords.get("out"))
 
@@ -132,14 +132,13 @@ def explain(
 def plan(call: Call) -> tuple[str, int]:
     """The description of a call's plan, and the bytes of its workspace."""
     call = _call.adopt(call, None)
-    library = library_of(call.x)
-    source = library.view(library.convert_if_needed(call.x))
+    source = _operands.stand_in(call.x)
     elsewhere = _call.other_device(call)
     device = elsewhere or source.device
     requests = []
     outputs: list[View] = []
     for result in call.results:
-        options = _operands.for_extension(result.options, call.x, source.device)
+        options = _operands.for_query(result.options, call.x, source.device)
         layout = _call.lay_out(call, result, source._replace(device=device), options)
         strides = layout.strides or dense_strides(layout.shape)
         requests.append((result.op, options, len(outputs)))

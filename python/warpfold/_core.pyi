@@ -20,15 +20,22 @@ class CompileError(ValueError): ...
 class UnavailableError(RuntimeError): ...
 class DeviceError(RuntimeError): ...
 
-# A whole call on a registered type of array, or None if it is not an ordinary one.
+# A whole call on a registered type of array, or None if it is not an ordinary one. A result is
+# (op, options, dtype, out), and gives an array, or a list for a fold that has several.
 def quick(
-    x: Array, axis: Axis, keepdims: bool, results: Sequence[tuple[str, Options, Any, Array]], /
+    x: Array,
+    axis: Axis,
+    keepdims: bool,
+    device: str | None,
+    results: Sequence[tuple[str, Options, Any, Array]],
+    /,
 ) -> list[Array] | None: ...
 def register_type(
     array_type: type,
     dtypes: dict[Any, int],
     empty: Callable[[Array, Shape, Shape | None, int], Array],
     is_plain: Callable[[Array], bool] | None,
+    was_written: Callable[[Array], None] | None,
     exchange: Any,
     signed_sums: bool,
     /,

@@ -15,7 +15,7 @@ class CuPy(Library):
 
     def view(self, array: Array) -> View:
         strides = tuple(stride // array.itemsize for stride in array.strides)
-        device = f"cuda:{array.device.id}"
+        device = self.device(array)
         return View(array.data.ptr, 0, code_of(array.dtype), array.shape, strides, device, array)
 
     def empty(self, like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
@@ -32,6 +32,9 @@ class CuPy(Library):
 
     def to_numpy(self, array: Array) -> np.ndarray[Any, Any]:
         return array.get()
+
+    def device(self, array: Array) -> str:
+        return f"cuda:{array.device.id}"
 
     def is_direct(self, array: Array) -> bool:
         steps = zip(array.shape, array.strides, strict=True)

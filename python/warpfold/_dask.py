@@ -58,12 +58,14 @@ def _part(parts: list[Array], index: int) -> Array:
     return parts[index] if parts[index].ndim else np.asarray(parts[index])
 
 
-def _chunked_like(name: str, value: Any, x: Array, axes: Shape) -> Array:
+def _chunked_like(name: str, options: Options, x: Array, axes: Shape) -> Array:
     """An option as a Dask array with one chunk for each of the input's that it varies over."""
+    value = options[name]
     if isinstance(value, _operands.LITERALS):
         value = _operands.adopt_array(name, value, np.empty(0, x.dtype))
     array = da.asanyarray(value)
-    array = _operands.one_a_slice(array, x.shape, axes) if name == "scales" else array
+    if name == "scales":
+        array = _operands.one_a_slice(array, x.shape, axes, options.get("offsets"))
     if array.ndim > x.ndim:
         raise ValueError(f"{name} has shape {array.shape}, which does not broadcast to {x.shape}")
     array = array[(None,) * (x.ndim - array.ndim)]
@@ -99,7 +101,7 @@ def _apply_one(call: Call, result: Result) -> Array:
         result.options["offsets"] = np.asarray(result.options["offsets"])
         x = x.rechunk(dict.fromkeys(axes, -1))
     names = [name for name in BROADCAST if name in result.options]
-    arrays = [x, *(_chunked_like(name, result.options[name], x, axes) for name in names)]
+    arrays = [x, *(_chunked_like(name, result.options, x, axes) for name in names)]
     job = _Job(call._replace(axis=axes), result, names)
     layout = _lay_out(job, arrays)
     token = f"{result.op}-{tokenize(job, *arrays)}"

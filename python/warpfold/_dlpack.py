@@ -57,15 +57,28 @@ def upload(values: np.ndarray[Any, Any], device: str) -> Buffer:
     return Buffer(host._replace(address=address, byte_offset=-lowest, device=device, owner=owner))
 
 
+class _HostBytes:
+    """The bytes that a view of host memory spans, for NumPy to use in place."""
+
+    def __init__(self, view: View) -> None:
+        span, self.owner = Footprint.of(view).span(), view.owner
+        layout = {"version": 3, "typestr": "|u1", "shape": (len(span),)}
+        self.__array_interface__ = layout | {"data": (span.start, False)}
+
+
 def download(view: View) -> np.ndarray[Any, Any]:
+    """Copies from a device, and uses host memory where it lies."""
     lowest, span = _extent(view)
     element = NUMPY[view.dtype]
     if not span:
         return np.empty(view.shape, element)
-    memory = np.empty(span, np.uint8)
-    offset = view.byte_offset + lowest
-    address = view.address + min(offset, 0)
-    _core.transfer(view.device, address, max(offset, 0), memory.ctypes.data, span, False)
+    if view.device == "cpu":
+        memory = np.asarray(_HostBytes(view))
+    else:
+        memory = np.empty(span, np.uint8)
+        offset = view.byte_offset + lowest
+        address = view.address + min(offset, 0)
+        _core.transfer(view.device, address, max(offset, 0), memory.ctypes.data, span, False)
     strides = [stride * element.itemsize for stride in view.strides]
     return np.ndarray(view.shape, element, memory.data, -lowest, strides)
 

@@ -31,6 +31,8 @@ def code_of(dtype: Any) -> int:
     """The code of a PyTorch dtype, or of anything that NumPy takes for a dtype."""
     if dtype is None:
         return DEFAULT
+    if isinstance(dtype, np.dtype) and dtype in NUMPY_CODES:  # its name is slow to get
+        return NUMPY_CODES[dtype]
     if isinstance(dtype, str) and dtype in CODES:
         return CODES[dtype]
     is_torchs = type(dtype).__module__ == "torch"

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._call import Call, Result, perform
+from ._call import Call, Result, perform, untraced
 from ._dtypes import NUMPY
 from ._library import Array
-from ._operands import Axis, number
+from ._operands import Axis, Options, number
 
 
 def _source_text(value: Any) -> str:
@@ -48,6 +48,8 @@ class Fold:
         inputs: How many arrays it reads, 1 to 3.
     """
 
+    name: str
+
     def __init__(
         self,
         source: str,
@@ -56,6 +58,8 @@ class Fold:
         constants: Mapping[str, int | float | str] | None = None,
         inputs: int = 1,
     ) -> None:
+        if not isinstance(source, str):
+            raise TypeError(f"source must be the fold's text, not {type(source).__name__}")
         if inputs not in (1, 2, 3):
             raise ValueError(f"inputs must be 1, 2 or 3, not {inputs!r}")
         macros = tuple((key, _source_text(value)) for key, value in (constants or {}).items())
@@ -67,8 +71,8 @@ class Fold:
     def __setstate__(self, definition: tuple[Any, ...]) -> None:
         self._definition = definition
         self._handle, results, self._parameters = _create(*definition)
-        self.name: str = definition[0]
-        self.Results = _results_type(tuple(results))
+        self.name = definition[0]
+        self._results = _results_type(tuple(results))
 
     def __repr__(self) -> str:
         return f"<warpfold.Fold {self.name}>"
@@ -93,10 +97,16 @@ class Fold:
         `second` and `third` are broadcast to `x`, and `params` gives each run-time parameter by
         name. The other arguments are those of `sum`.
         """
-        options = {"fold": self, "params": params, "second": second, "third": third}
-        options |= {"where": where, "skip_nan": skip_nan}
+        options = {"second": second, "third": third, "where": where, "skip_nan": skip_nan}
+        options |= self._options(params)
         return perform(Call(x, axis, keepdims, device, [Result("fold", options, dtype, out)]))[0]
 
+    def _options(self, params: Mapping[str, Any] | None) -> Options:
+        if params is None and not self._parameters:
+            return {"fold": self}
+        return {"fold": self, "params": self._pack({} if params is None else params)}
+
+    @untraced
     def _pack(self, params: Mapping[str, Any]) -> bytes | None:
         """The parameters as the C struct that the fold declares."""
         names = [name for name, _, _ in self._parameters]
@@ -107,6 +117,8 @@ class Fold:
             value = number(name, params[name])
             if NUMPY[dtype].kind in "iu" and not _fits(value, NUMPY[dtype]):
                 raise ValueError(f"{name} must be an integer of type {NUMPY[dtype]}, not {value}")
+            if isinstance(value, complex) and NUMPY[dtype].kind != "c":
+                raise TypeError(f"{name} must be a real number, not {value}")
             packed = packed.ljust(offset, b"\0") + np.array(value, NUMPY[dtype]).tobytes()
         return packed + bytes(-len(packed) % 8) or None
 

@@ -113,6 +113,9 @@ class Library(ABC):
     def will_write(self, out: Array) -> None:  # noqa: B027
         """Raises unless `out` may be written."""
 
+    def was_written(self, out: Array) -> None:  # noqa: B027
+        """Tells the library that `out` has new values."""
+
     def launch(self, like: Array) -> Launch:
         return DEVICE_DEFAULTS
 

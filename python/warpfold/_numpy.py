@@ -70,4 +70,5 @@ class NumPy(Library):
 
 LIBRARY = NumPy()
 _spellings = NUMPY_CODES | {dtype.type: code for dtype, code in NUMPY_CODES.items()}
-_core.register_type(np.ndarray, _spellings, _empty, None, None, False)
+for _type in (np.ndarray, np.memmap):
+    _core.register_type(_type, _spellings, _empty, None, None, None, False)

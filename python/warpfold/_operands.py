@@ -26,7 +26,8 @@ def number(name: str, value: Any) -> Any:
     if isinstance(value, int | float | complex):
         return value
     if getattr(value, "ndim", None) == 0:
-        library_of(value).refuse_gradient(value, name)
+        library = library_of(value)
+        library.refuse_gradient(library.adopt(value), name)
         return value.item()
     if isinstance(value, numbers.Real):
         return float(value)
@@ -47,7 +48,7 @@ def given(options: Options) -> Options:
 def _from_literal(name: str, value: Any, x: Array) -> Array:
     values = np.asarray(value)
     library = library_of(x)
-    if name in ("bias", "scales") and values.dtype.kind in "biuf":
+    if name in ("bias", "scales") and values.dtype.kind in "iuf":
         values = values.astype(np.float64 if library.dtype(x) == CODES["float64"] else np.float32)
     return library.from_numpy(values, x)
 
@@ -63,10 +64,13 @@ def adopt_array(name: str, value: Any, x: Array) -> Array:
     return np.asarray(value.filled(False))
 
 
-def one_a_slice(scales: Array, shape: Shape, axes: Shape) -> Array:
-    """Lets `scale` have the shape of the kept axes alone, which could not broadcast otherwise."""
+def one_a_slice(scales: Array, shape: Shape, axes: Shape, offsets: Array = None) -> Array:
+    """Lets `scale` have the shape of the kept axes alone, which could not broadcast otherwise.
+    With `offsets` it could, as one value a segment, and so it is left as it is."""
     kept = tuple(length for axis, length in enumerate(shape) if axis not in axes)
-    if not kept or not hasattr(scales, "reshape") or tuple(scales.shape) != kept:
+    if offsets is not None or not kept or not hasattr(scales, "reshape"):
+        return scales
+    if tuple(scales.shape) != kept:
         return scales
     return scales.reshape([1 if axis in axes else length for axis, length in enumerate(shape)])
 
@@ -85,10 +89,10 @@ def adopt(x: Any, axis: Axis, all_options: list[Options]) -> tuple[Array, Shape,
     # Results share one read only if they share their arrays, so each is adopted once.
     adopted: dict[tuple[str, int], Array] = {}
 
-    def adopt_option(name: str, value: Any) -> Array:
+    def adopt_option(name: str, value: Any, offsets: Array) -> Array:
         array = adopt_array(name, value, x)
         if name == "scales":
-            return one_a_slice(array, shape, axes)
+            return one_a_slice(array, shape, axes, offsets)
         if name == "where" and unmasked is not None and value is not unmasked:
             return np.asarray(unmasked & library_of(array).to_numpy(array))
         return array
@@ -97,10 +101,13 @@ def adopt(x: Any, axis: Axis, all_options: list[Options]) -> tuple[Array, Shape,
     for options in results:
         if unmasked is not None:
             options.setdefault("where", unmasked)
+        carried = getattr(options.get("state"), "_carried", {})
+        if "scales" in carried and "scale" not in options:
+            options.setdefault("scales", carried["scales"])
         for name in options.keys() & ARRAYS:
             key = name, id(options[name])
             if key not in adopted:
-                adopted[key] = adopt_option(name, options[name])
+                adopted[key] = adopt_option(name, options[name], options.get("offsets"))
             options[name] = adopted[key]
     return x, axes, results
 
@@ -109,11 +116,20 @@ def arrays_of(x: Array, options: Options) -> list[Array]:
     return [x, *(options[name] for name in ARRAYS if name in options)]
 
 
-def view_beside(name: str, array: Array, x: Array, device: str) -> View:
-    """The view of a call's further array, which must be usable wherever the input `x` is."""
+def stand_in(array: Array) -> View:
+    """The array's view, or if it needs converting, a view of no memory in the same order."""
     library = library_of(array)
-    view = library.view(library.convert_if_needed(array))
-    name = "scale" if name == "scales" else name
+    if library.is_direct(array):
+        return library.view(array)
+    _, _, shape, steps = library.footprint(array)
+    strides, volume = [0] * len(shape), 1
+    for axis in sorted(range(len(shape)), key=lambda axis: (abs(steps[axis]), -axis)):
+        strides[axis], volume = volume, volume * max(shape[axis], 1)
+    return View(0, 0, library.dtype(array), shape, tuple(strides), library.device(array), None)
+
+
+def _beside(name: str, array: Array, view: View, x: Array, device: str) -> View:
+    library, name = library_of(array), "scale" if name == "scales" else name
     if view.device != device:
         raise ValueError(f"{name} is on {view.device}, but the input is on {device}")
     # On a GPU, another library's array would be ordered on another stream.
@@ -122,15 +138,27 @@ def view_beside(name: str, array: Array, x: Array, device: str) -> View:
     return view
 
 
+def view_beside(name: str, array: Array, x: Array, device: str) -> View:
+    """The view of a call's further array, which must be usable wherever the input `x` is."""
+    library = library_of(array)
+    return _beside(name, array, library.view(library.convert_if_needed(array)), x, device)
+
+
 def for_extension(options: Options, x: Array, device: str) -> Options:
     """The options with views in place of arrays."""
     result = dict(options)
     for name in options.keys() & ARRAYS:
         result[name] = view_beside(name, options[name], x, device)
-    if (fold := options.get("fold")) is not None:
-        result["fold"], result["params"] = fold._handle, fold._pack(options.get("params", {}))
     if (state := options.get("state")) is not None:
         if not hasattr(state, "header"):
             raise TypeError(f"state must be a State, not {type(state).__name__}")
         result["state"] = state.header, view_beside("state", state.payload, x, device)
+    return result
+
+
+def for_query(options: Options, x: Array, device: str) -> Options:
+    """As `for_extension`, for a question that reads no data: nothing is converted."""
+    result = for_extension({n: v for n, v in options.items() if n not in ARRAYS}, x, device)
+    for name in options.keys() & ARRAYS:
+        result[name] = _beside(name, options[name], stand_in(options[name]), x, device)
     return result

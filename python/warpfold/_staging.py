@@ -35,7 +35,7 @@ def send(call: Call, device: str) -> Call:
             outs = [_operands.view_beside("out", out, x, "cpu") for out in result.outs()]
             _call.check_out(result, outs, layout)
         options = {name: send_option(name, value) for name, value in result.options.items()}
-        results.append(Result(result.op, options, layout.first_dtype()))
+        results.append(Result(result.op, options, layout.dtype_to_ask(result)))
     return Call(_upload("x", x, device), call.axis, call.keepdims, None, results)
 
 

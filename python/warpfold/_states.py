@@ -3,6 +3,7 @@
 import copy
 import math
 import operator
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -30,6 +31,9 @@ class State:
         header: What the state is, in the byte layout of docs/states.md.
         payload: An array of bytes on the shard's device: the result's shape, then one state.
     """
+
+    header: bytes
+    payload: Array
 
     def __init__(self, header: bytes, payload: Array) -> None:
         self.header = header
@@ -74,10 +78,18 @@ class State:
         header, offset, shape = _core.load_state(saved)
         payload = np.ndarray(shape, np.uint8, saved, offset).copy()
         state = cls(header, payload if like is None else library_of(like).from_numpy(payload, like))
-        if scale is not None:
-            scale = _operands.adopt_array("scales", scale, state.payload)
-        state._carried = _operands.given({"fold": fold, "params": params, "scales": scale})
+        state._carry(fold, params, scale)
         return state
+
+    def _carry(self, fold: Fold | None, params: Mapping[str, float] | None, scale: Array) -> None:
+        if isinstance(fold, Fold):
+            self._carried |= _operands.given(fold._options(params))
+        elif fold is not None or params is not None:
+            raise TypeError(f"fold must be a Fold, not {type(fold).__name__}")
+        if "scales" in _operands.given({"scale": scale}):  # a number is in the header
+            scales = _operands.adopt_array("scales", scale, self.payload)
+            shape, axes = _kept_and_reduced(self.header)
+            self._carried["scales"] = _operands.one_a_slice(scales, shape, axes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         like = library_of(self.payload).from_numpy(np.empty(0, np.uint8), self.payload)
@@ -95,6 +107,13 @@ class State:
 
     def _pair(self) -> tuple[bytes, View]:
         return self.header, library_of(self.payload).view(self.payload)
+
+
+def _kept_and_reduced(header: bytes) -> tuple[Shape, Shape]:
+    """The input's shape with 1 on reduced axes, and those axes, from where docs/states.md says."""
+    rank, (bits,) = header[23], struct.unpack_from("<Q", header, 104)
+    shape = struct.unpack_from(f"<{rank}q", header, 256)
+    return shape, tuple(axis for axis in range(rank) if bits >> axis & 1)
 
 
 def _restore(saved: bytes, like: Array, carried: Options) -> State:
@@ -182,7 +201,19 @@ def partial_direct(call: Call, start: Shape | None, whole: Shape | None) -> Stat
 def _checked(state: Any) -> State:
     if not isinstance(state, State):
         raise TypeError(f"a State is needed, not {type(state).__name__}")
+    if "fold" not in state._carried and state.op == "fold":
+        raise ValueError("the state is of a user's fold; give that to State.from_bytes as fold")
     return state
+
+
+def _differ(one: Array, other: Array) -> bool:
+    """Whether two arrays of scales do. To compare them on a GPU would make the host wait."""
+    if one is None or other is None or one is other:
+        return False
+    if any(library_of(array).device(array) != "cpu" for array in (one, other)):
+        return False
+    one, other = np.broadcast_arrays(*(library_of(a).to_numpy(a) for a in (one, other)))
+    return not np.array_equal(one, other, equal_nan=True)
 
 
 @_call.untraced
@@ -202,6 +233,8 @@ def merge(states: Iterable[State]) -> State:
     payload = library.empty(like, view.shape, None, BYTE)
     target = library_of(payload).view(payload)
     header = _core.merge(view.device, tuple(pairs), options, target, library.launch(like))
+    if any(_differ(s._carried.get("scales"), first._carried.get("scales")) for s in states):
+        raise ValueError("the states were made with different scales")
     merged = first._with_payload(library.deliver(payload, like))
     merged.header = header
     return merged
@@ -215,7 +248,10 @@ def finish(
     initial: complex | None = None,
     correction: float | None = None,
 ) -> Array:
-    """The result that a state stands for. `initial` and `correction` replace those of `partial`."""
+    """The result that a state stands for. `initial` and `correction` replace those of `partial`.
+
+    `out` must have the result type, which `partial` fixed.
+    """
     like = _checked(state).payload
     library, pair = library_of(like), state._pair()
     device = pair[1].device
@@ -237,6 +273,8 @@ def finish(
         _call.check_out(result, views, layout)
     options = _operands.for_extension(result.options, like, device)
     _core.finish(device, pair, options, tuple(views), library.launch(like))
+    for array in result.outs():
+        library_of(array).was_written(array)
     if out is None:
         arrays = [library.deliver(array, like) for array in arrays]
     return _call.package(result.options, arrays)

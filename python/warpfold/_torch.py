@@ -1,4 +1,4 @@
-"""PyTorch tensors: their memory, stream and allocator. _torch_ops.py has autograd and tracing."""
+"""PyTorch tensors: their memory, stream and allocator. torch_ops.py has autograd and tracing."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
+from torch.autograd.graph import increment_version
 from torch.utils.dlpack import to_dlpack
 
 from . import _core
@@ -30,8 +31,15 @@ def awaits_gradient(tensor: Array) -> bool:
     return tensor.requires_grad and torch.is_grad_enabled()
 
 
-def needs_dispatcher(tensor: Array) -> bool:
-    return type(tensor) not in _PLAIN_TYPES or awaits_gradient(tensor) or tensor.is_meta
+def is_ordinary(tensor: Array) -> bool:
+    """Whether it has memory to read. A tracer's tensors and some of autograd's have none."""
+    if type(tensor) not in _PLAIN_TYPES or tensor.is_meta:
+        return False
+    return torch._C._has_storage(tensor) and not tensor._is_zerotensor()
+
+
+def needs_operator(tensor: Array) -> bool:
+    return awaits_gradient(tensor) or not is_ordinary(tensor)
 
 
 def refuse_layout(tensor: Array) -> None:
@@ -121,6 +129,10 @@ class Torch(Library):
         refuse_tangent(array)
         if _is_tracing() or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY):
             raise RuntimeError(f"{what} cannot be traced")
+        if array.is_meta or (
+            _are_functorch_transforms_active() and torch._C._functorch.is_batchedtensor(array)
+        ):
+            raise RuntimeError(f"{what} takes neither meta tensors nor those of torch.vmap")
         if awaits_gradient(array):
             raise RuntimeError(
                 f"{what} has no gradient, but a tensor given to it requires one; "
@@ -129,8 +141,10 @@ class Torch(Library):
 
     def will_write(self, out: Array) -> None:
         self.refuse_gradient(out, "a call with out=")
+
+    def was_written(self, out: Array) -> None:
         # Autograd then notices if it had saved the old values.
-        torch.autograd.graph.increment_version(out)
+        increment_version(out)
 
     def launch(self, like: Array) -> Launch:
         if not like.is_cuda:
@@ -151,4 +165,6 @@ _codes = {dtype: code for code, dtype in DTYPES.items()}
 # Without the C exchange table (PyTorch 2.9 and older) every call takes the general path.
 if (_exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)) is not None:
     for _type in _PLAIN_TYPES:
-        _core.register_type(_type, _codes, _empty_quickly, _is_plain, _exchange, True)
+        _core.register_type(
+            _type, _codes, _empty_quickly, _is_plain, increment_version, _exchange, True
+        )

@@ -11,6 +11,8 @@ import torch
 from ._library import Array, Shape
 from ._operands import SOFTMAXES, Options, one_a_slice
 
+Fused = Callable[..., Array]  # takes the arguments of torch.ops.warpfold.softmax_backward
+
 
 def _widened(tensor: Array) -> Array:
     return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
@@ -50,8 +52,8 @@ class Slices:
             return values.reshape([1 if a in self.axes else n for a, n in enumerate(self.x.shape)])
         # Positions outside every segment, numbered -1 and one past the last, find a zero.
         axis = self.axes[0]
-        zero = values.new_zeros([1 if a == axis else n for a, n in enumerate(values.shape)])
-        return torch.cat([zero, values, zero], axis).index_select(axis, self._segment_of + 1)
+        padded = torch.constant_pad_nd(values, [0, 0] * (values.ndim - 1 - axis) + [1, 1])
+        return padded.index_select(axis, self._segment_of + 1)
 
     def reduce(self, op: str, values: Array, dtype: Any = None, **options: Any) -> Array:
         """Over the positions that count."""
@@ -88,7 +90,7 @@ def _extreme(op: str) -> Callable[[Slices, Array, Array], Array]:
         # A narrower result would tie with its neighbours, so the extreme is found again.
         if y.dtype != slices.x.dtype:
             initial = slices.options.get("initial")
-            y = slices.each(op.removeprefix("abs"), magnitudes.detach(), initial=initial)
+            y = slices.each(op, magnitudes.detach(), initial=initial)
         shares = _share(slices, magnitudes, y, gradient)
         return shares * x.sgn() if op.startswith("abs") else shares
 
@@ -147,35 +149,39 @@ def needs(op: str, options: Options) -> tuple[bool, bool]:
     return bool(needs_x), op not in ("sum", "mean", "sum_squares", "prod", "var", "logsumexp")
 
 
-def _fused(op: str, slices: Slices, y: Array, gradient: Array, dtype: Any, *scaling: Any) -> Array:
-    """One kernel, which cannot be differentiated again. `scaling` is `scales` and `scale`."""
-    arguments = slices.axes, dtype, slices.used, slices.offsets, *scaling
-    return torch.ops.warpfold.softmax_backward(op, y, gradient, *arguments)
+def _may_fuse() -> bool:
+    """The one kernel can be neither differentiated again nor mapped by torch.vmap."""
+    return not (torch.is_grad_enabled() or torch._C._are_functorch_transforms_active())
 
 
-def _of_softmax(op: str, slices: Slices, y: Array, gradient: Array) -> Array:
+def _of_softmax(op: str, slices: Slices, y: Array, gradient: Array, fused: Fused) -> Array:
     """With respect to scale * x + bias."""
-    if not torch.is_grad_enabled():
+    if _may_fuse():
         dtype = torch.promote_types(y.dtype, torch.float32)
-        return _fused(op, slices, y, gradient, dtype, None, None)
+        return fused(op, y, gradient, slices.axes, dtype, slices.used, slices.offsets, None, None)
     y, gradient = _widened(y), slices.masked(_widened(gradient))
     if op == "softmax":
         return y * (gradient - slices.each("sum", y * gradient))
     return gradient - y.exp() * slices.each("sum", gradient)
 
 
-def _of_exponentials(op: str, slices: Slices, y: Array, gradient: Array) -> dict[str, Array]:
+def _of_exponentials(
+    op: str, slices: Slices, y: Array, gradient: Array, fused: Fused
+) -> dict[str, Array]:
     options, x = slices.options, slices.x
     bias, given = options.get("bias"), options.get("scales")
-    scales = None if given is None else one_a_slice(given, tuple(x.shape), slices.axes)
+    scales = (
+        None if given is None else one_a_slice(given, tuple(x.shape), slices.axes, slices.offsets)
+    )
     learnt = {n for n in ("bias", "scales") if n in options and options[n].requires_grad}
     if op == "logsumexp":
         same = {"bias": bias, "scales": scales, "scale": options.get("scale")}
         of_logits = gradient * slices.reduce("softmax", x, _widened(gradient).dtype, **same)
-    elif not learnt and not torch.is_grad_enabled():
-        return {"x": _fused(op, slices, y, gradient, x.dtype, scales, options.get("scale"))}
+    elif not learnt and _may_fuse():
+        arguments = slices.used, slices.offsets, scales, options.get("scale")
+        return {"x": fused(op, y, gradient, slices.axes, x.dtype, *arguments)}
     else:
-        of_logits = _of_softmax(op, slices, y, gradient)
+        of_logits = _of_softmax(op, slices, y, gradient, fused)
     of_logits = slices.masked(of_logits)
 
     found = {}
@@ -194,13 +200,13 @@ def _of_exponentials(op: str, slices: Slices, y: Array, gradient: Array) -> dict
     return found | {"x": of_logits * scales}
 
 
-def gradients(op: str, slices: Slices, y: Array, gradient: Array) -> dict[str, Array]:
+def gradients(op: str, slices: Slices, y: Array, gradient: Array, fused: Fused) -> dict[str, Array]:
     """By the name of the argument that each belongs to."""
     if op in SOFTMAXES:
-        return _of_exponentials(op, slices, y, gradient)
+        return _of_exponentials(op, slices, y, gradient, fused)
     gradient = slices.spread(gradient if op == "sum" else _widened(gradient))
     if op == "logsumexp":
-        return _of_exponentials(op, slices, y, gradient)
+        return _of_exponentials(op, slices, y, gradient, fused)
     of_x = slices.masked(
         _OF_REDUCTIONS[op](slices, None if y is None else slices.spread(y), gradient)
     )

@@ -133,6 +133,8 @@ def reduce(
     the first), unless `start` and `whole` place them, as in `warpfold.partial`.
     """
     axes = _core.reduced_axes(axis, _shard(x).ndim)
+    if options.get("offsets") is not None:
+        raise TypeError("a distributed call takes no offsets; give them to partial, and merge that")
     op = op.lower() if isinstance(op, str) else op
     if isinstance(op, str) and op in ("sum", "logsumexp", *SOFTMAXES):
         result = _differentiable(op, x, axes, group, options)

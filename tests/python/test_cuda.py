@@ -8,7 +8,11 @@ from torch.testing import assert_close
 import warpfold as wf
 
 SPLIT = 1 << 24  # elements: enough for a reduction to need scratch
-PATHS = {"quick": wf.sum, "general": lambda x: wf.sum(x, device="cuda")}
+PATHS = {
+    "quick": wf.sum,
+    "out": lambda x: wf.sum(x, out=x.new_empty(())),
+    "general": lambda x: wf.sum(x, device="cuda"),
+}
 
 
 @pytest.fixture(autouse=True)

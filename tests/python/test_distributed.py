@@ -77,6 +77,8 @@ def check_mismatches(device):
         wfd.reduce(x, "min" if is_odd else "max", 0)
     with pytest.raises(ValueError, match="do not match"):
         wfd.reduce(x, "sum", int(is_odd))
+    with pytest.raises(TypeError, match="no offsets"):
+        wfd.reduce(x, "sum", 0, offsets=[0, 1])
     assert wfd.reduce(x, "sum") == 6 * RANKS
 
 

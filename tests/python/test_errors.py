@@ -1,5 +1,7 @@
 """Bad arguments get an error that names the cause, and nothing is written."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -37,12 +39,15 @@ REFUSED = [
     (lambda: wf.softmax(X, scale=np.nan), ValueError, "scale"),
     (lambda: wf.softmax(X, scale=X), ValueError, "scale"),
     (lambda: wf.softmax(X, bias=np.ma.masked_all(3)), ValueError, "bias has masked"),
+    (lambda: wf.softmax(X, bias=[True, False, True]), ValueError, "bias has dtype bool"),
     (lambda: wf.softmax(X, state=X), TypeError, "state must be a State"),
     (lambda: wf.softmax(X, state=()), TypeError, "state must be a State"),
     (lambda: wf.sum(X, 0, out=[0, 0, 0]), TypeError, "out must be an array"),
     (lambda: wf.sum(X, 0, out=READ_ONLY), ValueError, "read-only"),
     (lambda: wf.sum(X, 0, out=np.empty(2, np.float32)), ValueError, "out has shape"),
     (lambda: wf.sum(X, 0, out=np.empty((1, 3), np.float32)), ValueError, "out has shape"),
+    (lambda: wf.sum(X, 0, keepdims=True, out=np.empty(3)), ValueError, "out has shape"),
+    (lambda: wf.sum(X, 0, out=np.ma.zeros(3)), TypeError, "no mask"),
     (lambda: wf.sum(X, 0, out=np.empty(3), dtype=np.float32), TypeError, "out holds float64"),
     (lambda: wf.sum(X, 0, out=X[0]), ValueError, "overlaps"),
     (lambda: wf.sum(HUGE), ValueError, r"2\^44"),
@@ -62,6 +67,7 @@ REFUSED = [
     (lambda: wf.partial("softmax", X), ValueError, "logsumexp"),
     (lambda: wf.partial("argmax", X, 0, start=-1), ValueError, "start"),
     (lambda: wf.partial("argmax", X, 0, start=(1, 2, 3)), ValueError, "start"),
+    (lambda: wf.Fold(Path("top_two.fold")), TypeError, "source must be the fold's text"),
     (lambda: wf.merge([]), ValueError, "no states"),
     (lambda: wf.merge([X]), TypeError, "State"),
     (lambda: wf.finish(X), TypeError, "State"),

@@ -33,7 +33,7 @@ def test_unsigned_sums_are_signed(x):
     small = (x > 0).to(torch.uint8)
     for got in (
         wf.sum(small),
-        wf.sum(small, device=small.device.type),
+        wf.sum(small, device=small.device.type.upper()),
         wf.finish(wf.partial("sum", small)),
     ):
         assert_close(got, small.sum())
@@ -51,7 +51,7 @@ def test_options_as_tensors_and_lists(x):
 def test_empty_and_scalar_tensors(x):
     assert_close(wf.sum(x[:0], 0), x[:0].sum(0))
     assert_close(wf.softmax(x[:0]), x[:0])
-    assert_close(wf.sum(x[0, 0, 0], device=x.device.type), x[0, 0, 0])
+    assert_close(wf.sum(x[0, 0, 0], device=x.device.type.upper()), x[0, 0, 0])
     assert_close(wf.sum(x[0, 0, 0]), x[0, 0, 0])
     assert wf.sum(x.to("meta"), 1).shape == (5, 7)
 
@@ -74,6 +74,29 @@ def test_out_tells_autograd_of_the_write(x):
     assert wf.sum(x, 0, out=saved) is saved
     with pytest.raises(RuntimeError, match="modified by an inplace"):
         loss.backward()
+
+
+def test_out(x):
+    out, kept = torch.empty_like(x[0]).double(), torch.nn.Parameter(x[:1] * 0)
+    assert wf.sum(x, 0, out=out) is out
+    assert_close(out, x.double().sum(0))
+    with torch.no_grad():
+        assert_close(wf.max(x, 0, keepdims=True, out=kept), x.amax(0, True))
+    with pytest.raises(ValueError, match="out has shape"):
+        wf.sum(x, 0, out=kept.detach())
+    assert out._version == kept._version == 1
+
+
+def test_inference_mode_and_autocast(x):
+    with torch.inference_mode():
+        probabilities = wf.softmax(x.clone().requires_grad_(), out=torch.empty_like(x))
+        assert probabilities.is_inference() and wf.sum(x).is_inference()
+    assert_close(wf.sum(probabilities, -1), torch.ones_like(x[..., 0]))
+    with torch.autocast(x.device.type, torch.bfloat16):
+        half = x.half().requires_grad_()
+        total = wf.segment("sum", half, [0, 5])
+        total.backward(torch.ones_like(total))
+    assert total.dtype == torch.float16 and (half.grad == 1).all()
 
 
 def test_tensors_that_cannot_be_read(x):
@@ -121,6 +144,15 @@ def test_any_dlpack_producer(x):
     assert_close(wf.finish(wf.partial("sum", WithNamespace(x), 0)), x.sum(0))
 
 
+def test_a_producer_beside_an_awkward_array(monkeypatch, rng):
+    monkeypatch.setattr(_tiles, "TILE", 16)
+    values = rng.standard_normal((5, 40))
+    x, bias = WithNamespace(torch.from_numpy(values)), values.astype(">f8")
+    assert_close(wf.softmax(x, bias=bias), (2 * x.array).softmax(1))
+    assert_close(wf.finish(wf.partial("logsumexp", x, 1, bias=bias)), (2 * x.array).logsumexp(1))
+    assert_allclose(wf.softmax(bias, bias=x), (2 * x.array).softmax(1))
+
+
 def test_a_producers_memory_is_let_go():
     array = np.ones(5)
     alive = weakref.ref(array)
@@ -147,5 +179,7 @@ def test_jax(rng, torch_device):
     for transform in (jax.jit, jax.grad):
         with pytest.raises(TypeError, match="concrete"):
             transform(wf.sum)(x)
+        with pytest.raises(TypeError, match="concrete"):
+            transform(lambda initial: wf.sum(x, initial=initial))(1.0)
     with pytest.raises(TypeError, match="out must be"):
         wf.softmax(x, out=x)

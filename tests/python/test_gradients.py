@@ -1,14 +1,18 @@
 """Autograd, torch.compile and PyTorch's other transforms."""
 
 import math
+import subprocess
+import sys
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
 from torch.testing import assert_close
 
 import warpfold as wf
+import warpfold.torch_ops
 
 EXPONENTIALS = ["logsumexp", "softmax", "log_softmax"]
 CALLS = [
@@ -99,6 +103,56 @@ def test_ties_share_equally(torch_device):
     assert_close(gradient_of(wf.absmax, x), x.new_tensor([0, 1, 1, -1, 1]) / 4)
 
 
+def test_an_initial_that_wins_takes_the_gradient(leaf):
+    x = leaf(4, dtype=torch.float32)
+    for dtype in (None, torch.float64):
+        assert not gradient_of(partial(wf.absmax, initial=-9, dtype=dtype), x).any()
+        assert not gradient_of(lambda x, t=dtype: wf.norm(x[:0], ord=math.inf, dtype=t), x).any()
+
+
+def test_options_mean_the_same_under_autograd(leaf):
+    x = leaf(3)
+    for where in (np.ma.array([True] * 3, mask=[0, 1, 0]), np.array([True, False, True])[::-1]):
+        assert_close(wf.sum(x, where=where), x[0] + x[2])
+    assert_close(wf.softmax(x, bias=np.ones(3, ">f8")), x.softmax(0))
+    with pytest.raises(ValueError, match="bias has dtype bool"):
+        wf.softmax(x, bias=np.ones(3, bool))
+
+
+@each_call
+def test_the_operator_gives_the_gradients_of_eager_mode(leaf, op, options):
+    class Dispatched(torch.Tensor):
+        pass
+
+    def loss(x):
+        return finite(getattr(wf, op)(x, 1, where=x > -1, **options)) ** 2
+
+    x = leaf(3, 4)
+    got = gradient_of(lambda x: loss(x.as_subclass(Dispatched)), x)
+    assert_close(got.as_subclass(torch.Tensor), gradient_of(loss, x))
+
+
+def test_the_softmaxes_take_one_kernel_backward(leaf, monkeypatch):
+    quick, ops = wf._core.quick, []
+
+    def recorded(*call):
+        ops.extend(result[0] for result in call[-1])
+        return quick(*call)
+
+    results = [wf.softmax(leaf(3, 4), scale=0.5), wf.log_softmax(leaf(3, 4))]
+    monkeypatch.setattr(wf._core, "quick", recorded)
+    for y in results:
+        y.backward(torch.ones_like(y))
+    assert ops == ["softmax_backward", "log_softmax_backward"]
+
+
+def test_gradients_that_have_no_memory(leaf):
+    x = leaf(4)
+    assert not gradient_of(lambda x: wf.softmax(x).sgn(), x).any()
+    got = torch.autograd.functional.jacobian(wf.softmax, x, vectorize=True)
+    assert_close(got, torch.autograd.functional.jacobian(lambda x: x.softmax(0), x))
+
+
 @pytest.mark.parametrize("values", [[2.0, 0, 3], [2.0, 0, 0], [0.0, 0, 0]])
 def test_zeros(torch_device, values):
     x = torch.tensor(values, dtype=torch.float64, device=torch_device, requires_grad=True)
@@ -154,8 +208,10 @@ def test_forward_mode_raises(leaf):
         torch.func.jvp(wf.sum, (x,), (x,))
 
 
-def test_function_transforms(leaf):
+def test_function_transforms(leaf, top_two):
     x = leaf(3, 4).detach()
+    with pytest.raises(RuntimeError, match=r"torch\.vmap"):
+        torch.vmap(top_two)(x)
     assert_close(torch.vmap(wf.logsumexp)(x), x.logsumexp(1))
     assert_close(torch.func.grad(wf.norm)(x), x / x.norm())
     assert_close(torch.vmap(torch.func.grad(wf.logsumexp))(x), x.softmax(1))
@@ -168,9 +224,10 @@ def test_function_transforms(leaf):
     assert_close(traced(x + 1), (x + 1).sum(0))
 
 
-@pytest.mark.parametrize("op", ["sum", "prod", "max", "std", "norm", "argmax", *EXPONENTIALS])
+@pytest.mark.parametrize(
+    "op", ["sum", "mean", "prod", "min", "max", "var", "std", "norm", "argmax", *EXPONENTIALS]
+)
 def test_opcheck(leaf, op):
-    wf.sum(leaf(1))  # registers the operators
     x = leaf(4, 3, 2, dtype=torch.float32).detach().permute(2, 0, 1).requires_grad_()
     mask = torch.tensor([True, False, True], device=x.device)
     options = mask, *[None] * 7, False, False, False
@@ -199,9 +256,31 @@ def test_compile_whole_graph_with_any_batch_size(leaf):
         assert_close(*(torch.autograd.grad(y, (x, bias)) for y in (got, want)))
 
 
+def test_compile_with_a_changing_temperature(leaf):
+    def function(x, temperature):
+        return wf.softmax(x, scale=1 / temperature)
+
+    compiled, x = torch.compile(function, fullgraph=True, backend="aot_eager"), leaf(2, 5)
+    for step in range(1, 13):  # more than torch.compile would compile afresh
+        assert_close(compiled(x, step / 10), (x * 10 / step).softmax(1))
+
+
+def test_an_exported_program_loads_in_another_process(tmp_path):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return wf.sum(x, 1)
+
+    torch.export.save(torch.export.export(Model(), (torch.ones(2, 3),)), tmp_path / "model.pt2")
+    script = """import sys, torch, warpfold.torch_ops
+print(torch.export.load(sys.argv[1]).module()(torch.ones(2, 3)).tolist())"""
+    command = [sys.executable, "-c", script, tmp_path / "model.pt2"]
+    assert subprocess.check_output(command, text=True) == "[3.0, 3.0]\n"
+
+
 @pytest.mark.filterwarnings("error:Dynamo does not know")
-def test_folds_and_states_run_between_compiled_graphs(leaf, top_two):
+def test_folds_and_states_run_between_compiled_graphs(leaf, top_two, entropy):
     def function(x):
+        x = x + entropy(x, params={"scale": 2})
         return top_two(x + 1).second * wf.finish(wf.merge([wf.partial("var", 2 * x)]))
 
     x = leaf(3, 4).detach()

@@ -8,8 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import torch
+
 import warpfold
 import warpfold.distributed
+import warpfold.torch_ops
 
 
 def signature(function):
@@ -34,6 +37,8 @@ def interface():
             if member in ("__init__", "__call__") or not member.startswith("_"):
                 found = getattr(value, member, None)
                 yield f"{name}.{member}{signature(found) if callable(found) else ''}"
+    for operator in (torch.ops.warpfold.reduce, torch.ops.warpfold.softmax_backward):
+        yield str(operator.default._schema)  # exported programs hold these
 
 
 def test_signatures_are_as_recorded():

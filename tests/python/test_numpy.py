@@ -5,13 +5,14 @@ import sys
 import threading
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import warpfold as wf
-from warpfold import _tiles
+from warpfold import _call, _tiles
 
 
 def peak_bytes(function):
@@ -46,6 +47,20 @@ def test_out(device):
     assert_array_equal(out, [2, 2, 2])
     assert wf.softmax(x, 0, out=x, device=device) is x
     assert (x == 0.5).all()
+    scalar, column = np.zeros(()), np.zeros((2, 1), np.int32)
+    assert wf.sum(x, out=scalar, device=device) is scalar and scalar == 3
+    assert wf.count_nonzero(x, 1, keepdims=True, out=column, device=device) is column
+    assert_array_equal(column, [[3], [3]])
+    assert_array_equal(wf.segment("sum", x, np.array([0, 1, 1, 3]), 1, out=x * 0)[1], [0.5, 0, 1])
+
+
+def test_ordinary_calls_stay_in_the_extension(monkeypatch, top_two, entropy):
+    monkeypatch.delattr(_call, "_hand_over")
+    x, out = np.ones((2, 3)), np.zeros(3)
+    assert wf.sum(x, 0, out=out, where=x > 0, device="cpu").tolist() == [2, 2, 2]
+    assert entropy(x, axis=0, params={"scale": 1}, out=out) == pytest.approx(np.log(2))
+    total, top = wf.reduce(x, ["sum", top_two])
+    assert (total, top.second_index, type(top.first)) == (6, 1, np.float64)
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0), (2, 1, 0)])
@@ -114,6 +129,28 @@ def test_awkward_segments_and_states(monkeypatch, rng, awkward, op):
         assert_allclose(wf.finish(wf.partial(op, awkward(x), 0, start=100)), want, 1e-12, 1e-13)
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("op", ["sum", "max", "var", "logsumexp"])
+def test_states_of_awkward_segments(monkeypatch, rng, awkward, op, axis):
+    monkeypatch.setattr(_tiles, "TILE", 16)
+    x = rng.standard_normal((90, 3)).swapaxes(0, axis)
+    options = {"offsets": np.array([2, 5, 5, 9, 50, 51, 60, 60, 88]), "where": x > -1}
+    if op == "logsumexp":
+        options |= {"scale": np.arange(1.0, 9)[:, None].swapaxes(0, axis), "bias": x / 2}
+    want = wf.partial(op, x, axis, **options)
+    got = wf.partial(op, awkward(x), axis, **{name: awkward(v) for name, v in options.items()})
+    assert got.header == want.header
+    assert_allclose(wf.finish(wf.merge([got, want])), wf.finish(wf.merge([want, want])), 1e-12)
+
+
+def test_awkward_segments_and_explanations_take_bounded_memory(awkward):
+    x, offsets = awkward(np.ones((2000, 4000), np.float32)), [0, 3, 10, 1900, 2000]
+    assert peak_bytes(lambda: wf.segment("sum", x, offsets)) < x.nbytes / 10
+    assert peak_bytes(lambda: wf.partial("sum", x, 0, offsets=offsets)) < x.nbytes / 10
+    assert peak_bytes(lambda: wf.explain("softmax", x, bias=x)) < x.nbytes / 100
+    assert wf.explain("sum", x.T, 0) == wf.explain("sum", x.astype(np.float32).T, 0)
+
+
 @pytest.mark.parametrize("axis", [None, 0, 1])
 def test_awkward_arrays_take_bounded_memory(awkward, axis):
     x = awkward(np.ones((2000, 4000), np.float32))
@@ -159,6 +196,25 @@ def test_a_scale_for_each_slice(rng, device):
     assert_allclose(wf.softmax(x, scale=scales, device=device), want)
 
 
+def test_a_scale_for_each_segment_whatever_the_other_lengths(rng):
+    x, scales = rng.standard_normal((2, 5)), np.array([1.0, 2])  # two rows, and two segments
+    want = np.hstack([wf.softmax(x[:, :3]), wf.softmax(2 * x[:, 3:])])
+    for offsets in ([0, 3, 5], np.array([0, 3, 5])):
+        assert_allclose(wf.segment("softmax", x, offsets, 1, scale=scales), want)
+
+
+def test_many_threads(rng, top_two):
+    x = rng.standard_normal((64, 5000))
+
+    def work(rows):
+        part = x[: 2 + rows % 60]
+        merged = wf.merge([wf.partial("var", row) for row in (part[:1], part[1:])])
+        return wf.sum(part), top_two(part).second, wf.finish(merged), wf.softmax(part)[-1, -1]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(200))) == list(map(work, range(200)))
+
+
 def test_devices():
     x = np.arange(12, dtype=np.float32).reshape(3, 4)[::-1].T
     assert wf.devices()[0] == wf.devices()[0].name == "cpu"
@@ -189,19 +245,21 @@ def test_the_gil_is_released():
     assert marks[1] > marks[0]
 
 
-def test_calls_leak_nothing():
-    x, mask = np.ones((3, 300)), np.ones(300, bool)
+def test_calls_leak_nothing(top_two):
+    x, mask, out = np.ones((3, 300)), np.ones(300, bool), np.empty(300)
 
     def calls():
         for _ in range(300):
             wf.sum(x.T[None], 0, where=mask[:, None])
             wf.reduce(x, ["min", "max"], where=mask)
-            wf.reduce(x, ["min", "max"], 0, where=mask, device="cpu")
+            wf.reduce(x, ["min", "max"], 0, where=mask, device="CPU")  # the general path
+            wf.sum(x, 0, out=out, device="cpu")
+            top_two(x), top_two(x, axis=0, where=mask)
             wf.finish(wf.merge([wf.State.from_bytes(wf.partial("var", x, 0).to_bytes())] * 2))
             with pytest.raises(ValueError, match="axis"):
                 wf.sum(x, (0, 300))
         gc.collect()
-        return sys.getallocatedblocks(), sys.getrefcount(x), sys.getrefcount(mask)
+        return sys.getallocatedblocks(), *map(sys.getrefcount, (x, mask, out))
 
     before, after = calls(), calls()
     assert after[0] - before[0] < 100

@@ -60,6 +60,18 @@ def test_softmax_by_a_merged_state(rng, device, scale):
     )
 
 
+def test_an_array_of_scales_goes_with_its_state(rng):
+    x, scale = rng.standard_normal((4, 50)), np.array([1.0, 2, 3, 4])
+    state = wf.partial("logsumexp", x, 1, scale=scale)
+    assert_allclose(wf.softmax(x, state=state), wf.softmax(x, scale=scale))
+    loaded = wf.State.from_bytes(state.to_bytes(), scale=scale)
+    assert_allclose(wf.finish(wf.merge([loaded, state])), wf.finish(state) + np.log(2))
+    with pytest.raises(ValueError, match="different scales"):
+        wf.merge([state, wf.partial("logsumexp", x, 1, scale=2 * scale)])
+    saved = wf.partial("logsumexp", x, scale=2).to_bytes()
+    assert_allclose(wf.finish(wf.State.from_bytes(saved, scale=2)), wf.logsumexp(2 * x))
+
+
 def test_states_pickle_and_save(rng):
     x = rng.standard_normal((50, 4))
     state = merged("std", x, correction=1)
@@ -116,6 +128,36 @@ def test_a_fold_with_parameters(entropy, rng, device):
     assert_allclose(wf.finish(wf.State.from_bytes(saved, fold=entropy, params=params)), want)
     with pytest.raises(TypeError, match="scale"):
         entropy(x, params={"temperature": 2})
+    with pytest.raises(TypeError, match="scale must be a real number"):
+        entropy(x, params={"scale": 1j})
+    with pytest.raises(ValueError, match="from_bytes as fold"):
+        wf.finish(wf.State.from_bytes(saved))
+
+
+def test_a_state_keeps_the_parameters_it_was_made_with(entropy):
+    x, params = np.arange(5.0), {"scale": 0.5}
+    state, want = wf.partial(entropy, x, params=params), entropy(x, params=params)
+    params["scale"] = 2
+    assert wf.finish(state) == pytest.approx(want)
+    with pytest.raises(ValueError, match="different params"):
+        wf.merge([state, wf.partial(entropy, x, params=params)])
+
+
+COUNT_AND_SUM = """#define STATE(FIELD, ARRAY) FIELD(wf_i64, n) FIELD(wf_real, sum)
+#define RESULTS(FIELD) FIELD(wf_i64, n) FIELD(wf_real, sum)
+WF_FN state identity(params p) { state s = {0, 0}; return s; }
+WF_FN state step(state s, item e, params p) { s.n += 1; s.sum += e.x; return s; }
+WF_FN state merge(state a, state b, params p) { a.n += b.n; a.sum += b.sum; return a; }
+WF_FN results finish(state s, params p) { results r = {s.n, s.sum}; return r; }
+"""
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_dtype_is_that_of_a_folds_real_results(order, device):
+    fold, x = wf.Fold(COUNT_AND_SUM), np.array([1, 2**-30], f"{order}f4")
+    assert fold(x, dtype=np.float64, device=device) == (2, 1 + 2**-30)
+    out = np.zeros((), np.int64), np.zeros((), np.float64)
+    assert fold(x, out=out, device=device) == (2, 1 + 2**-30)
 
 
 COUNT_ABOVE = """#define STATE(FIELD, ARRAY) FIELD(wf_i64, count)

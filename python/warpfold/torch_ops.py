@@ -1,8 +1,11 @@
 """warpfold as operators of torch.library, for autograd, torch.compile and other transforms.
 
-What torch.compile traces on the way to an operator must not call the extension.
+A call imports this module when it needs it. Import it yourself only to load an exported program.
 """
 
+# What torch.compile traces on the way to an operator must not call the extension.
+
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,8 +13,11 @@ import torch
 from . import _call, _core, _operands, _torch, _torch_gradients
 from ._call import Call, Result
 from ._dtypes import DEFAULT, code_of
-from ._library import Array, View
+from ._library import Array, View, library_of
+from ._numpy import is_masked
 from ._operands import SOFTMAXES, Options
+
+__all__: list[str] = []
 
 _TENSORS = ("where", "bias", "scales", "offsets")
 _SCALARS = ("scale", "initial", "correction", "ord")
@@ -29,7 +35,7 @@ def _tensors(call: Call) -> list[Array]:
 def is_needed(call: Call) -> bool:
     if torch.compiler.is_dynamo_compiling():
         return True
-    return _torch.is_observed() or any(map(_torch.needs_dispatcher, _tensors(call)))
+    return _torch.is_observed() or any(map(_torch.needs_operator, _tensors(call)))
 
 
 def apply(call: Call) -> list[Array]:
@@ -44,12 +50,34 @@ def apply(call: Call) -> list[Array]:
 def _as_tensor(name: str, value: Any, x: Array) -> Array:
     if value is None or isinstance(value, torch.Tensor):
         return value
-    is_real = name in ("bias", "scales")
-    dtype = torch.promote_types(x.dtype, torch.float32) if is_real else None
-    return torch.as_tensor(value, dtype=dtype, device=x.device)
+    if torch.compiler.is_dynamo_compiling() and not is_masked(value):
+        tensor = torch.as_tensor(value, device=x.device)
+        if name not in ("bias", "scales") or tensor.dtype == torch.bool or tensor.is_complex():
+            return tensor
+        dtype = torch.promote_types(x.dtype, torch.float32)
+        return torch.as_tensor(value, dtype=dtype, device=x.device)
+    return _from_elsewhere(name, value, x)
 
 
-def _entry() -> Any:
+@_call.untraced
+def _from_elsewhere(name: str, value: Any, x: Array) -> Array:
+    array = _operands.adopt_array(name, value, x)
+    if isinstance(array, torch.Tensor):
+        return array
+    library = library_of(array)
+    return _torch.LIBRARY.from_numpy(library.to_numpy(library.convert_if_needed(array)), x)
+
+
+def _is_eager(*tensors: Array) -> bool:
+    """Whether autograd alone is watching, so that the dispatcher and its cost can be spared."""
+    if torch.compiler.is_dynamo_compiling() or _torch.is_observed():
+        return False
+    return all(tensor is None or _torch.is_ordinary(tensor) for tensor in tensors)
+
+
+def _entry(*tensors: Array) -> Any:
+    if _is_eager(*tensors):
+        return _Eager.apply
     if not torch.compiler.is_dynamo_compiling():
         transforms = torch._C._functorch.get_interpreter_stack() or ()
         if any(t.key() == torch._C._functorch.TransformType.Grad for t in transforms):
@@ -57,14 +85,16 @@ def _entry() -> Any:
     return torch.ops.warpfold.reduce
 
 
+def _varies(scale: Any) -> bool:
+    """Whether torch.compile has seen this number change. As an operator's argument it would be
+    fixed, and each new temperature compiled afresh."""
+    if not torch.compiler.is_dynamo_compiling() or not isinstance(scale, (int, float)):
+        return False
+    return not torch.fx.experimental.symbolic_shapes.has_static_value(scale)
+
+
 def _apply_one(call: Call, result: Result) -> Array:
     x, out, given = call.x, result.out, dict(result.options)
-    scale: Any = given.get("scale")
-    if isinstance(scale, (torch.Tensor, list, tuple)) or (hasattr(scale, "ndim") and scale.ndim):
-        given["scales"] = given.pop("scale")
-    tensors = [_as_tensor(name, given.get(name), x) for name in _TENSORS]
-    scalars = [None if given.get(n) is None else _operands.number(n, given[n]) for n in _SCALARS]
-    flags = [bool(given.get(name)) for name in _FLAGS]
     dtype = result.dtype
     if out is not None and not isinstance(out, torch.Tensor):
         raise TypeError(f"out must be a tensor, not {type(out).__name__}")
@@ -72,13 +102,22 @@ def _apply_one(call: Call, result: Result) -> Array:
         dtype = out.dtype
     elif dtype is not None and not isinstance(dtype, torch.dtype):
         dtype = _torch.DTYPES[code_of(dtype)]
+    scale: Any = given.get("scale")
+    if isinstance(scale, (torch.Tensor, list, tuple)) or (hasattr(scale, "ndim") and scale.ndim):
+        given["scales"] = given.pop("scale")
+    elif _varies(scale) and scale > 0:
+        real = torch.float64 if torch.float64 in (x.dtype, dtype) else torch.float32
+        given["scales"] = x.new_ones((), dtype=real) * given.pop("scale")
+    tensors = [_as_tensor(name, given.get(name), x) for name in _TENSORS]
+    scalars = [None if given.get(n) is None else _operands.number(n, given[n]) for n in _SCALARS]
+    flags = [bool(given.get(name)) for name in _FLAGS]
     if torch.compiler.is_dynamo_compiling():
         named = range(x.ndim) if call.axis is None else call.axis
         axes = list(named) if isinstance(named, (range, tuple, list)) else [named]
     else:
         axes = list(_core.reduced_axes(call.axis, x.ndim))
     settings = result.op, axes, bool(call.keepdims), dtype, call.device
-    y = _entry()(x, *settings, *tensors, *scalars, *flags)
+    y = _entry(x, *tensors)(x, *settings, *tensors, *scalars, *flags)
     if out is None:
         return y
     if out.dtype != y.dtype:
@@ -88,7 +127,7 @@ def _apply_one(call: Call, result: Result) -> Array:
     return out.copy_(y)
 
 
-def _options(values: tuple[Any, ...]) -> Options:
+def _options(values: Sequence[Any]) -> Options:
     pairs = zip(_OPTIONS, values, strict=True)
     return {name: value for name, value in pairs if value is not None}
 
@@ -116,17 +155,21 @@ def _empty_result(
     return torch.empty_permuted(list(lengths.values()), layout, dtype=dtype, device=x.device)
 
 
+def _execute(call: Call) -> Array:
+    return (_core.quick(*call) or _call.execute(call))[0]
+
+
 def _reduce(
     x: Array, op: str, axis: list[int], keepdims: bool, dtype: Any, device: Any, *values: Any
 ) -> Array:
     out = _empty_result(x, op, axis, keepdims, dtype, device, *values)
-    _call.execute(Call(x, axis, keepdims, device, [Result(op, _options(values), None, out)]))
+    _execute(Call(x, axis, keepdims, device, [Result(op, _options(values), None, out)]))
     return out
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
     x, ctx.op, axis, _, _, _, *values = inputs
-    options = _options(tuple(values))
+    options = _options(values)
     ctx.axes = _core.reduced_axes(list(axis), x.ndim)
     ctx.scalars = {name: options[name] for name in options if name not in _TENSORS}
     needs_x, needs_y = _torch_gradients.needs(ctx.op, options)
@@ -138,12 +181,28 @@ def _backward(ctx: Any, gradient: Array) -> tuple[Array, ...]:
     x, y, *tensors = ctx.saved_tensors
     options = ctx.scalars | {n: t for n, t in zip(_TENSORS, tensors, strict=True) if t is not None}
     slices = _torch_gradients.Slices(x, ctx.axes, options, _reduce_again)
-    found = _torch_gradients.gradients(ctx.op, slices, y, gradient)
+    found = _torch_gradients.gradients(ctx.op, slices, y, gradient, _fused)
     return found["x"], *[None] * 5, *map(found.get, _OPTIONS)
 
 
 def _reduce_again(op: str, x: Array, axes: tuple[int, ...], options: Options, dtype: Any) -> Array:
-    return _apply_one(Call(x, axes, True, None, []), Result(op, options, dtype))
+    return _call.perform(Call(x, axes, True, None, [Result(op, options, dtype)]))[0]
+
+
+def _fused(op: str, y: Array, gradient: Array, *arguments: Any) -> Array:
+    function = _softmax_backward if _is_eager(y, gradient) else torch.ops.warpfold.softmax_backward
+    return function(op, y, gradient, *arguments)
+
+
+class _Eager(torch.autograd.Function):  # type: ignore[misc]
+    backward = staticmethod(_backward)
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> Array:
+        x, op, axis, keepdims, dtype, device, *values = arguments
+        y = _execute(Call(x, axis, keepdims, device, [Result(op, _options(values), dtype)]))
+        _save(ctx, arguments, y)
+        return y
 
 
 class _UnderTransforms(torch.autograd.Function):  # type: ignore[misc]
@@ -172,9 +231,8 @@ def _batched(info: Any, dims: Any, x: Array, op: str, axis: list[int], *rest: An
             continue
         tensor = values[index][None] if dim is None else values[index].movedim(dim, 0)
         if name == "scales":
-            tensor = _operands.one_a_slice(
-                tensor, (len(tensor), *x.shape[1:]), tuple(a + 1 for a in axes)
-            )
+            shape, offsets = (len(tensor), *x.shape[1:]), _options(values).get("offsets")
+            tensor = _operands.one_a_slice(tensor, shape, tuple(a + 1 for a in axes), offsets)
         values[index] = tensor[(slice(None), *[None] * (x.ndim - tensor.ndim))]
     return torch.ops.warpfold.reduce(x, op, [a + 1 for a in axes], *settings, *values), 0
 
@@ -191,7 +249,7 @@ def _softmax_backward(
     out = _empty_gradient(op, y, gradient, axes, dtype)
     options = dict(zip(("where", "offsets", "scales", "scale"), values, strict=True))
     result = Result(f"{op}_backward", options | {"second": gradient}, None, out)
-    _call.execute(Call(y, axes, False, None, [result]))
+    _execute(Call(y, axes, False, None, [result]))
     return out
 
 
