@@ -89,6 +89,8 @@ WF_FN WF_NAME(state) WF_NAME(absorb)(WF_NAME(state) s, WF_RUN run, int length) {
   return s;
 }
 
+#elif WF_TERM_T == WF_T_BF16
+#include "fold/exact_bins_bf16.h"
 #else
 #include "fold/exact_bins.h"
 #endif
