@@ -193,8 +193,8 @@ typedef struct {
   WF_REAL all, peak;
 } WF_NAME(totals);
 
-WF_FN WF_NAME(totals) WF_NAME(totals_of)(WF_NAME(state) s, wf_params p) {
-  WF_NAME(totals) totals = {0, 0};
+WF_FN WF_REAL WF_NAME(sum_of_terms)(WF_NAME(state) s) {
+  WF_REAL sum = 0;
   wf_u64 carry = 0;
   // Word i of bin k stands at place i - k. Places below -1 are beyond the precision.
   WF_UNROLL
@@ -202,18 +202,28 @@ WF_FN WF_NAME(totals) WF_NAME(totals_of)(WF_NAME(state) s, wf_params p) {
     WF_UNROLL
     for (int k = 0; k < WF_BINS; k++)
       if (place + k >= 0 && place + k < WF_BINS) carry += s.word[k * WF_BINS + place + k];
-    if (place >= -1)
-      totals.all = WF_MATH(fma)((WF_REAL)(wf_u32)carry, WF_POWER_OF_TWO(32 * place), totals.all);
+    if (place >= -1) sum = WF_MATH(fma)((WF_REAL)(wf_u32)carry, WF_POWER_OF_TWO(32 * place), sum);
     carry >>= 32;
   }
-  WF_NAME(place) place = WF_NAME(place_of)(s.peak, p);
-  totals.peak = WF_NAME(real_weight)(place.fraction) * WF_POWER_OF_TWO(place.power & 31);
+  return sum;
+}
+
+WF_FN WF_NAME(totals) WF_NAME(totals_of)(WF_NAME(state) s, wf_params p) {
+  WF_NAME(totals)
+  totals = {WF_NAME(sum_of_terms)(s), WF_NAME(term_at)(WF_NAME(place_of)(s.peak, p))};
   return totals;
 }
 
-WF_FN WF_REAL WF_NAME(log_of_sum)(WF_NAME(state) s, wf_params p) {
-  WF_NAME(totals) totals = WF_NAME(totals_of)(s, p);
+WF_FN bool WF_NAME(has_total)(WF_NAME(state) s, wf_params p) {
+  return WF_MATH(abs)(s.peak) < WF_INFINITY && WF_NAME(scale_is_valid)(p);
+}
+
+WF_FN WF_REAL WF_NAME(log_of_sum)(WF_NAME(totals) totals) {
   return WF_NAME(logarithm)(WF_NAME(quotient)(totals.all, totals.peak));
+}
+
+WF_FN WF_REAL WF_NAME(logsumexp)(WF_REAL peak, WF_NAME(totals) totals, wf_params p) {
+  return WF_NAME(flushed)(WF_NAME(scale_add)(peak, WF_NAME(rate)(p), WF_NAME(log_of_sum)(totals)));
 }
 
 WF_FN wf_number WF_NAME(result)(WF_REAL x, wf_params p) {
@@ -226,10 +236,9 @@ WF_FN wf_number WF_NAME(result)(WF_REAL x, wf_params p) {
 }
 
 WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  WF_REAL x = s.peak;
-  if (WF_MATH(abs)(x) < WF_INFINITY)
-    x = WF_NAME(flushed)(WF_NAME(scale_add)(x, WF_NAME(rate)(p), WF_NAME(log_of_sum)(s, p)));
-  return WF_NAME(result)(WF_NAME(scale_is_valid)(p) ? x : WF_NAN, p);
+  WF_REAL x = WF_NAME(scale_is_valid)(p) ? s.peak : WF_NAN;
+  if (WF_NAME(has_total)(s, p)) x = WF_NAME(logsumexp)(s.peak, WF_NAME(totals_of)(s, p), p);
+  return WF_NAME(result)(x, p);
 }
 
 // `factor` is 1 / sum, or for log_softmax its logarithm. A softmax is `vanished`, which is 0 or
@@ -238,19 +247,27 @@ typedef struct {
   WF_REAL peak, factor, floor, vanished;
 } WF_NAME(scaler);
 
-WF_FN WF_NAME(scaler) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
-  WF_NAME(scaler) scaler = {s.peak, WF_NAN, WF_INFINITY, WF_NAN};
-  if (!(WF_MATH(abs)(s.peak) < WF_INFINITY && WF_NAME(scale_is_valid)(p))) return scaler;
+WF_FN WF_NAME(scaler) WF_NAME(nan_scaler)(WF_REAL peak) {
+  WF_NAME(scaler) scaler = {peak, WF_NAN, WF_INFINITY, WF_NAN};
+  return scaler;
+}
+
+WF_FN WF_NAME(scaler) WF_NAME(scaler_of)(WF_REAL peak, WF_NAME(totals) totals) {
+  WF_NAME(scaler) scaler = WF_NAME(nan_scaler)(peak);
 #if WF_VARIANT & WF_SOFTMAX_LOG
-  scaler.factor = 0 - WF_NAME(log_of_sum)(s, p);
+  scaler.factor = 0 - WF_NAME(log_of_sum)(totals);
 #else
-  WF_NAME(totals) totals = WF_NAME(totals_of)(s, p);
   scaler.factor = WF_NAME(quotient)(totals.peak, totals.all);
   WF_WORD field = WF_MATH(bits)(scaler.factor) >> WF_FRACTION_BITS;
   scaler.floor = WF_FROM_BITS(WF_MATH(bits)(WF_ROUNDER) + 1 - field);
   scaler.vanished = 0;
 #endif
   return scaler;
+}
+
+WF_FN WF_NAME(scaler) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
+  if (!WF_NAME(has_total)(s, p)) return WF_NAME(nan_scaler)(s.peak);
+  return WF_NAME(scaler_of)(s.peak, WF_NAME(totals_of)(s, p));
 }
 
 WF_FN wf_number WF_NAME(map)(WF_NAME(scaler) scaler, WF_ITEM item, wf_params p) {

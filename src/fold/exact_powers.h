@@ -62,20 +62,29 @@ WF_FN bool WF_NAME(all_are_near)(WF_REAL peak, WF_REAL slope) {
   return WF_MATH(abs)(peak * slope) < WF_NEAR / 2;
 }
 
+WF_FN wf_u32 WF_NAME(whole_power)(WF_REAL rounded) {
+  return (wf_u32)(WF_MATH(bits)(rounded) - WF_MATH(bits)(WF_ROUNDER));
+}
+
+WF_FN WF_NAME(place) WF_NAME(near_place)(WF_REAL value, WF_REAL slope) {
+  WF_REAL rounded = WF_NAME(near_power)(value, slope);
+  WF_NAME(place)
+  place = {WF_NAME(whole_power)(rounded), WF_NAME(near_fraction)(value, slope, rounded)};
+  return place;
+}
+
 WF_FN WF_NAME(place) WF_NAME(place_of)(WF_REAL value, wf_params p) {
   WF_REAL slope = WF_NAME(slope)(p), product = WF_NAME(scale_add)(value, slope, 0);
-  WF_REAL rounded = WF_NAME(near_power)(value, slope);
-  WF_NAME(place) place = {0, WF_NAME(near_fraction)(value, slope, rounded)};
+  WF_NAME(place) place = WF_NAME(near_place)(value, slope);
   if (!(WF_MATH(abs)(product) < WF_NEAR)) {
     // Further out still, neighbouring values are too far apart to meet in any sum.
     bool alone = !(WF_MATH(abs)(product) < WF_POWER_OF_TWO(WF_FRACTION_BITS + 10));
     wf_i64 whole = (wf_i64)(alone ? 0 : product);
     WF_REAL rest = alone ? 0 : (product - (WF_REAL)whole) + WF_MATH(fma)(value, slope, -product);
-    rounded = rest + WF_PLACER;
-    place.power = (wf_u32)whole;
+    WF_REAL rounded = rest + WF_PLACER;
+    place.power = (wf_u32)whole + WF_NAME(whole_power)(rounded);
     place.fraction = rest + (WF_PLACER - rounded);
   }
-  place.power += (wf_u32)(WF_MATH(bits)(rounded) - WF_MATH(bits)(WF_ROUNDER));
   return place;
 }
 
@@ -89,8 +98,10 @@ WF_FN WF_WORD WF_NAME(weight)(WF_REAL fraction) {
   return WF_MATH(bits)(WF_NAME(raised_weight)(fraction)) & (((WF_WORD)1 << WF_FRACTION_BITS) - 1);
 }
 
-WF_FN WF_REAL WF_NAME(real_weight)(WF_REAL fraction) {
-  return WF_NAME(raised_weight)(fraction) - WF_POWER_OF_TWO(WF_FRACTION_BITS);
+// A term in the unit of its bin.
+WF_FN WF_REAL WF_NAME(term_at)(WF_NAME(place) place) {
+  WF_REAL weight = WF_NAME(raised_weight)(place.fraction) - WF_POWER_OF_TWO(WF_FRACTION_BITS);
+  return weight * WF_POWER_OF_TWO(place.power & 31);
 }
 
 // The first power of a power's bin, both as from near_power.
