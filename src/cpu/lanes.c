@@ -134,7 +134,8 @@ INLINE void move_states(const wf_cpu_kernel *kernel, char *states, wf_cpu_offset
         char *stored = state + field->in_state + (size_t)i * field->size;
         char *held =
             blocks + array_offset(field, i) + lane_offset(kernel->block_bytes, field->size, lane);
-        memcpy(packing ? stored : held, packing ? held : stored, field->size);
+        char *to = packing ? stored : held, *from = packing ? held : stored;
+        field->size == 4 ? memcpy(to, from, 4) : memcpy(to, from, field->size);
       }
     }
   }

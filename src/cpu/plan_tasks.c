@@ -1,4 +1,5 @@
 // Shares out a program's groups and steps as tasks, and sizes its scratch and workspace.
+#include "cpu/exact/exact.h"
 #include "cpu/worker.h"
 
 enum {
@@ -26,7 +27,7 @@ static void plan_cascade(wf_cpu_program *program, int64_t most_merged, bool asso
 bool wf_cpu_is_light(const wf_cpu_program *program) {
   int kind = program->folds[0].kind;
   bool heavy = kind == WF_FOLD_ARG || kind == WF_FOLD_MOMENTS || kind == WF_FOLD_LOGSUMEXP ||
-               kind == WF_FOLD_EXACT_LOGSUMEXP;
+               wf_cpu_is_exact((wf_fold_kind)kind);
   return program->fold_count == 1 && !heavy && !wf_cpu_leaves_out(program);
 }
 

@@ -154,6 +154,38 @@ def test_a_state_has_the_same_bytes_in_any_order_and_sharding(rng, device, name,
     assert merged.payload.tobytes() == whole.payload.tobytes()
 
 
+def spanning(rng, dtype, span, shape):
+    """Full significands, `span` exponents apart at most. Half the rows only hold the two ends."""
+    info = ml_dtypes.finfo(dtype)
+    low = int(rng.integers(info.minexp - 2, info.maxexp - span))
+    exponents = rng.integers(low, low + span + 1, shape)
+    exponents[::2] = np.where(rng.random(shape)[::2] < 0.02, low, low + span)
+    significands = rng.uniform(-1, 1, shape) * (2 - float(info.eps))
+    significands[::2] = (2 - float(info.eps)) * rng.choice([-1, 1])
+    return np.ldexp(significands, exponents).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "words", "square_words"),
+    [("f16", 24, 3, 4), ("bf16", 149, 11, 19), ("f32", 149, 11, 19), ("f64", 1074, 67, 133)],
+)
+def test_a_state_holds_the_true_sums_for_any_span(rng, device, name, unit, words, square_words):
+    info = ml_dtypes.finfo(FLOATS[name])
+    widest = info.maxexp - info.minexp
+    for span in {*range(min(widest, 50)), *rng.integers(0, widest, 25).tolist(), widest}:
+        x = spanning(rng, FLOATS[name], span, (2, 1100))
+        want = []
+        for row in numbers(x):
+            counts = [(n << unit) // d for n, d in map(float.as_integer_ratio, row)]
+            state = len(row).to_bytes(8, "little") + bytes(4)
+            state += sum(counts).to_bytes(4 * words, "little", signed=True)
+            state += sum(n * n for n in counts).to_bytes(4 * square_words, "little")
+            want.append(state + bytes(-len(state) % 8))
+        for data, axis, copies in ((x, 1, 1), (np.tile(x.T, 20).copy(), 0, 20)):
+            got = wf.partial("var", data, axis, exact=True, device=device).payload
+            assert got.tobytes() == b"".join(want) * copies, span
+
+
 @pytest.mark.parametrize("scale", [1, 0.37, 1e-20, 1e37])
 @pytest.mark.parametrize(("dtype", "bound"), [(np.float32, 2e-5), (np.float64, 1e-12)])
 def test_softmaxes_meet_their_bounds_at_any_offset(rng, device, dtype, bound, scale):

@@ -8,7 +8,7 @@
 _Static_assert(sizeof(wf_cpu_exact_use) == WF_CPU_EXACT_PARAM_BYTES, "the block is laid out so");
 
 typedef struct {
-  wf_cpu_exact_maker *narrow, *paired, *largest, *logsumexp_f32, *logsumexp_f64;
+  wf_cpu_exact_maker *wide, *narrow, *paired, *largest, *logsumexp_f32, *logsumexp_f64;
 } makers;
 
 static makers makers_for(const wf_cpu_isa *isa) {
@@ -39,7 +39,7 @@ wf_status wf_cpu_find_exact(wf_cpu_program *program, const wf_fold_use *use, boo
   k->param_offset = use->param_offset;
 
   makers m = makers_for(program->isa);
-  wf_cpu_exact_maker *make = wf_cpu_exact_wide;
+  wf_cpu_exact_maker *make = m.wide;
   if (use->kind == WF_FOLD_EXACT_LARGEST) {
     make = m.largest;
   } else if (use->kind == WF_FOLD_EXACT_LOGSUMEXP) {
@@ -49,15 +49,7 @@ wf_status wf_cpu_find_exact(wf_cpu_program *program, const wf_fold_use *use, boo
     fold->kind = WF_FOLD_EXACT_QUICK;
   }
   wf_cpu_shortcut shortcut = {0};
-  make(k->use, &k->kernel, &k->field, &shortcut);
-  // Squares of f32 or f64 hardly ever add up without rounding.
-  if (make == wf_cpu_exact_wide && WF_T_IS_FLOAT(k->use.input) &&
-      (WF_T_BYTES(k->use.input) == 2 || !WF_EXACT_HAS_SQUARES(use->variant))) {
-    wf_cpu_kernel kernel;
-    wf_cpu_field field;
-    (k->use.input == WF_T_F64 ? m.paired : m.narrow)(k->use, &kernel, &field, &k->quick.shortcut);
-    shortcut.input = k->quick.shortcut.input;
-  }
+  make(k->use, &k->kernel, k->fields, &shortcut);
   // A shortcut's map writes the type that it reads.
   if (shortcut.map && program->job == WF_JOB_NORMALISE &&
       program->dtype[WF_OPERAND_OUTPUT] != shortcut.input)

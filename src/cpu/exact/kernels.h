@@ -6,10 +6,6 @@
 #include "fold/exact_term.h"
 #include "fold/variants.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 typedef struct wf_cpu_exact_use {
   wf_params p;
   uint8_t variant, input, accumulator;
@@ -22,21 +18,20 @@ typedef struct wf_cpu_exact_use {
 // A fold's kernel points to the start of this.
 typedef struct wf_cpu_exact_kernel {
   wf_cpu_kernel kernel;
-  wf_cpu_field field;
+  wf_cpu_field fields[2];
   wf_cpu_exact_use use;
-  int param_offset;  // among the run's own parameters
-  wf_cpu_fold quick; // a wide kernel of floats: the shortcut that it tries first, if any
+  int param_offset; // among the run's own parameters
 } wf_cpu_exact_kernel;
 
-// Fills in a kernel, of which `fields` has room for one, and its shortcut.
+// Fills in a kernel, for whose fields there is room at `field`, and its shortcut.
 typedef void wf_cpu_exact_maker(wf_cpu_exact_use use, wf_cpu_kernel *kernel, wf_cpu_field *field,
                                 wf_cpu_shortcut *shortcut);
 
-wf_cpu_exact_maker wf_cpu_exact_wide;
-// Those that are compiled for each instruction set.
-#define WF_CPU_EXACT_MAKERS(isa)                                                    \
-  wf_cpu_exact_narrow_##isa, wf_cpu_exact_paired_##isa, wf_cpu_exact_largest_##isa, \
-      wf_cpu_exact_logsumexp_f32_##isa, wf_cpu_exact_logsumexp_f64_##isa
+// Each is compiled for each instruction set.
+#define WF_CPU_EXACT_MAKERS(isa)                                                 \
+  wf_cpu_exact_wide_##isa, wf_cpu_exact_narrow_##isa, wf_cpu_exact_paired_##isa, \
+      wf_cpu_exact_largest_##isa, wf_cpu_exact_logsumexp_f32_##isa,              \
+      wf_cpu_exact_logsumexp_f64_##isa
 wf_cpu_exact_maker WF_CPU_EXACT_MAKERS(baseline), WF_CPU_EXACT_MAKERS(avx2);
 
 // Describes a state of `count` values of `size` bytes, which a block holds as an array for each.
@@ -63,71 +58,9 @@ WF_FN const char *wf_cpu_fed(const wf_cpu_feed *feed, int block, int step, size_
   return (const char *)feed->data + offset * (int64_t)size;
 }
 
-WF_FN const char *wf_cpu_panel_row(const wf_cpu_panel *panel, int row, size_t size) {
-  return panel->x + wf_cpu_offset(panel->rows, row) * (int64_t)size;
-}
-
 WF_FN void wf_cpu_prefetch(const char *x, ptrdiff_t ahead) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object
   __builtin_prefetch((const void *)((uintptr_t)x + (uintptr_t)ahead));
-}
-
-// A block's worth of f16, bf16 or f32, as the bits of f32.
-WF_FN void wf_cpu_load_lanes(wf_u32 *restrict bits, const char *restrict x, int type) {
-#ifdef __AVX2__
-  WF_UNROLL
-  for (int i = 0; i < WF_CPU_LANES / 8; i++) {
-    __m256i eight;
-    if (type == WF_T_F32) {
-      eight = _mm256_loadu_si256((const __m256i *)x + i);
-    } else {
-      __m128i halves = _mm_loadu_si128((const __m128i *)x + i);
-      eight = type == WF_T_F16 ? _mm256_castps_si256(_mm256_cvtph_ps(halves))
-                               : _mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16);
-    }
-    _mm256_storeu_si256((__m256i *)bits + i, eight);
-  }
-#else
-  WF_LANE_LOOP
-  for (int lane = 0; lane < WF_CPU_LANES; lane++)
-    bits[lane] = type == WF_T_F32   ? ((const wf_u32 *)x)[lane]
-                 : type == WF_T_F16 ? wf_bits_f32(wf_f32_from_f16(((const wf_u16 *)x)[lane]))
-                                    : (wf_u32)((const wf_u16 *)x)[lane] << 16;
-#endif
-}
-
-// All ones in the lanes whose byte is not 0.
-WF_FN void wf_cpu_load_mask(wf_u32 *restrict mask, const char *restrict bytes) {
-#ifdef __AVX2__
-  WF_UNROLL
-  for (ptrdiff_t i = 0; i < WF_CPU_LANES / 8; i++) {
-    __m256i wide = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(bytes + 8 * i)));
-    _mm256_storeu_si256((__m256i *)mask + i, _mm256_cmpgt_epi32(wide, _mm256_setzero_si256()));
-  }
-#else
-  for (int lane = 0; lane < WF_CPU_LANES; lane++) mask[lane] = bytes[lane] ? ~0u : 0;
-#endif
-}
-
-// A mask of the last `count` lanes: a row's ragged end is read as a block that overlaps the last.
-WF_FN const wf_u32 *wf_cpu_last_lanes(int count) {
-  static const wf_u32 masks[2 * WF_CPU_LANES] = {[WF_CPU_LANES] = ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u,
-                                                 ~0u};
-  return masks + count;
 }
 
 // Writes a result as the f32 or f64 that carries it.

@@ -2,42 +2,93 @@
 // lowest bit of any term. If 53 bits span those and the carries, no addition has rounded.
 #include "cpu/exact/vector/narrow.h"
 
-enum {
-  CHUNK = 1024, // values of a row that are tallied at a time
-  BAND = 8,     // rows that are read side by side
-};
+#include "cpu/exact/vector/lanes.h"
 
+enum { CHUNK = 1024 }; // values of a row that are tallied at a time
+
+typedef enum { VALUES, SIZES, VALUES_AND_SQUARES } terms;
+
+// `sizes` and `fractions` have lanes as wide as the input.
 typedef struct {
-  _Alignas(64) wf_f64 sum[WF_CPU_LANES];
-  wf_u32 largest[WF_CPU_LANES];   // of the magnitudes' bits
-  wf_u32 least[WF_CPU_LANES];     // of those less 1, so that zeros do not count
-  wf_u32 fractions[WF_CPU_LANES]; // all of them, or-ed
-  wf_f64 squares[WF_CPU_LANES];
+  vf64 sum[DOUBLE_VECTORS], squares[DOUBLE_VECTORS];
+  extremes sizes;
+  vec fractions[SINGLE_VECTORS]; // all of them, or-ed
 } tally;
 
-WF_FN void start(tally *t, bool squares) {
-  WF_LANE_LOOP
-  for (int lane = 0; lane < WF_CPU_LANES; lane++) {
-    t->sum[lane] = 0;
-    if (squares) t->squares[lane] = 0;
-    t->largest[lane] = t->fractions[lane] = 0;
-    t->least[lane] = ~0u;
+WF_FN void start(tally *t, int type) {
+  start_extremes(&t->sizes, WF_T_BYTES(type));
+  WF_UNROLL
+  for (int i = 0; i < DOUBLE_VECTORS; i++) {
+    t->sum[i] = t->squares[i] = (vf64){0};
+    t->fractions[i / 2] = (vec){0};
   }
 }
 
-// `keep` clears signs for a norm. `mask` may be NULL.
-WF_FN void take(tally *t, const char *x, int type, const wf_u32 *mask, wf_u32 keep, bool squares) {
-  wf_u32 bits[WF_CPU_LANES];
-  wf_cpu_load_lanes(bits, x, type);
-  WF_LANE_LOOP
-  for (int lane = 0; lane < WF_CPU_LANES; lane++) {
-    wf_u32 own = mask ? bits[lane] & mask[lane] : bits[lane], size = own & 0x7fffffffu;
-    wf_f64 value = wf_f32_from_bits(squares ? own : own & keep);
-    t->sum[lane] += value;
-    if (squares) t->squares[lane] = wf_host_mad_f64(value, value, t->squares[lane]);
-    t->largest[lane] = size > t->largest[lane] ? size : t->largest[lane];
-    t->least[lane] = size - 1 < t->least[lane] ? size - 1 : t->least[lane];
-    t->fractions[lane] |= size;
+// Only what is in use.
+WF_FN void copy_tally(tally *to, const tally *from, int type, terms what) {
+  WF_UNROLL
+  for (int i = 0; i < DOUBLE_VECTORS; i++) {
+    to->sum[i] = from->sum[i];
+    if (what == VALUES_AND_SQUARES) to->squares[i] = from->squares[i];
+  }
+  WF_UNROLL
+  for (int i = 0; i < vectors_of(type); i++) {
+    to->sizes.largest[i] = from->sizes.largest[i];
+    to->sizes.least[i] = from->sizes.least[i];
+    to->fractions[i] = from->fractions[i];
+  }
+}
+
+WF_FN void take(tally *t, const char *x, int type, terms what) {
+  WF_UNROLL
+  for (ptrdiff_t i = 0; i < vectors_of(type); i++) {
+    vec sizes = load(x + i * VECTOR_BYTES) & all_but_signs(WF_T_BYTES(type));
+    note_sizes(&t->sizes, (int)i, sizes, WF_T_BYTES(type));
+    t->fractions[i] |= sizes;
+  }
+  WF_UNROLL
+  for (int i = 0; i < DOUBLE_VECTORS; i++) {
+    vf64 value = load_doubles(x, i, type);
+    if (what == SIZES) value = (vf64)((vec)value & all_but_signs(8));
+    t->sum[i] = add_aside(value, t->sum[i]);
+    if (what == VALUES_AND_SQUARES) t->squares[i] = add_square(value, t->squares[i]);
+  }
+}
+
+WF_FN void take_masked(tally *t, const char *x, const void *mask, int type, terms what) {
+  vec kept[SINGLE_VECTORS];
+  copy_masked(kept, x, mask, type);
+  take(t, (const char *)kept, type, what);
+}
+
+// A tally lane by lane, with its sizes as the bits of f32.
+typedef struct {
+  _Alignas(64) wf_f64 sum[WF_CPU_LANES], squares[WF_CPU_LANES];
+  wf_u32 largest[WF_CPU_LANES], least[WF_CPU_LANES], fractions[WF_CPU_LANES];
+} lane_tally;
+
+WF_FN void spread_out(lane_tally *to, const tally *t, int type, terms what) {
+  const int size = WF_T_BYTES(type);
+  // With this exponent, a fraction keeps its place in an f32.
+  const vec normal = splat(type == WF_T_F16 ? 0x400 : 0, size);
+  const vec fraction = splat(type == WF_T_F16 ? 0x3ff : ~(wf_u64)0, size);
+  vec largest[SINGLE_VECTORS], least[SINGLE_VECTORS], fractions[SINGLE_VECTORS];
+  WF_UNROLL
+  for (int i = 0; i < vectors_of(type); i++) {
+    largest[i] = t->sizes.largest[i];
+    least[i] = least_sizes(t->sizes.least[i], size);
+    fractions[i] = (t->fractions[i] & fraction) | normal;
+  }
+  WF_UNROLL
+  for (int i = 0; i < SINGLE_VECTORS; i++) {
+    ((vf32 *)to->largest)[i] = load_singles((const char *)largest, i, type);
+    ((vf32 *)to->least)[i] = load_singles((const char *)least, i, type);
+    ((vf32 *)to->fractions)[i] = load_singles((const char *)fractions, i, type);
+  }
+  WF_UNROLL
+  for (int i = 0; i < DOUBLE_VECTORS; i++) {
+    ((vf64 *)to->sum)[i] = t->sum[i];
+    if (what == VALUES_AND_SQUARES) ((vf64 *)to->squares)[i] = t->squares[i];
   }
 }
 
@@ -45,7 +96,7 @@ WF_FN void take(tally *t, const char *x, int type, const wf_u32 *mask, wf_u32 ke
 WF_FN wf_i32 span_of(wf_u32 largest, wf_u32 least, wf_u32 fractions) {
   fractions |= 0x800000u;
   wf_i32 zeros = (wf_i32)(wf_bits_f32((wf_f32)(wf_i32)(fractions & (0 - fractions))) >> 23) - 127;
-  return (wf_i32)(largest >> 23) - (wf_i32)((least + 1) >> 23) + 24 - zeros;
+  return (wf_i32)(largest >> 23) - (wf_i32)(least >> 23) + 24 - zeros;
 }
 
 // What a tally's errors depend on: how many terms it has, and the longest chain of additions.
@@ -66,7 +117,7 @@ WF_FN wf_f64 squares_error(tally_size size, wf_i32 span, wf_f64 squares) {
   return size.error * squares * (2 * span > size.room);
 }
 
-WF_FN void settle_lanes(narrow_block *block, const tally *t, int steps, bool squares) {
+WF_FN void settle_lanes(narrow_block *block, const lane_tally *t, int steps, bool squares) {
   tally_size size = size_of(steps, steps);
   WF_LANE_LOOP
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
@@ -86,15 +137,15 @@ WF_FN wf_f64 add_lanes(const wf_f64 *x) {
 }
 
 // Adds all the lanes of a tally of `count` values to one lane of a block.
-WF_FN void settle_row(narrow_block *block, int lane, const tally *t, int count, bool squares) {
+WF_FN void settle_row(narrow_block *block, int lane, const lane_tally *t, int count, bool squares) {
   wf_u32 largest = 0, least = ~0u, fractions = 0;
   WF_LANE_LOOP
   for (int i = 0; i < WF_CPU_LANES; i++) {
     largest = t->largest[i] > largest ? t->largest[i] : largest;
-    least = t->least[i] < least ? t->least[i] : least;
+    least = t->least[i] - 1 < least ? t->least[i] - 1 : least;
     fractions |= t->fractions[i];
   }
-  wf_i32 span = span_of(largest, least, fractions);
+  wf_i32 span = span_of(largest, least + 1, fractions);
   tally_size size = size_of(count, count / WF_CPU_LANES + 5);
   block->count[lane] += size.count;
   add_with_error(&block->sum[lane], &block->sum_error[lane], add_lanes(t->sum),
@@ -105,8 +156,9 @@ WF_FN void settle_row(narrow_block *block, int lane, const tally *t, int count, 
                  squares_error(size, span, total));
 }
 
-static wf_u32 bits_to_keep(const wf_cpu_exact_use *use) {
-  return use->variant == WF_EXACT_NORM_1 ? 0x7fffffffu : ~0u;
+static terms terms_of(const wf_cpu_exact_use *use) {
+  if (WF_EXACT_HAS_SQUARES(use->variant)) return VALUES_AND_SQUARES;
+  return use->variant == WF_EXACT_NORM_1 ? SIZES : VALUES;
 }
 
 static void clear(void *blocks, int count, const void *params) {
@@ -114,72 +166,71 @@ static void clear(void *blocks, int count, const void *params) {
   memset(blocks, 0, (size_t)count * narrow_block_bytes(WF_EXACT_HAS_SQUARES(use->variant)));
 }
 
-WF_FN void fold_rows(const wf_cpu_panel *panel, void *blocks, int type, bool squares) {
+WF_FN void fold_rows(const wf_cpu_panel *panel, void *blocks, int type, terms what) {
   const ptrdiff_t size = WF_T_BYTES(type), ahead = panel->ahead;
-  const wf_u32 keep = bits_to_keep(panel->params);
+  const bool squares = what == VALUES_AND_SQUARES;
   clear(blocks, (panel->height + WF_CPU_LANES - 1) / WF_CPU_LANES, panel->params);
   for (int row = 0; row < panel->height; row++) {
-    const char *x = wf_cpu_panel_row(panel, row, (size_t)size);
+    const char *x = row_of(panel, row, (int)size);
     for (int first = 0; first < panel->width; first += CHUNK) {
       int end = first + CHUNK < panel->width ? first + CHUNK : panel->width, at = first;
       tally t;
-      start(&t, squares);
+      start(&t, type);
       for (; at + WF_CPU_LANES <= end; at += WF_CPU_LANES) {
         wf_cpu_prefetch(x + at * size, ahead);
-        take(&t, x + at * size, type, NULL, keep, squares);
+        take(&t, x + at * size, type, what);
       }
+      // A ragged end is read as a block that overlaps the last.
       if (at < end)
-        take(&t, x + (end - WF_CPU_LANES) * size, type, wf_cpu_last_lanes(end - at), keep, squares);
-      settle_row(narrow_block_at(blocks, row / WF_CPU_LANES, squares), row % WF_CPU_LANES, &t,
+        take_masked(&t, x + (end - WF_CPU_LANES) * size,
+                    ones_after((at + WF_CPU_LANES - end) * (int)size), type, what);
+      lane_tally lanes;
+      spread_out(&lanes, &t, type, what);
+      settle_row(narrow_block_at(blocks, row / WF_CPU_LANES, squares), row % WF_CPU_LANES, &lanes,
                  end - first, squares);
     }
   }
 }
 
-// In whole vectors: memcpy moves halves of them, which stalls the loads that follow.
-WF_FN void copy_tally(tally *to, const tally *from, bool squares) {
-  typedef wf_u32 vector __attribute__((vector_size(32), may_alias));
-  WF_UNROLL
-  for (size_t i = 0; i < sizeof(tally) / sizeof(vector); i++)
-    if (squares || i < offsetof(tally, squares) / sizeof(vector))
-      ((vector *)to)[i] = ((const vector *)from)[i];
-}
-
 WF_FN void fold_columns(const wf_cpu_panel *panel, void *blocks, tally *held, int type,
-                        bool squares) {
+                        terms what) {
   const ptrdiff_t size = WF_T_BYTES(type), ahead = panel->ahead;
-  const wf_u32 keep = bits_to_keep(panel->params);
-  const int width = panel->width, height = panel->height;
-  for (int first = 0; first < height; first += BAND) {
-    int count = height - first < BAND ? height - first : BAND;
+  const bool squares = what == VALUES_AND_SQUARES;
+  const int width = panel->width, bands = bands_of(panel);
+  for (int band = 0; band < bands; band++) {
     const char *rows[BAND];
-    for (int i = 0; i < count; i++) rows[i] = wf_cpu_panel_row(panel, first + i, (size_t)size);
+    const int count = find_band(panel, band, (int)size, rows);
     for (int block = 0; block * WF_CPU_LANES < width; block++) {
       tally t;
-      if (first == 0)
-        start(&t, squares);
-      else
-        copy_tally(&t, &held[block], squares);
+      start(&t, type);
+      if (band > 0) copy_tally(&t, &held[block], type, what);
       for (int i = 0; i < count; i++) {
         const char *x = rows[i] + block * (WF_CPU_LANES * size);
         wf_cpu_prefetch(x, ahead);
-        take(&t, x, type, NULL, keep, squares);
+        take(&t, x, type, what);
       }
-      if (first + count == height)
-        settle_lanes(narrow_block_at(blocks, block, squares), &t, height, squares);
-      else
-        copy_tally(&held[block], &t, squares);
+      if (band + 1 < bands) {
+        copy_tally(&held[block], &t, type, what);
+        continue;
+      }
+      lane_tally lanes;
+      spread_out(&lanes, &t, type, what);
+      settle_lanes(narrow_block_at(blocks, block, squares), &lanes, panel->height, squares);
     }
   }
 }
 
+WF_FN void fold_terms(const wf_cpu_panel *panel, void *blocks, tally *held, int type, terms what) {
+  panel->along_rows ? fold_rows(panel, blocks, type, what)
+                    : fold_columns(panel, blocks, held, type, what);
+}
+
 WF_FN void fold_as(const wf_cpu_panel *panel, void *blocks, tally *held, int type) {
-  bool squares = WF_EXACT_HAS_SQUARES(((const wf_cpu_exact_use *)panel->params)->variant);
-  if (panel->along_rows)
-    squares ? fold_rows(panel, blocks, type, true) : fold_rows(panel, blocks, type, false);
-  else
-    squares ? fold_columns(panel, blocks, held, type, true)
-            : fold_columns(panel, blocks, held, type, false);
+  switch (terms_of(panel->params)) {
+  case VALUES: fold_terms(panel, blocks, held, type, VALUES); break;
+  case SIZES: fold_terms(panel, blocks, held, type, SIZES); break;
+  default: fold_terms(panel, blocks, held, type, VALUES_AND_SQUARES);
+  }
 }
 
 static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
@@ -192,32 +243,34 @@ static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void 
   return true;
 }
 
-WF_FN void absorb_as(void *blocks, const wf_cpu_batch *batch, bool squares) {
-  const wf_u32 keep = bits_to_keep(batch->params);
+WF_FN void absorb_terms(void *blocks, const wf_cpu_batch *batch, terms what) {
+  const bool squares = what == VALUES_AND_SQUARES;
   for (int b = 0; b < batch->blocks; b++) {
     wf_u32 mask[WF_CPU_LANES], counted[WF_CPU_LANES] = {0};
     tally t;
-    start(&t, squares);
+    start(&t, WF_T_F32);
     for (int step = 0; step < batch->steps; step++) {
       const char *x = wf_cpu_fed(&batch->x, b, step, sizeof(wf_f32));
       wf_cpu_prefetch(x, batch->ahead);
-      wf_cpu_load_mask(mask, batch->valid.data ? wf_cpu_fed(&batch->valid, b, step, 1)
-                                               : (const char *)wf_cpu_last_lanes(WF_CPU_LANES));
-      take(&t, x, WF_T_F32, mask, keep, squares);
+      load_mask(mask, flags_of(batch, b, step));
+      take_masked(&t, x, mask, WF_T_F32, what);
       WF_LANE_LOOP
       for (int lane = 0; lane < WF_CPU_LANES; lane++) counted[lane] -= mask[lane];
     }
     narrow_block *block = narrow_block_at(blocks, b, squares);
-    settle_lanes(block, &t, batch->steps, squares);
+    lane_tally lanes;
+    spread_out(&lanes, &t, WF_T_F32, what);
+    settle_lanes(block, &lanes, batch->steps, squares);
     for (int lane = 0; lane < WF_CPU_LANES; lane++) block->count[lane] = (wf_i32)counted[lane];
   }
 }
 
 static void absorb(void *blocks, const wf_cpu_batch *batch) {
-  if (WF_EXACT_HAS_SQUARES(((const wf_cpu_exact_use *)batch->params)->variant))
-    absorb_as(blocks, batch, true);
-  else
-    absorb_as(blocks, batch, false);
+  switch (terms_of(batch->params)) {
+  case VALUES: absorb_terms(blocks, batch, VALUES); break;
+  case SIZES: absorb_terms(blocks, batch, SIZES); break;
+  default: absorb_terms(blocks, batch, VALUES_AND_SQUARES);
+  }
 }
 
 static void merge(void *blocks, const void *others, int count, const void *params) {

@@ -1,9 +1,7 @@
 // The quick kernel for f64 inputs or results, and for integers that an f64 holds. A sum is a head
 // and a tail of what the head's additions left out. What the tail's left out bounds the error.
 #include "cpu/exact/vector/proof.h"
-#include "cpu/isa_name.h"
-
-enum { BAND = 8 }; // rows that are read side by side
+#include "cpu/exact/vector/lanes.h"
 
 typedef struct {
   wf_f64 head[WF_CPU_LANES], tail[WF_CPU_LANES], error[WF_CPU_LANES];
@@ -90,7 +88,7 @@ static void absorb(void *blocks, const wf_cpu_batch *batch) {
         const char *x = wf_cpu_fed(&batch->x, i, step, sizeof(wf_f64));
         wf_u32 mask[WF_CPU_LANES];
         prefetch_lanes(x, batch->ahead);
-        if (batch->valid.data) wf_cpu_load_mask(mask, wf_cpu_fed(&batch->valid, i, step, 1));
+        if (batch->valid.data) load_mask(mask, wf_cpu_fed(&batch->valid, i, step, 1));
         batch->valid.data ? take(b, x, mask, variant) : take(b, x, NULL, variant);
       }
       for (int lane = 0; !batch->valid.data && lane < WF_CPU_LANES; lane++) b->count[lane] = end;
@@ -110,15 +108,15 @@ WF_FN void gather_lanes(totals *t) {
 static void fold_row(const wf_cpu_panel *panel, int row, paired_block *to, int lane) {
   int variant = ((const wf_cpu_exact_use *)panel->params)->variant, at = 0;
   const ptrdiff_t size = sizeof(wf_f64);
-  const char *x = wf_cpu_panel_row(panel, row, size);
+  const char *x = row_of(panel, row, sizeof(wf_f64));
   paired_block own = {0};
   for (; at + WF_CPU_LANES <= panel->width; at += WF_CPU_LANES) {
     prefetch_lanes(x + at * size, panel->ahead);
     take(&own, x + at * size, NULL, variant);
   }
   if (at < panel->width)
-    take(&own, x + (panel->width - WF_CPU_LANES) * size, wf_cpu_last_lanes(panel->width - at),
-         variant);
+    take(&own, x + (panel->width - WF_CPU_LANES) * size,
+         (const wf_u32 *)ones_after(4 * (at + WF_CPU_LANES - panel->width)), variant);
   to->count[lane] = panel->width;
   gather_lanes(&own.sum);
   add_lane(&to->sum, lane, &own.sum, 0);
