@@ -170,7 +170,7 @@ const wf_tensor *stage(wf_device *device, const array *a, band b, staged *s) {
     return &s->tensor;
 
   size_t bytes = (size_t)view_span(&s->view) * size;
-  if (!s->copy) require_ok(wf_device_allocate(device, bytes ? bytes : 1, &s->copy));
+  if (!s->copy) require_ok(wf_device_allocate(device, bytes, &s->copy));
   if (a->is_swapped)
     write_swapped(device, s->copy, from, bytes, width);
   else if (bytes)

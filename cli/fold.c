@@ -41,7 +41,6 @@ int fold_command(int argc, char **argv) {
   static const struct option options[] = {{"name", required_argument, NULL, 'n'},
                                           {"dtypes", required_argument, NULL, 't'},
                                           {"define", required_argument, NULL, 'D'},
-                                          {"help", no_argument, NULL, 'h'},
                                           {NULL, 0, NULL, 0}};
   wf_constant *constants = allocate_zeros((size_t)argc, sizeof *constants);
   wf_dtype *dtypes = allocate_zeros(3 * (size_t)argc, sizeof *dtypes);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/disk_cache.h"
 #include "commands.h"
 #include "job.h"
 #include "progress.h"
@@ -78,9 +79,17 @@ static void warm_call(const job *j) {
   release_call(j, c);
 }
 
+// A call shrugs off a cache that it cannot write, but warming is for nothing else.
+static void require_cache(const job *j) {
+  if (strcmp(j->info.name, "cpu") == 0 || strncmp(j->info.name, "metal", 5) == 0) return;
+  const char *trouble = wf_disk_cache_is_off() ? "WARPFOLD_CACHE is off" : wf_disk_cache_prepare();
+  if (trouble) die("no kernel would be kept: %s", trouble);
+}
+
 int warm_command(int argc, char **argv) {
   job j;
   read_arguments(argc, argv, warm_usage, &j);
+  require_cache(&j);
   double started = seconds_now();
   int64_t shapes = 0;
   for (; optind < argc; optind++) {

@@ -12,6 +12,9 @@
 #include "support.h"
 
 #define ABRIDGED_FROM 1000 // elements
+// States merge in a tree, since a long chain of them would round too often.
+#define BRANCHES 16
+#define MAX_LEVELS 11 // for 2^44 bands
 
 static const char usage[] =
     "usage: warpfold OP[,OP...] FILE.npy [options]\n"
@@ -33,9 +36,11 @@ typedef struct run {
   output outputs[MAX_OUTPUTS];
   band first; // the others follow it, and the last may be shorter
   int64_t bands;
-  // Where the bands' axis is reduced: the states so far, and those of one band.
+  // Where the bands' axis is reduced: the state so far at each level of the tree, from its root to
+  // that of one band.
   bool by_states;
-  wf_state states[MAX_OUTPUTS][2];
+  int levels;
+  wf_state states[MAX_OUTPUTS][MAX_LEVELS + 1];
 } run;
 
 static size_t bytes_of(const view *v, wf_dtype dtype) {
@@ -44,7 +49,7 @@ static size_t bytes_of(const view *v, wf_dtype dtype) {
 
 static void *allocate_on(wf_device *device, size_t bytes) {
   void *data;
-  require_ok(wf_device_allocate(device, bytes ? bytes : 1, &data));
+  require_ok(wf_device_allocate(device, bytes, &data));
   return data;
 }
 
@@ -59,7 +64,8 @@ static bool outline_states(run *r, const call *whole) {
     require_ok(wf_query(j->device, op_of_state(j->ops[i]), whole->input, j->axes, j->dtype,
                         &whole->options[i], &info));
     if (info.payload_bytes > (uint64_t)j->tile_bytes) return false;
-    r->states[i][0].payload_bytes = r->states[i][1].payload_bytes = info.payload_bytes;
+    for (int level = 0; level <= MAX_LEVELS; level++)
+      r->states[i][level].payload_bytes = info.payload_bytes;
   }
   return true;
 }
@@ -139,6 +145,22 @@ static void reduce_band(run *r, call *c, int64_t n) {
   for (int i = 0; i < j->count; i++) emit_result(r, c, i);
 }
 
+// Hands the state of band `n` up the tree, as far as it completes a branch.
+static void merge_upwards(const run *r, wf_state *states, int64_t n, const wf_options *options) {
+  bool is_last = n == r->bands - 1;
+  for (wf_state *child = states + r->levels; child > states; child--, n /= BRANCHES) {
+    wf_state *parent = child - 1;
+    if (n % BRANCHES == 0) {
+      wf_state spare = *parent;
+      *parent = *child;
+      *child = spare;
+    } else {
+      require_ok(wf_merge(r->job.device, parent, 2, options, parent, &r->launch));
+    }
+    if (!is_last && n % BRANCHES != BRANCHES - 1) return;
+  }
+}
+
 static void absorb_band(run *r, call *c, int64_t n) {
   const job *j = &r->job;
   int64_t start[WF_MAX_RANK] = {0};
@@ -151,8 +173,8 @@ static void absorb_band(run *r, call *c, int64_t n) {
     folding.correction = 0;
     finishing.scales = folding.scales;
     require_ok(wf_partial(j->device, op_of_state(j->ops[i]), c->input, j->axes, j->dtype, &folding,
-                          &shard, &states[n > 0], &r->launch));
-    if (n > 0) require_ok(wf_merge(j->device, states, 2, &finishing, states, &r->launch));
+                          &shard, &states[r->levels], &r->launch));
+    merge_upwards(r, states, n, &finishing);
     if (n < r->bands - 1 || keeps_shape(j->ops[i])) continue;
     finishing.initial = c->options[i].initial;
     finishing.correction = c->options[i].correction;
@@ -188,14 +210,17 @@ static void each_band(run *r, const char *task, void (*work)(run *, call *, int6
 static void reduce_by_states(run *r) {
   const job *j = &r->job;
   bool normalises = false;
-  for (int i = 0; i < 2 * j->count; i++) {
-    wf_state *state = &r->states[i / 2][i % 2];
-    state->payload = allocate_on(j->device, state->payload_bytes);
-    normalises |= keeps_shape(j->ops[i / 2]);
+  for (int64_t reach = 1; reach < r->bands; reach *= BRANCHES) r->levels++;
+  for (int i = 0; i < j->count; i++) {
+    for (wf_state *state = r->states[i]; state <= r->states[i] + r->levels; state++)
+      state->payload = allocate_on(j->device, state->payload_bytes);
+    normalises |= keeps_shape(j->ops[i]);
   }
   each_band(r, "reducing", absorb_band);
   if (normalises) each_band(r, "normalising", normalise_band);
-  for (int i = 0; i < 2 * j->count; i++) wf_device_free(j->device, r->states[i / 2][i % 2].payload);
+  for (int i = 0; i < j->count; i++)
+    for (int level = 0; level <= r->levels; level++)
+      wf_device_free(j->device, r->states[i][level].payload);
 }
 
 static void print_results(run *r) {

@@ -67,8 +67,13 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
   char all_letters[32];
   snprintf(all_letters, sizeof all_letters, ":h%s", letters);
   opterr = 0;
-  int option = getopt_long(argc, argv, all_letters, options, NULL);
+  int found = -1, option = getopt_long(argc, argv, all_letters, options, &found);
   const char *word = argv[optind - 1];
+  // An abbreviation would stop working when a later release adds an option.
+  if (found >= 0 && option != '?' && option != ':') {
+    if (options[found].has_arg && optarg == word) word = argv[optind - 2];
+    if (strcspn(word + 2, "=") != strlen(options[found].name)) option = '?';
+  }
   if (option == 'h' || (option == '?' && strcmp(word, "--help") == 0)) {
     fputs(usage, stdout);
     exit(EXIT_SUCCESS);

@@ -1,5 +1,5 @@
 // The floor and the baseline on a GPU. The public API runs no kernel of the caller's, so this file
-// alone reaches beneath it, to the device's driver.
+// reaches beneath it, to the device's driver.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -87,6 +87,14 @@ const char *wf_disk_cache_trouble(void) {
   return access(path, W_OK) == 0 ? NULL : "the kernel cache is read-only";
 }
 
+const char *wf_disk_cache_prepare(void) {
+  DIR *folder = open_folder(true);
+  if (folder) closedir(folder);
+  const char *trouble = wf_disk_cache_trouble();
+  return folder || trouble || wf_disk_cache_is_off() ? trouble
+                                                     : "the kernel cache's folder cannot be made";
+}
+
 wf_disk_key wf_disk_key_of(const char *source, const char *setup, const char *compiler) {
   wf_hasher hasher = wf_hasher_start();
   wf_hasher_add(&hasher, setup, strlen(setup) + 1);

@@ -22,5 +22,7 @@ void wf_disk_cache_write(const wf_disk_key *key, const void *code, size_t size);
 bool wf_disk_cache_is_off(void);
 // Why compiled code will not be kept, or NULL if it will or the user turned the cache off.
 const char *wf_disk_cache_trouble(void);
+// The same, after making the folder.
+const char *wf_disk_cache_prepare(void);
 
 #endif

@@ -80,6 +80,20 @@ def test_initial_keeps_its_value(command, x, initial):
     assert command.text("max", np.zeros(0, x), "--initial", initial) == initial + "\n"
 
 
+@pytest.mark.parametrize("bands", [16, 17, 256, 257, 20_000])
+def test_many_bands_keep_the_accuracy(command, bands):
+    x = np.full(bands * 10, 0.1234567, "f4")
+    assert float(command.text("sum", x, "--tile-bytes", 40)) == pytest.approx(
+        x.sum(dtype="f8"), rel=4e-6
+    )
+    assert command.text("sum", np.arange(bands), "--tile-bytes", 8) == f"{sum(range(bands))}\n"
+
+
+@pytest.mark.parametrize("words", [["--ex"], ["--ax", "0"], ["--ax=0"]])
+def test_long_options_are_spelled_in_full(command, words):
+    assert f"unknown option {words[0]};" in command.error("sum", np.ones(2), *words)
+
+
 def test_several_operations_each_take_their_options(command):
     x = np.array([[1.0, 3, 3], [4, 5, 9]])
     text = command.text(

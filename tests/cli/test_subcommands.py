@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 EMULATED = {"program": "warpfold_test"}
 
 
-@pytest.mark.parametrize("word", ["", "sum", "info", "explain", "warm", "check", "bench"])
+@pytest.mark.parametrize("word", ["", "sum", "info", "explain", "warm", "fold", "check", "bench"])
 def test_help(command, word):
     assert command.text(*word.split(), "--help").startswith("usage: warpfold")
 
@@ -45,6 +45,17 @@ def test_a_warmed_cache_serves_a_later_call(command):
         == "[40, 40]\n"
     )
     assert sorted(cache.rglob("*")) == warmed
+
+
+@pytest.mark.parametrize(
+    ("cache", "cause"), [("off", "is off"), ("shared", "other users"), ("file/cache", "folder")]
+)
+def test_warm_fails_where_nothing_would_be_kept(command, cache, cause):
+    (command.folder / "file").touch()
+    (command.folder / "shared").mkdir()
+    (command.folder / "shared").chmod(0o777)
+    options = {"env": {**os.environ, "WARPFOLD_CACHE": cache}, **EMULATED}
+    assert cause in command.error("warm", "sum", "f32:40", "-d", "runner", **options)
 
 
 def test_a_device_with_its_own_memory(command):
