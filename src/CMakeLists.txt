@@ -16,18 +16,14 @@ function(warpfold_add_objects name)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.c base/*.c plan/*.c gpu/*.c)
-file(GLOB driver_list CONFIGURE_DEPENDS gpu/drivers.[c])
 list(FILTER sources EXCLUDE REGEX "/gpu/drivers\\.c$")
 warpfold_add_objects(warpfold_objects ${sources})
-file(GLOB back_ends CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list_file IN LISTS back_ends)
-  cmake_path(GET list_file PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(cpu)
+add_subdirectory(gpu) # embeds files that the CPU has listed
 
 get_target_property(objects warpfold_internal INTERFACE_SOURCES)
-add_library(warpfold SHARED ${objects} ${driver_list})
-add_library(warpfold_static STATIC ${objects} ${driver_list})
+add_library(warpfold SHARED ${objects} gpu/drivers.c)
+add_library(warpfold_static STATIC ${objects} gpu/drivers.c)
 foreach(library warpfold warpfold_static)
   add_library(warpfold::${library} ALIAS ${library})
   target_include_directories(${library} PRIVATE . PUBLIC
