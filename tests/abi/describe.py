@@ -1,5 +1,5 @@
 """Prints the ABI that include/warpfold.h declares on a 64-bit machine, one fact a line: constants,
-enum values, struct layouts and the functions' types."""
+enum values, struct layouts and the functions' types. Then the functions of warpfold_mpi.h."""
 
 import json
 import re
@@ -40,6 +40,14 @@ def facts(unit: Node) -> Iterator[tuple[str, str | None]]:
             yield label, f"offsetof(struct {name}, {field['name']})"
 
 
+def mpi_facts() -> Iterator[str]:
+    """Read as text, so that MPI need not be installed."""
+    text = HEADER.with_name("warpfold_mpi.h").read_text()
+    for result, name, listed in re.findall(r"WF_API (\w+) (\w+)\((.*?)\);", text, re.DOTALL):
+        types = (re.sub(r" ?\w+$", "", parameter.strip()) for parameter in listed.split(","))
+        yield f"mpi function {name}: {result} ({', '.join(types)})"
+
+
 def main() -> None:
     dump = ["clang", "-xc", "-fsyntax-only", "-Xclang", "-ast-dump=json", str(HEADER)]
     lines = [
@@ -51,6 +59,7 @@ def main() -> None:
         program = f"{folder}/describe"
         subprocess.run(["clang", "-xc", "-", "-o", program], input=source.encode(), check=True)
         subprocess.run([program], check=True)
+    print(*mpi_facts(), sep="\n")
 
 
 if __name__ == "__main__":
