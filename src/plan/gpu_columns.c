@@ -10,9 +10,7 @@ static void lead_with_longest(wf_gpu_pass *pass) {
     if (pass->reduced[longest].length < 64 &&
         pass->reduced[i].length > pass->reduced[longest].length)
       longest = i;
-  wf_gpu_axis axis = pass->reduced[longest];
-  for (int i = longest; i > 0; i--) pass->reduced[i] = pass->reduced[i - 1];
-  pass->reduced[0] = axis;
+  wf_lead_with(pass, longest);
 }
 
 static int64_t strips_of(const wf_gpu_pass *pass, int64_t run_length) {

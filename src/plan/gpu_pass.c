@@ -72,6 +72,12 @@ int wf_cluster_limit(const wf_gpu_planner *planner, const wf_gpu_pass *pass) {
   return may ? (int)wf_min(planner->traits->max_cluster, WF_MAX_CLUSTER) : 1;
 }
 
+void wf_lead_with(wf_gpu_pass *pass, int axis) {
+  wf_gpu_axis leader = pass->reduced[axis];
+  for (int i = axis; i > 0; i--) pass->reduced[i] = pass->reduced[i - 1];
+  pass->reduced[0] = leader;
+}
+
 void wf_seat_threads(wf_gpu_pass *pass, int threads, int64_t lanes, int64_t slices) {
   pass->variant.threads = threads;
   pass->layout.lane_shift = (uint32_t)wf_ceil_log2(lanes);

@@ -37,6 +37,9 @@ void wf_drop_operand(wf_gpu_pass *pass, int operand);
 void wf_drop_inputs(wf_gpu_pass *pass);
 void wf_drop_outputs(wf_gpu_pass *pass);
 
+// Brings a reduced axis to the front, and keeps the order of the others.
+void wf_lead_with(wf_gpu_pass *pass, int axis);
+
 // Gives `lanes` of a block's `threads` to each of `slices`.
 void wf_seat_threads(wf_gpu_pass *pass, int threads, int64_t lanes, int64_t slices);
 // The parts that make `groups` groups of slices fill the device evenly, with blocks that take

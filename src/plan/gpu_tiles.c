@@ -15,13 +15,12 @@ static int64_t cut_reduced_axes(wf_gpu_pass *pass, const wf_box *b) {
     whole *= pass->reduced[i].length;
     piece *= b->stretch.reduced_length[i];
   }
-  wf_gpu_axis axis = pass->reduced[b->run_axis];
-  for (int i = b->run_axis; i > 0; i--) pass->reduced[i] = pass->reduced[i - 1];
-  pass->reduced[0] = axis;
-  pass->tiling.positions = cut_of(axis.length, b->positions);
+  wf_lead_with(pass, b->run_axis);
+  int64_t length = pass->reduced[0].length;
+  pass->tiling.positions = cut_of(length, b->positions);
   pass->tiling.lines = cut_of(whole, piece);
-  return wf_slice_length(pass) / axis.length / whole * wf_ceil_div(whole, piece) *
-         wf_ceil_div(axis.length, b->positions);
+  return wf_slice_length(pass) / length / whole * wf_ceil_div(whole, piece) *
+         wf_ceil_div(length, b->positions);
 }
 
 static int choose_mirroring(const wf_gpu_planner *planner, const wf_gpu_pass *pass,
