@@ -56,8 +56,6 @@ ALWAYS_INLINE number uniform(const stretch *s, double low, double high) {
 
 static number any_integer(const stretch *s) {
   uint64_t bits = random_bits(s->random);
-  // Only mean and norm promise not to overflow on the way, and f32 cannot add up 64-bit squares.
-  if (is_spread(s->request->op) && !is_double(result_dtype(s->request, s->dtype))) bits >>= 16;
   return (number){.bits = s->dtype == WF_BOOL ? bits & 1 : bits};
 }
 

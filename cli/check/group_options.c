@@ -51,6 +51,9 @@ static void add_scaling(suite *s, check_case plain, probe p) {
   c.requests[0].scale = p % 2 ? 0.3 : 2.7;
   submit(s, "scale", level_of(&c, p, 0), c);
   if (forward) submit_filled(s, "scale", level_of(&c, p, 0), c, FILL_OFFSET);
+  c.requests[0].scale = 0x1.fp126;
+  if (forward && p <= PROBE_COLUMNS) submit_filled(s, "scale", level_of(&c, p, 0), c, FILL_TIES);
+
   c = plain;
   c.scales = p == PROBE_SHORT_ROWS ? STEPPED : p == PROBE_SPLIT_ROW ? ONE_VALUE : C_ORDER;
   c.second_dtype = forward && p % 2 && c.dtype != WF_F32 ? WF_F32 : WF_NO_DTYPE;

@@ -67,6 +67,7 @@ static const wf_tensor *other_as(call *c, wf_dtype dtype, int rank) {
   X(negative_scale, as_softmax(c), c->options.scale = -1)                                   \
   X(nan_scale, as_softmax(c), c->options.scale = NAN)                                       \
   X(infinite_scale, as_softmax(c), c->options.scale = INFINITY)                             \
+  X(scale_near_overflow, as_softmax(c), c->options.scale = 3e38)                            \
   X(scale_and_scales, as_softmax(c), c->options.scale = 2,                                  \
     c->options.scales = other_as(c, WF_F32, 0))                                             \
   X(scales_along_the_slice, as_softmax(c), c->options.scales = &c->other)                   \

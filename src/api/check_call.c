@@ -55,6 +55,18 @@ static wf_status check_outputs(const wf_device *device, const wf_call *call,
   return wf_check_identity(result->op, options);
 }
 
+// A stored state's recipe may name types that no tensor of the call has.
+static wf_status check_types(const wf_device *device, const wf_recipe *recipe,
+                             const wf_fold_use *use) {
+  WF_TRY(wf_check_device_has(device, "second", recipe->second));
+  WF_TRY(wf_check_device_has(device, "third", recipe->third));
+  wf_dtype dtype = WF_NO_DTYPE;
+  const char *field = recipe->fold ? wf_fold_wide_field(recipe->fold, &dtype) : NULL;
+  if (field && wf_check_device_has(device, field, dtype) != WF_OK)
+    return wf_fail(WF_UNSUPPORTED, "fold %s: field %s", recipe->fold->name, wf_last_error());
+  return wf_check_device_has(device, "the accumulator", use->accumulator);
+}
+
 static wf_status check_result(const wf_device *device, const wf_call *call, int index,
                               wf_recipe *recipe, wf_fold_use *use) {
   const wf_result *result = &call->results[index];
@@ -68,7 +80,7 @@ static wf_status check_result(const wf_device *device, const wf_call *call, int 
                             asked_dtype(result), recipe));
   }
   WF_TRY(wf_choose_fold(recipe, use));
-  WF_TRY(wf_check_device_has(device, "the accumulator", use->accumulator));
+  WF_TRY(check_types(device, recipe, use));
 
   wf_shape slices = wf_slices_shape(call->input, call->axes, options);
   for (int role = WF_ROLE_STATES; role < WF_ROLE_OUTPUT + wf_writes_states(call); role++) {

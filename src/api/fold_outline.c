@@ -101,7 +101,8 @@ static wf_status read_text(wf_outline *outline, const char *text) {
   bool in_directive = false;
   wf_token previous = token_of("\n"), token;
   for (; (token = wf_next_token(&scanner)).length > 0; previous = token) {
-    outline->indexed |= wf_token_is(token, "index") && is_one_of(previous, ".");
+    // Not only after a dot, since a macro may put it there.
+    outline->indexed |= wf_token_is(token, "index");
     if (wf_token_ends_line(token)) {
       in_directive = false;
     } else if (wf_token_ends_line(previous) && is_one_of(token, "#")) {

@@ -3,7 +3,7 @@ file(GLOB driver_sources CONFIGURE_DEPENDS cuda/*.c metal/*.c opencl/*.c)
 # Other folders add to these, by paths relative to src/, through the property WARPFOLD_EMBEDDED.
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/include/warpfold/*.h ${PROJECT_SOURCE_DIR}/src/fold/*.h kernels/*.h
-     */prelude.h)
+     */prelude.h rounding_kernel.h)
 get_property(extra GLOBAL PROPERTY WARPFOLD_EMBEDDED)
 list(TRANSFORM extra PREPEND src/)
 list(APPEND embedded ${extra})

@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "gpu/kernels.h"
 #include "gpu/pass.h"
+#include "gpu/rounding.h"
+
+enum { UNPROBED, ROUNDS_TO_NEAREST, ROUNDS_OTHERWISE };
 
 typedef struct {
   const wf_gpu_driver *driver;
@@ -15,6 +18,7 @@ typedef struct {
   wf_gpu_tuning tuning;
   wf_kernel_table kernels;
   atomic_uint_fast64_t runs;
+  atomic_int rounding;
 } gpu;
 
 typedef struct {
@@ -57,16 +61,29 @@ static void close_gpu(void *self) {
   free(g);
 }
 
+static bool is_exact(const wf_problem *problem) {
+  bool exact = false;
+  for (int i = 0; i < problem->fold_count; i++)
+    exact |= problem->folds[i].kind >= WF_FOLD_EXACT_WIDE && problem->folds[i].kind < WF_FOLD_USER;
+  return exact;
+}
+
+// The API has refused the types that the device lacks.
 static wf_status supports(const void *self, const wf_problem *problem) {
   const gpu *g = self;
-  for (int i = 0; i < WF_OPERANDS + problem->fold_count && !g->traits.has_f64; i++) {
-    wf_dtype dtype =
-        i < WF_OPERANDS ? problem->dtype[i] : problem->folds[i - WF_OPERANDS].accumulator;
-    if (dtype == WF_F64 || dtype == WF_C128)
-      return wf_fail(WF_UNSUPPORTED, "%s has no f64 arithmetic, so it takes no %s; use %s",
-                     g->info.name, wf_dtype_name(dtype), dtype == WF_F64 ? "f32" : "c64");
+  if (g->rounding != ROUNDS_OTHERWISE || !is_exact(problem)) return WF_OK;
+  return wf_fail(WF_UNSUPPORTED, "exact is set, but %s does not round to nearest even",
+                 g->info.description);
+}
+
+// Two threads may both probe, which costs only time.
+static wf_status check_rounding(gpu *g, const wf_problem *problem) {
+  if (g->traits.may_truncate && g->rounding == UNPROBED && is_exact(problem)) {
+    bool to_nearest = false;
+    WF_TRY(wf_probe_rounding(&g->kernels, g->driver, g->device, g->traits.warp_size, &to_nearest));
+    g->rounding = to_nearest ? ROUNDS_TO_NEAREST : ROUNDS_OTHERWISE;
   }
-  return WF_OK;
+  return supports(g, problem);
 }
 
 static void destroy(wf_program *program) {
@@ -124,6 +141,7 @@ static wf_status realise(gpu *g, const wf_gpu_plan *plan, wf_gpu_traits *limits,
 static wf_status prepare(void *self, const wf_problem *problem, wf_alignment alignment,
                          wf_program **program) {
   gpu *g = self;
+  WF_TRY(check_rounding(g, problem));
   wf_gpu_plan *plan = malloc(sizeof *plan);
   if (!plan) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a plan");
   wf_gpu_traits limits = g->traits;

@@ -1,6 +1,6 @@
 // Source files embedded at build time: include/warpfold/, src/fold/, src/gpu/kernels/ and the
-// drivers' preludes, named as they are included ("warpfold/merge.h", "fold/sum.h",
-// "gpu/kernels/rows.h").
+// other texts that are compiled at run time, named as they are included ("warpfold/merge.h",
+// "fold/sum.h", "gpu/kernels/rows.h").
 #ifndef WF_GPU_SOURCE_H
 #define WF_GPU_SOURCE_H
 

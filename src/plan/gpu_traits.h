@@ -19,6 +19,7 @@ typedef struct wf_gpu_traits {
   bool has_async_copy;
   bool has_dependent_launch;
   bool flushes_subnormals; // in f32 arithmetic
+  bool may_truncate;       // its API does not promise that f32 arithmetic rounds to nearest
 } wf_gpu_traits;
 
 #endif

@@ -148,9 +148,11 @@ static wf_status encode_scale(const wf_options *options, wf_dtype accumulator, w
     return wf_fail(WF_INVALID, "scale is %g and scales is given too; give one of them",
                    options->scale);
   params->real = float_bits(from_double(given ? options->scale : 1), accumulator);
-  if (params->real == 0 || params->real >= float_bits((binary){.special = true}, accumulator))
-    return wf_fail(WF_INVALID, "scale is %g, but must be positive and finite as %s", options->scale,
-                   wf_dtype_name(accumulator));
+  // The folds multiply it by log2(e), which must not overflow.
+  bool wide = wf_needs_f64(accumulator);
+  if (params->real == 0 || params->real >= (wide ? wf_bits_f64(0x1p1023) : wf_bits_f32(0x1p127f)))
+    return wf_fail(WF_INVALID, "scale is %g, but must be positive and below 2^%d as %s",
+                   options->scale, wide ? 1023 : 127, wf_dtype_name(accumulator));
   return WF_OK;
 }
 

@@ -45,6 +45,16 @@ size_t wf_fold_parameter_offset(const wf_fold *fold, int index) {
   return offset;
 }
 
+const char *wf_fold_wide_field(const wf_fold *fold, wf_dtype *dtype) {
+  const wf_fields *lists[] = {&fold->state, &fold->results, &fold->params};
+  for (int list = 0; list < 3; list++)
+    for (int i = 0; i < lists[list]->count; i++) {
+      *dtype = (wf_dtype)lists[list]->at[i].type;
+      if (wf_needs_f64(*dtype)) return lists[list]->at[i].name;
+    }
+  return NULL;
+}
+
 static size_t state_bytes_of(const wf_recipe *recipe, wf_dtype real) {
   const wf_fields *state = &recipe->fold->state;
   size_t bytes = 0, widest = 4;

@@ -40,6 +40,9 @@ wf_dtype wf_fold_default_real(const wf_recipe *recipe);
 wf_dtype wf_fold_result_dtype(const wf_recipe *recipe, int result);
 // Where parameter `index` starts, or for the index past the last, where that one ends.
 size_t wf_fold_parameter_offset(const wf_fold *fold, int index);
+// The name of a field whose type is f64 or c128 for any input, and that type; else NULL.
+const char *wf_fold_wide_field(const wf_fold *fold, wf_dtype *dtype);
+
 wf_status wf_choose_user_fold(const wf_recipe *recipe, wf_fold_use *use);
 
 #endif

@@ -51,6 +51,19 @@ static void test_sizes_and_types(void) {
   CHECK(!wf_fold_parameter(fold, 3, NULL, NULL) && !wf_fold_result_name(fold, 3));
 }
 
+static void test_index_through_a_macro(void) {
+  OK(create(SUM_STATE SUM_RESULTS
+            "#define GET(field) e.field\n"
+            "WF_FN state identity(params p) { state s = {0}; return s; }\n"
+            "WF_FN state step(state s, item e, params p) { s.sum += GET(index); return s; }\n"
+            "WF_FN state merge(state a, state b, params p) { a.sum += b.sum; return a; }\n"
+            "WF_FN results finish(state s, params p) { results r = {s.sum}; return r; }"));
+  float values[4] = {0}, sum = 0;
+  OK(wf_reduce(device, WF_FOLD, &TENSOR(values, WF_F32, 4), 1, &SCALAR(&sum, WF_F32),
+               &(wf_options){.fold = fold}, NULL));
+  CHECK(sum == 6);
+}
+
 static void test_bad_text(void) {
   static const char *const cases[][2] = {
       {SUM_RESULTS FUNCTIONS, "one #define STATE(FIELD, ARRAY)"},
@@ -103,6 +116,7 @@ static void test_bad_uses(void) {
 int main(int argc, char **argv) {
   open_device(1, argv);
   test_sizes_and_types();
+  test_index_through_a_macro();
   test_bad_text();
   test_bad_uses();
   wf_fold_destroy(fold);

@@ -106,6 +106,22 @@ static void test_greatest_rank(void) {
   CHECK(read_float(&output) == 0.25f);
 }
 
+// Every other slice has a scale that a number could not have.
+static void test_bad_scales_spoil_only_their_slices(void) {
+  enum { SIDE = 9 };
+  float scales[SIDE] = {1, 0, 1, -1, 1, NAN, 1, INFINITY, 1}, got[SIDE][SIDE];
+  wf_tensor input = TENSOR(ones.data, WF_F32, SIDE, SIDE), output = input;
+  output.data = upload(NULL, sizeof got);
+  for (int axis = 0; axis < 2; axis++) {
+    wf_options options = {
+        .scales = &TENSOR(upload(scales, sizeof scales), WF_F32, axis ? SIDE : 1, axis ? 1 : SIDE)};
+    OK(wf_reduce(device, WF_SOFTMAX, &input, WF_AXIS(axis), &output, &options, NULL));
+    download(got, output.data, sizeof got);
+    for (int slice = 0; slice < SIDE; slice += 2)
+      for (int i = 0; i < SIDE; i++) CLOSE(axis ? got[slice][i] : got[i][slice], 1.0 / SIDE, 2e-5);
+  }
+}
+
 int main(int argc, char **argv) {
   open_device(argc, argv);
   static float host[LENGTH + 1];
@@ -115,5 +131,6 @@ int main(int argc, char **argv) {
   test_allocator();
   test_sharing();
   test_greatest_rank();
+  test_bad_scales_spoil_only_their_slices();
   close_device();
 }

@@ -100,7 +100,7 @@ static void test_run_time_values(void) {
   OK(reduce(WF_SOFTMAX, x, whole, (wf_options){.scale = 2}));
   const double scales[] = {-1, INFINITY, NAN, 1e300, 1e-300};
   for (int i = 0; i < COUNT(scales); i++)
-    REFUSED("must be positive and finite",
+    REFUSED("must be positive and below",
             reduce(WF_SOFTMAX, x, whole, (wf_options){.scale = scales[i]}));
   REFUSED("give one of them",
           reduce(WF_SOFTMAX, x, whole, (wf_options){.scale = 2, .scales = &SCALAR(in, WF_F32)}));

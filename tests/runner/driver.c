@@ -51,6 +51,7 @@ static wf_status open_device(int ordinal, void *native, void *native_device, voi
       .has_redux = architecture >= 80 && warp > 1,
       .has_async_copy = architecture >= 80,
       .has_dependent_launch = architecture >= 90,
+      .may_truncate = setting("WARPFOLD_RUNNER_TRUNCATES", 0),
   };
   *self = device;
   return WF_OK;
@@ -165,8 +166,12 @@ static wf_status launch_all(void *self, const wf_gpu_dispatch *dispatches, int c
   runner_device *device = self;
   bool reversed = setting("WARPFOLD_RUNNER_REVERSED", (int)(device->calls++ % 2));
   for (const wf_gpu_dispatch *d = dispatches; d < dispatches + count; d++) {
-    wf_runner_grid grid = {d->blocks, d->threads, d->cluster, (size_t)device->traits.shared_bytes,
-                           .reversed = reversed};
+    wf_runner_grid grid = {d->blocks,
+                           d->threads,
+                           d->cluster,
+                           (size_t)device->traits.shared_bytes,
+                           .reversed = reversed,
+                           .truncates = device->traits.may_truncate};
     const char *fault = misfit(device, d);
     if (!fault) fault = wf_runner_run(&grid, run_thread, (void *)d);
     if (fault)

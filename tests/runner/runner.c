@@ -250,6 +250,7 @@ const char *wf_runner_run(const wf_runner_grid *grid, void (*kernel)(void *), vo
   fenv_t callers_mode;
   fegetenv(&callers_mode);
   set_floating_point_mode(grid->flushes_subnormals);
+  if (grid->truncates) fesetround(FE_TOWARDZERO);
   for (uint32_t i = 0; i < clusters && !run.fault; i++) {
     run.first_block = in_order(i, clusters) * cluster;
     run_cluster();

@@ -14,6 +14,7 @@ typedef struct wf_runner_grid {
   size_t shared_bytes; // the most that a block may declare; 0 for no limit
   bool reversed;       // run the last block, warp and lane first
   bool flushes_subnormals;
+  bool truncates; // rounds towards zero
 } wf_runner_grid;
 
 // Calls kernel(argument) in every thread. Each warp runs as far ahead as it can, so that a missing

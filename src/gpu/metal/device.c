@@ -33,6 +33,7 @@ static void survey(wf_metal_device *device) {
       .max_blocks = UINT32_MAX / 1024, // positions in the grid are 32-bit
       .has_redux = has_warps,
       .flushes_subnormals = true,
+      .may_truncate = true,
   };
   device->info = (wf_device_info){
       .size = sizeof device->info,

@@ -66,6 +66,7 @@ static void survey_limits(survey *s, wf_opencl_device *device) {
   traits->max_blocks = UINT32_MAX / MAX_THREADS;
   traits->has_f64 = offers(s, "cl_khr_fp64");
   traits->flushes_subnormals = !(ask_number(s, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM);
+  traits->may_truncate = true;
   device->max_allocation = ask_number(s, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 }
 
