@@ -1,5 +1,6 @@
 // Public structs that start with their size. In release 1.0 a caller's struct is never shorter
-// than the library's, so it is read in place.
+// than the library's, so it is read in place. A new field must start at or past the old sizeof, and
+// not in its padding, which a caller need not have cleared.
 #ifndef WF_API_SIZED_H
 #define WF_API_SIZED_H
 
