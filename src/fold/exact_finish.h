@@ -93,9 +93,7 @@ WF_FN wf_u64 wf_wide_finish_spread(wf_wide_view v, wf_params p) {
   for (int part = 0; part < sums; part++) {
     WF_PRIVATE wf_u32 *sum = v.word + part * count;
     wf_words_take_sign(sum, count);
-    WF_NO_UNROLL
-    for (int i = 0; i < count; i++)
-      if (sum[i] != 0) wf_words_add_product(v.scratch, room, sum, count, sum[i], 32 * i, true);
+    wf_words_subtract_square(v.scratch, room, sum, count);
   }
   wf_leading x = wf_leading_of(v.scratch, room, 2 * WF_EXACT_UNIT(v.term) - freedom.exponent);
   bool at_once = v.count < 0x10000u && freedom.significand < 0x10000u;

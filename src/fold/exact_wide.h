@@ -16,13 +16,7 @@
   FIELD(wf_u32, flags) ARRAY(wf_u32, word, WF_EXACT_WORDS(WF_VARIANT, WF_TERM_T))
 #include "fold/state.h"
 
-// States of f64 live in memory. The others stay in registers, as long as no index is a variable.
-#if WF_T_HAS_F64(WF_TERM_T)
-#define WF_FOR_WORDS WF_NO_UNROLL
-#else
-#define WF_FOR_WORDS WF_UNROLL
-#endif
-
+// No index into a state is a variable, so that it stays in registers.
 WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
   WF_NAME(state) s = WF_ZEROS;
   return s;
@@ -37,7 +31,7 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_param
   a.count += b.count;
   a.flags |= b.flags;
   wf_u64 carry = 0;
-  WF_FOR_WORDS
+  WF_UNROLL
   for (int i = 0; i < WF_SQUARES_AT + WF_SQUARE_WORDS; i++) {
     carry = (WF_NAME(starts_a_sum)(i) ? 0 : carry >> 32) + a.word[i] + b.word[i];
     a.word[i] = (wf_u32)carry;
@@ -50,22 +44,7 @@ WF_FN wf_term WF_NAME(term_to_add)(WF_X x, int part) {
 }
 
 #if WF_T_HAS_F64(WF_TERM_T)
-
-WF_FN WF_NAME(state) WF_NAME(absorb)(WF_NAME(state) s, WF_RUN run, int length) {
-  WF_NO_UNROLL
-  for (int i = 0; i < length * WF_TERMS; i++) {
-    int part = i % WF_TERMS;
-    if (!WF_IS_VALID(run, i / WF_TERMS)) continue;
-    wf_term t = WF_NAME(term_to_add)(run.x[i / WF_TERMS], part);
-    s.flags |= t.flags << WF_EXACT_FLAG_BITS * part;
-    if (WF_SUMS > 0)
-      wf_words_add_term(s.word + part * WF_SUM_WORDS, WF_SUM_WORDS, WF_EXACT_UNIT(WF_TERM_T), t);
-    if (WF_SQUARE_WORDS > 0)
-      wf_words_add_square(s.word + WF_SQUARES_AT, WF_SQUARE_WORDS, WF_EXACT_UNIT(WF_TERM_T), t);
-  }
-  return s;
-}
-
+#include "fold/exact_window.h"
 #elif WF_TERM_T == WF_T_I64 || WF_TERM_T == WF_T_U64
 
 WF_FN WF_NAME(state) WF_NAME(absorb)(WF_NAME(state) s, WF_RUN run, int length) {
@@ -144,5 +123,4 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
 #undef WF_SUM_WORDS
 #undef WF_SQUARE_WORDS
 #undef WF_SQUARES_AT
-#undef WF_FOR_WORDS
 #include "fold/end.h"

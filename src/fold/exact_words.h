@@ -28,12 +28,6 @@ WF_FN void wf_words_add_term(WF_PRIVATE wf_u32 *word, int count, wf_i32 unit, wf
   wf_words_add(word, count, t.significand, 0, t.exponent - unit, t.negative);
 }
 
-// The words count the square of that unit.
-WF_FN void wf_words_add_square(WF_PRIVATE wf_u32 *word, int count, wf_i32 unit, wf_term t) {
-  wf_words_add(word, count, t.significand * t.significand,
-               wf_mul_high_u64(t.significand, t.significand), 2 * (t.exponent - unit), false);
-}
-
 WF_FN void wf_words_clear(WF_PRIVATE wf_u32 *word, int count) {
   WF_NO_UNROLL
   for (int i = 0; i < count; i++) word[i] = 0;
@@ -60,6 +54,48 @@ WF_FN void wf_words_add_product(WF_PRIVATE wf_u32 *word, int count, const WF_PRI
     if (from[i] != 0)
       wf_words_add(word, count, from[i] * factor, wf_mul_high_u64(from[i], factor),
                    position + 32 * i, negative);
+}
+
+// Subtracts the square of the unsigned number at `from`, one word of the result at a time.
+WF_FN void wf_words_subtract_square(WF_PRIVATE wf_u32 *word, int count,
+                                    const WF_PRIVATE wf_u32 *from, int from_count) {
+  int first = 0, last = from_count - 1;
+  while (last > 0 && from[last] == 0) last--;
+  while (first < last && from[first] == 0) first++;
+  wf_u64 owed = 0;
+  WF_NO_UNROLL
+  for (int k = 2 * first; k < count; k++) {
+    if (k > 2 * last && owed == 0) break;
+    wf_u64 upper = 0;
+    for (int i = k - last > first ? k - last : first; i <= last && k - i >= first; i++) {
+      wf_u64 product = (wf_u64)from[i] * from[k - i];
+      owed += (wf_u32)product;
+      upper += product >> 32;
+    }
+    upper += word[k] < (wf_u32)owed ? 1 : 0;
+    word[k] -= (wf_u32)owed;
+    owed = (owed >> 32) + upper;
+  }
+}
+
+// A signed number of 192 bits.
+typedef struct {
+  wf_u64 low, middle, high;
+} wf_window;
+
+// Adds or subtracts high:low * 2^shift, for a shift below 64.
+WF_FN wf_window wf_window_add(wf_window w, wf_u64 low, wf_u64 high, wf_u32 shift, bool negative) {
+  wf_u64 sign = negative ? ~(wf_u64)0 : 0;
+  wf_u64 middle = (high << shift | low >> 1 >> (63 - shift)) ^ sign;
+  high = high >> 1 >> (63 - shift) ^ sign;
+  low = low << shift ^ sign;
+  wf_u64 carry = (wf_u64)(wf_u32)w.low + (wf_u32)low + (negative ? 1 : 0);
+  carry = ((carry >> 32) + (w.low >> 32) + (low >> 32)) >> 32;
+  w.low += low - sign;
+  wf_u64 upper_carry = carry + (wf_u32)w.middle + (wf_u32)middle;
+  w.high += high + (((upper_carry >> 32) + (w.middle >> 32) + (middle >> 32)) >> 32);
+  w.middle += middle + carry;
+  return w;
 }
 
 // The leading words of an unsigned number, times 2^exponent, and whether anything lies below them.

@@ -85,6 +85,8 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t blocks = processors * (small ? 4 : tuning->full_blocks);
   int64_t work =
       small ? held : wf_within(slices * units / (blocks * s->threads * 2 / 3), held, 2 * held);
+  // Merging a very long state costs as much as many batches, and few threads can hold one.
+  if (wf_state_words(pass) > 64) work = wf_max(work, slices * units / (processors * s->threads));
   int64_t lanes = wf_max(wf_min(wf_ceil_div(units, held), 32), wf_ceil_div(units, work));
   lanes = wf_max(lanes, wf_min(units / 2, 4)); // fewer would leave sectors half used
   if (edges && pass->reduced_rank == 1) lanes = wf_max(lanes, edges);
