@@ -1,11 +1,14 @@
-"""Exact mode beside the default, on 256 MB of float32 or bfloat16.
+"""Exact mode beside the default, on 256 MB of float32, bfloat16 or float64.
 
 sums, others  sum and mean; var, logsumexp and softmax; of normal data
+short         those operations, along rows of 16
 logits        normal data times 8
 centred       slices that add up to nearly 0
-offset        a mean of 15,000 times the spread (bfloat16: 4 times)
+offset        a mean of 15,000 times the spread (bfloat16: 4 times; float64: 5e10 times)
 partial       a stored state
 defeating     values from all over the range, which cancel
+
+float64 is summed up apart from the other two.
 """
 
 import re
@@ -21,11 +24,13 @@ import table
 import warpfold as wf
 from machine import Machine
 
-COUNTS = {"f32": 1 << 26, "bf16": 1 << 27}
-LAYOUTS = {"whole": ((-1,), 0), "rows": ((-1, 4096), 1), "columns": ((-1, 1024), 0)}
+COUNTS = {"f32": 1 << 26, "bf16": 1 << 27, "f64": 1 << 25}
+LONG = {"whole": ((-1,), 0), "rows": ((-1, 4096), 1), "columns": ((-1, 1024), 0)}
+LAYOUTS = LONG | {"16": ((-1, 16), 1)}
 OPS = {
     "sums": ["sum", "mean"],
     "others": ["var", "logsumexp", "softmax"],
+    "short": ["sum", "var", "logsumexp", "softmax"],
     "logits": ["logsumexp", "softmax"],
     "centred": ["sum"],
     "partial": ["sum", "var"],
@@ -54,8 +59,9 @@ class Case(NamedTuple):
 
 def _cases() -> Iterator[Case]:
     for group, ops in OPS.items():
+        layouts = ["16"] if group == "short" else list(LONG)
         for dtype in COUNTS:
-            yield from (Case(group, op, dtype, layout) for layout in LAYOUTS for op in ops)
+            yield from (Case(group, op, dtype, layout) for layout in layouts for op in ops)
 
 
 def _shaped(case: Case, x: torch.Tensor) -> torch.Tensor:
@@ -70,7 +76,8 @@ def _shaped(case: Case, x: torch.Tensor) -> torch.Tensor:
     if case.group != "defeating":
         return x
     half = x.narrow(axis, 0, x.shape[axis] // 2)
-    half = half * (40 * half.flip(axis)).clamp(-100, 100).round().exp2()
+    reach = 900 if case.dtype == "f64" else 100
+    half = half * (0.4 * reach * half.flip(axis)).clamp(-reach, reach).round().exp2()
     return torch.cat([half, -half], axis)
 
 
@@ -89,7 +96,7 @@ def measure(machine: Machine, only: str) -> tuple[list[table.Row], int]:
         inputs = [machine.native(_shaped(case, base)) for base in bases(case)]
         default, exact = (machine.time(partial(case.run, exact=e), inputs) for e in (False, True))
         rows.append({"name": case.name, "group": case.group, "default": default, "exact": exact})
-        ratios[case.group].append(exact / default)
+        ratios[case.group + " of f64" * (case.dtype == "f64")].append(exact / default)
         print(table.line(rows[-1]), f"{exact / default:.2f}x", sep="\t", flush=True)
     for group, found in ratios.items():
         print(f"{group}: geometric mean {geometric_mean(found):.2f}x, worst {max(found):.2f}x")
