@@ -9,9 +9,10 @@ from torch.autograd import forward_ad
 from torch.autograd.graph import increment_version
 from torch.utils.dlpack import to_dlpack
 
-from . import _core
+from . import _core, _operands
+from ._call import untraced
 from ._dtypes import CODES, NUMPY, code_of
-from ._library import DEVICE_DEFAULTS, Array, Footprint, Launch, Library, Shape, View
+from ._library import DEVICE_DEFAULTS, Array, Footprint, Launch, Library, Shape, View, library_of
 
 DTYPES = {code: getattr(torch, name) for name, code in CODES.items()}
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
@@ -158,6 +159,16 @@ class Torch(Library):
 
     def result_dtype(self, op: str, default: int) -> int:
         return CODES["int64"] if default == CODES["uint64"] and op in ("sum", "prod") else default
+
+
+@untraced
+def tensor_for(name: str, value: Any, x: Array) -> Array:
+    """An option as a tensor, which is all that PyTorch's own operators can take."""
+    array = _operands.adopt_array(name, value, x)
+    if isinstance(array, torch.Tensor):
+        return array
+    library = library_of(array)
+    return LIBRARY.from_numpy(library.to_numpy(library.convert_if_needed(array)), x)
 
 
 LIBRARY = Torch()

@@ -67,7 +67,7 @@ def _unsqueezed(result: Array, x: Array, axes: Shape) -> Array:
 
 def _used(x: Array, gradient: Array, options: dict[str, Any]) -> Array:
     if options.get("where") is not None:
-        gradient = torch.where(torch.as_tensor(options["where"], device=x.device), gradient, 0)
+        gradient = torch.where(_torch.tensor_for("where", options["where"], x), gradient, 0)
     return torch.where(x.isnan(), 0, gradient) if options.get("skip_nan") else gradient
 
 

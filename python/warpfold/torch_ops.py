@@ -13,7 +13,7 @@ import torch
 from . import _call, _core, _operands, _torch, _torch_gradients
 from ._call import Call, Result
 from ._dtypes import DEFAULT, code_of
-from ._library import Array, View, library_of
+from ._library import Array, View
 from ._numpy import is_masked
 from ._operands import SOFTMAXES, Options
 
@@ -56,16 +56,7 @@ def _as_tensor(name: str, value: Any, x: Array) -> Array:
             return tensor
         dtype = torch.promote_types(x.dtype, torch.float32)
         return torch.as_tensor(value, dtype=dtype, device=x.device)
-    return _from_elsewhere(name, value, x)
-
-
-@_call.untraced
-def _from_elsewhere(name: str, value: Any, x: Array) -> Array:
-    array = _operands.adopt_array(name, value, x)
-    if isinstance(array, torch.Tensor):
-        return array
-    library = library_of(array)
-    return _torch.LIBRARY.from_numpy(library.to_numpy(library.convert_if_needed(array)), x)
+    return _torch.tensor_for(name, value, x)
 
 
 def _is_eager(*tensors: Array) -> bool:

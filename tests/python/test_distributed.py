@@ -6,6 +6,7 @@ import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 import torch.distributed as dist
@@ -65,6 +66,10 @@ def check_gradients(device):
         got.backward(weights[:, mine] if got.ndim == 2 else weights[:, 0])
         want.backward(weights if got.ndim == 2 else weights[:, 0])
         assert_close(shard.grad, x.grad[:, mine])
+    if device == "cpu":
+        masked = np.ma.array(np.ones(shard.shape, bool), mask=~mask[:, mine].numpy())
+        (got,) = torch.autograd.grad(wfd.reduce(shard, "sum", where=masked), shard)
+        assert_close(got, mask[:, mine].double())
     with pytest.raises(RuntimeError, match="has no gradient"):
         wfd.reduce(shard, "var", 1)
     with pytest.raises(RuntimeError, match="has no gradient"):
