@@ -170,18 +170,20 @@ static wf_status reduce(const quick_call *call) {
   return status;
 }
 
-// Replaces an array of rank 0 in a list by its scalar, or those of a list that is in its place.
-static bool to_scalars(PyObject *list, Py_ssize_t index) {
-  PyObject *item = PyList_GetItem(list, index);
-  if (PyList_Check(item)) {
-    bool ok = true;
-    for (Py_ssize_t i = 0; ok && i < PyList_Size(item); i++) ok = to_scalars(item, i);
-    return ok;
-  }
+static bool to_scalar(PyObject *arrays, Py_ssize_t index) {
   PyObject *no_indices = PyTuple_New(0);
-  PyObject *scalar = no_indices ? PyObject_GetItem(item, no_indices) : NULL;
+  PyObject *scalar =
+      no_indices ? PyObject_GetItem(PyList_GetItem(arrays, index), no_indices) : NULL;
   Py_XDECREF(no_indices);
-  return scalar && PyList_SetItem(list, index, scalar) == 0;
+  return scalar && PyList_SetItem(arrays, index, scalar) == 0;
+}
+
+static bool to_scalars(PyObject *arrays, int index) {
+  PyObject *several = PyList_GetItem(arrays, index);
+  if (!PyList_Check(several)) return to_scalar(arrays, index);
+  bool ok = true;
+  for (Py_ssize_t i = 0; ok && i < PyList_Size(several); i++) ok = to_scalar(several, i);
+  return ok;
 }
 
 static bool deliver(const quick_call *call, PyObject *arrays, int index) {

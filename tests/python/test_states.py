@@ -153,8 +153,10 @@ WF_FN results finish(state s, params p) { results r = {s.n, s.sum}; return r; }
 
 
 @pytest.mark.parametrize("order", ["<", ">"])
+@pytest.mark.parametrize("device", [device for device in wf.devices() if device.has_f64], ids=str)
 def test_dtype_is_that_of_a_folds_real_results(order, device):
     fold, x = wf.Fold(COUNT_AND_SUM), np.array([1, 2**-30], f"{order}f4")
+    assert fold(x, device=device) == (2, 1)
     assert fold(x, dtype=np.float64, device=device) == (2, 1 + 2**-30)
     out = np.zeros((), np.int64), np.zeros((), np.float64)
     assert fold(x, out=out, device=device) == (2, 1 + 2**-30)
