@@ -9,6 +9,10 @@
 // From WF_CPU_LANES - n on: the flags of a block in which n lanes count.
 static const uint8_t leading[2 * WF_CPU_LANES] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 
+static bool runs_along_rows(const wf_cpu_program *program, const wf_cpu_window *window) {
+  return program->layout == WF_CPU_ROWS && !window->heights;
+}
+
 static wf_cpu_feed feed_of(wf_cpu_sink rows, bool along_rows) {
   if (along_rows) return (wf_cpu_feed){rows.data, {NULL, WF_CPU_LANES}, rows.rows.stride};
   return (wf_cpu_feed){rows.data, rows.rows, WF_CPU_LANES};
@@ -17,7 +21,7 @@ static wf_cpu_feed feed_of(wf_cpu_sink rows, bool along_rows) {
 // A kernel's blocks are evenly spaced, so rows that are blocks must be too.
 static bool needs_tile(const wf_cpu_worker *worker, wf_operand operand,
                        const wf_cpu_window *window) {
-  return worker->program->layout == WF_CPU_ROWS && window->rows->offsets[operand].table;
+  return runs_along_rows(worker->program, window) && window->rows->offsets[operand].table;
 }
 
 static void clear_flags_from(uint8_t *flags, int first, int pitch) {
@@ -31,11 +35,18 @@ static void clear_flags_from(uint8_t *flags, int first, int pitch) {
   }
 }
 
+static void clear_flags_below(uint8_t *restrict flags, const uint8_t *restrict heights, uint8_t row,
+                              int pitch) {
+  for (int at = 0; at < pitch; at += WF_CPU_LANES)
+    for (int lane = 0; lane < WF_CPU_LANES; lane++)
+      flags[at + lane] &= (uint8_t) - (row < heights[at + lane]);
+}
+
 wf_cpu_sink wf_cpu_fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *window, wf_cpu_sink x,
                                wf_dtype x_type) {
   const wf_cpu_program *program = worker->program;
   int width = window->width, pitch = wf_cpu_padded(width);
-  bool edited = program->skip_nan || width != pitch || window->widths;
+  bool edited = program->skip_nan || width != pitch || window->widths || window->heights;
   wf_cpu_sink flags = {worker->valid, {NULL, pitch}};
   if (wf_cpu_has(program, WF_OPERAND_MASK))
     flags = wf_cpu_fetch(worker, WF_OPERAND_MASK, window, WF_BOOL, worker->valid,
@@ -45,6 +56,9 @@ wf_cpu_sink wf_cpu_fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *windo
   for (int row = 0; edited && row < window->height; row++) {
     uint8_t *own = (uint8_t *)worker->valid + (size_t)row * pitch;
     clear_flags_from(own, window->widths ? window->widths[window->first_row + row] : width, pitch);
+    if (window->heights)
+      clear_flags_below(own, window->heights + window->first_column,
+                        (uint8_t)(window->first_row + row), pitch);
     if (program->skip_nan)
       program->isa->routines->drop_nans(
           own, x.data + wf_cpu_offset(x.rows, row) * WF_T_BYTES(x_type), x_type, (size_t)pitch);
@@ -56,7 +70,7 @@ wf_cpu_sink wf_cpu_fetch_flags(wf_cpu_worker *worker, const wf_cpu_window *windo
 static wf_cpu_batch gather_batch(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                                  const wf_cpu_window *window, uint64_t *index) {
   const wf_cpu_program *program = worker->program;
-  bool along_rows = program->layout == WF_CPU_ROWS;
+  bool along_rows = runs_along_rows(program, window);
   int across = wf_cpu_blocks(window->width);
   wf_cpu_batch batch = {.blocks = along_rows ? window->height : across,
                         .steps = along_rows ? across : window->height,
@@ -74,7 +88,7 @@ static wf_cpu_batch gather_batch(wf_cpu_worker *worker, const wf_cpu_fold *fold,
     *feeds[i] = feed_of(rows, along_rows);
   }
   if (x.data != worker->input[0]) batch.ahead = program->ahead;
-  if (wf_cpu_leaves_out(program) || window->widths)
+  if (wf_cpu_leaves_out(program) || window->widths || window->heights)
     batch.valid = feed_of(wf_cpu_fetch_flags(worker, window, x, (wf_dtype)fold->kernel->input[0]),
                           along_rows);
   if (!fold->indexed) return batch;
@@ -89,7 +103,9 @@ static wf_cpu_batch gather_batch(wf_cpu_worker *worker, const wf_cpu_fold *fold,
   else
     origin += window->first_row * steps.stride;
   for (int lane = 0; lane < (along_rows ? 1 : across) * WF_CPU_LANES; lane++)
-    index[lane] = (uint64_t)(origin + program->lane_index[window->first_column + lane]);
+    index[lane] =
+        (uint64_t)(origin +
+                   (window->heights ? 0 : program->lane_index[window->first_column + lane]));
   batch.index = (wf_cpu_feed){index, steps, along_rows ? 0 : WF_CPU_LANES};
   return batch;
 }
@@ -119,8 +135,10 @@ static void spread_rows(const wf_cpu_kernel *kernel, char *to, const char *block
 }
 
 // The most rows and columns of a window to take at once.
-static void size_tiles(const wf_cpu_program *program, int width, int *rows, int *columns) {
-  bool along_rows = program->layout == WF_CPU_ROWS;
+static void size_tiles(const wf_cpu_program *program, const wf_cpu_window *window, int *rows,
+                       int *columns) {
+  const int width = window->width;
+  bool along_rows = runs_along_rows(program, window);
   *columns = along_rows ? width : (int)wf_cpu_min(width, program->tile_elements / WF_CPU_CHAIN);
   *rows = program->tile_elements / wf_cpu_padded(*columns);
   if (along_rows) *rows = (int)wf_cpu_min(*rows, wf_cpu_row_batch(program));
@@ -199,7 +217,7 @@ static void absorb_bands(wf_cpu_worker *worker, const wf_cpu_fold *fold,
     spread.run[i] = 1;
     origin[i] = window->origin[i];
   }
-  wf_cpu_window tile = {origin, &spread, window->columns, 0, 0, 0, 0, NULL};
+  wf_cpu_window tile = {.origin = origin, .rows = &spread, .columns = window->columns};
   for (int band = 0; band < bands; band++) {
     tile.height = (window->height - band + bands - 1) / bands;
     for (tile.first_column = window->first_column; tile.first_column < end;
@@ -219,9 +237,9 @@ void wf_cpu_absorb(wf_cpu_worker *worker, const wf_cpu_fold *fold, const wf_cpu_
     return;
   }
   const wf_cpu_kernel *kernel = fold->kernel;
-  bool along_rows = worker->program->layout == WF_CPU_ROWS;
+  bool along_rows = runs_along_rows(worker->program, window);
   int rows, columns;
-  size_tiles(worker->program, window->width, &rows, &columns);
+  size_tiles(worker->program, window, &rows, &columns);
   if (along_rows && window->first_row == 0)
     kernel->clear(blocks, wf_cpu_blocks(window->height), wf_cpu_params(worker, fold));
   wf_cpu_window tile = *window;
@@ -239,9 +257,9 @@ void wf_cpu_map(wf_cpu_worker *worker, const wf_cpu_window *window, const char *
                 bool left_out) {
   const wf_cpu_fold *fold = &worker->program->folds[0];
   const wf_cpu_kernel *kernel = fold->kernel;
-  bool along_rows = worker->program->layout == WF_CPU_ROWS;
+  bool along_rows = runs_along_rows(worker->program, window);
   int rows, columns;
-  size_tiles(worker->program, window->width, &rows, &columns);
+  size_tiles(worker->program, window, &rows, &columns);
   uint64_t index[WF_CPU_MAX_COLUMNS];
   wf_cpu_window tile = *window;
   for (tile.width = 0; next_tile(window, rows, columns, &tile);) {

@@ -45,8 +45,7 @@ static void find_step(const wf_cpu_program *program, const wf_cpu_group *group, 
                       step_panels *step) {
   memcpy(step->origin, group->origin, sizeof step->origin);
   int stretch = (int)seek(program, &program->steps, group->cut_length, index, step->origin);
-  wf_cpu_window window = {step->origin, &program->rows, &program->columns, 0, 0, 0, group->lanes,
-                          NULL};
+  wf_cpu_window window = {step->origin, &program->rows, &program->columns, .width = group->lanes};
   step->rest = window;
   if (program->layout == WF_CPU_ROWS) {
     window.height = group->lanes;
@@ -270,13 +269,31 @@ static void normalise_panel(wf_cpu_worker *worker, const wf_cpu_group *group) {
   wf_cpu_map(worker, &rest, blocks, false);
 }
 
+static bool conclude_panel(wf_cpu_worker *worker, const wf_cpu_group *group) {
+  const wf_cpu_program *program = worker->program;
+  const wf_cpu_fold *fold = &program->folds[0];
+  const wf_operand output = WF_OPERAND_OUTPUT + fold->first_output;
+  step_panels step;
+  find_step(program, group, 0, &step);
+  shortcut_share share = share_of(worker, fold, &step.whole, false);
+  if (share.width < step.whole.width || share.rows_at_once < step.whole.height) return false;
+  wf_cpu_panel panel = panel_of(worker, fold, &step.whole);
+  wf_cpu_window lanes = wf_cpu_lane_window(group, group->box, group->slices);
+  bool in_place = wf_cpu_is_dense(group->box, output);
+  char *results = in_place ? wf_cpu_in_place(worker, output, &lanes).data : worker->values;
+  if (!fold->shortcut.conclude(fold, &panel, results, program->dtype[output])) return false;
+  if (!in_place) wf_cpu_store(worker, output, &lanes, program->dtype[output], results);
+  return true;
+}
+
 void wf_cpu_do_group(wf_cpu_worker *worker, const wf_cpu_group *group) {
   const wf_cpu_program *program = worker->program;
   if (wf_cpu_is_settled(worker->run, group)) return;
-  if (program->fused) {
+  if (program->fused && group->steps == 1) {
     normalise_panel(worker, group);
     return;
   }
+  if (program->concludes && group->steps == 1 && conclude_panel(worker, group)) return;
   char *set = wf_cpu_has(program, WF_OPERAND_STATES)
                   ? wf_cpu_read_states(worker, group)
                   : wf_cpu_fold_steps(worker, group, 0, group->steps);

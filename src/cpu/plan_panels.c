@@ -14,6 +14,7 @@ enum {
   WORTHWHILE = 4096,    // bytes of a panel that outweigh the cost of starting on it
   LONG_ROW_BYTES = 160, // shorter rows are faster transposed
   MIXED_BYTES = 4096,   // of a row of interleaved slices
+  MIXED_ROWS = 48,
   STREAMED_BYTES = 1 << 23,
   STAGED_COLUMNS = 512,  // and so do the states and results of its columns
   SHORT_SEGMENT = 192,   // elements, below which starting on a segment costs more than reading it
@@ -82,6 +83,19 @@ static bool suits_rows(const planner *p) {
   return problem->reduced_rank == 1 || length * p->x_size * p->slices >= WORTHWHILE;
 }
 
+// A short kept axis inside a long reduced one is quicker to transpose than to gather run by run.
+static bool suits_transposed_rows(const planner *p) {
+  const wf_problem *problem = p->problem;
+  if (wf_cpu_has(p->program, WF_OPERAND_OFFSETS) || reduced_is_next(problem, 0, 0) ||
+      !reduced_is_next(problem, 1, 0))
+    return false;
+  const wf_axis *kept = &problem->kept[0];
+  const int64_t length = problem->reduced[0].length;
+  return kept->stride[WF_OPERAND_X] == 1 && kept->length < WF_CPU_LANES &&
+         kept->length * p->x_size < 32 && length >= 2 * WF_CPU_LANES &&
+         length * p->x_size >= LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2);
+}
+
 static bool plan_rows(const planner *p) {
   wf_cpu_program *program = p->program;
   const wf_problem *problem = p->problem;
@@ -90,7 +104,9 @@ static bool plan_rows(const planner *p) {
   // The length bounds the chains of additions within a row.
   int64_t most = wf_cpu_min(program->tile_elements, 8192);
   if (in_place && p->associative) most = 32768;
-  if (normaliser(p) && problem->reduced_rank == 1 && !wf_cpu_has(program, WF_OPERAND_OFFSETS)) {
+  if (normaliser(p) && wf_cpu_has(program, WF_OPERAND_OFFSETS)) {
+    program->fused = true;
+  } else if (normaliser(p) && problem->reduced_rank == 1) {
     program->fused = axis->length <= (in_place ? fused_elements(p) : program->tile_elements);
     if (program->fused) most = axis->length;
   }
@@ -193,6 +209,10 @@ static bool mix(const planner *p, mixture *m) {
   if (p->all_shortcuts && p->converts) wanted = wf_cpu_min(wanted, 256);
   int64_t unit = 1, ways = 1, most_ways = p->slice_length * p->x_size / merging_bytes(p);
   if (p->slices < WF_CPU_LANES / 2) most_ways = p->slice_length / 4;
+  // Merging a few ways once costs less than gathering their short runs from each of many rows.
+  if (reduced_is_next(problem, 0, 0) && problem->reduced[0].length <= 4 &&
+      p->slice_length >= 16 * problem->reduced[0].length)
+    most_ways = wf_cpu_max(most_ways, problem->reduced[0].length);
   m->kept = m->reduced = 0;
   for (int a = 0; m->reduced < problem->reduced_rank; a++) {
     bool reduced = m->is_reduced[a] = reduced_is_next(problem, m->kept, m->reduced);
@@ -213,7 +233,9 @@ static bool mix(const planner *p, mixture *m) {
       // Wide rows stream better, but past a few vectors they must be many to repay their merging.
       int64_t repaid = wf_cpu_max(256 / p->x_size / unit,
                                   p->slice_length * p->x_size / (ways * 64 * merging_bytes(p)));
-      stretch = wf_cpu_min(stretch, repaid);
+      // Each panel's states are merged too, so it wants many rows more than long ones.
+      int64_t tall = wf_cpu_max(128 / p->x_size / unit, axis->length / MIXED_ROWS);
+      stretch = wf_cpu_min(stretch, wf_cpu_min(repaid, tall));
       stretch = spread_for(unit, wf_cpu_max(stretch, 1), p->x_size);
       ways *= stretch;
     }
@@ -261,7 +283,12 @@ static bool plan_mixed(const planner *p, const mixture *m) {
   const wf_axis *reduced = problem->reduced + m->reduced;
   int rank = problem->reduced_rank - m->reduced;
   wf_cpu_cut slices = {m->kept, m->cut.stretch, m->cut.count / m->ways}, groups = slices, steps;
-  if (m->is_reduced[m->cut.whole]) {
+  bool ends_reduced = m->is_reduced[m->cut.whole];
+  if (ends_reduced) {
+    groups.stretch = 0;
+    slices = wf_cpu_cut_axes(problem->kept, m->kept, slices.count, 1);
+  }
+  if (ends_reduced && m->cut.stretch > 1) {
     program->spread = (int)m->cut.stretch;
     wf_axis strides = *reduced;
     for (int i = 0; i < WF_OPERANDS; i++) strides.stride[i] *= program->spread;
@@ -269,8 +296,6 @@ static bool plan_mixed(const planner *p, const mixture *m) {
     steps = wf_cpu_cut_axes(&strides, 1, most_rows, 8);
     if (!wf_cpu_make_box(program, &program->rows, &strides, steps)) return false;
     steps.stretch *= program->spread;
-    groups.stretch = 0;
-    slices = wf_cpu_cut_axes(problem->kept, m->kept, slices.count, 1);
   } else {
     steps = wf_cpu_cut_axes(reduced, rank, most_rows, 8);
     if (!wf_cpu_make_box(program, &program->rows, reduced, steps)) return false;
@@ -317,9 +342,11 @@ static bool plan_short_segments(wf_cpu_program *program) {
   if (!wf_cpu_has(program, WF_OPERAND_OFFSETS) || program->layout != WF_CPU_ROWS) return true;
   for (int f = 0; f < program->fold_count; f++)
     if (wf_cpu_is_exact(program->folds[f].kind)) return true;
-  program->short_length = (int)wf_cpu_min(SHORT_SEGMENT, program->columns.count);
+  program->short_length = (int)wf_cpu_min(program->fused ? WF_CPU_TALLEST_SEGMENT : SHORT_SEGMENT,
+                                          program->columns.count);
+  int batch = program->block_bytes <= 1024 ? WF_CPU_MAX_SEGMENTS : WF_CPU_LANES;
   return wf_cpu_make_box(program, &program->segment_box, &program->segments,
-                         (wf_cpu_cut){0, WF_CPU_LANES, WF_CPU_LANES});
+                         (wf_cpu_cut){0, batch, batch});
 }
 
 static void survey_folds(planner *p) {
@@ -366,9 +393,15 @@ wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem)
     p.slice_length /= wf_cpu_max(problem->segments.length, 1);
   survey_folds(&p);
   mixture m;
-  bool made = suits_rows(&p) ? plan_rows(&p) : mix(&p, &m) ? plan_mixed(&p, &m) : plan_columns(&p);
+  bool made = suits_rows(&p)              ? plan_rows(&p)
+              : mix(&p, &m)               ? plan_mixed(&p, &m)
+              : suits_transposed_rows(&p) ? plan_rows(&p)
+                                          : plan_columns(&p);
   if (program->layout != WF_CPU_MIXED)
     program->slices = program->layout == WF_CPU_ROWS ? program->rows : program->columns;
+  program->concludes = program->job == WF_JOB_REDUCE && !program->writes_states &&
+                       program->fold_count == 1 && program->folds[0].shortcut.conclude &&
+                       program->layout != WF_CPU_MIXED;
   if (!made || !plan_indices(program) || !plan_short_segments(program))
     return wf_fail(WF_OUT_OF_MEMORY, "no host memory for the tables of a plan");
   return WF_OK;

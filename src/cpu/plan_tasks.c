@@ -12,7 +12,7 @@ enum {
 
 static void plan_cascade(wf_cpu_program *program, int64_t most_merged, bool associative) {
   int lanes = program->layout == WF_CPU_ROWS ? program->rows.count : program->columns.count;
-  program->set_blocks = wf_cpu_blocks(lanes);
+  program->set_blocks = wf_cpu_blocks((int)wf_cpu_max(lanes, program->segment_box.count));
   int64_t set_bytes = program->set_blocks * (int64_t)program->block_bytes;
   int64_t most_levels = associative ? 1 : wf_cpu_max(CASCADE_BYTES / set_bytes, 3);
   for (program->radix = 4;; program->radix *= 2) {
@@ -57,6 +57,9 @@ static ptrdiff_t plan_prefetch(const wf_cpu_program *program) {
   // An index is sought in the order of the indices, which makes no streams of narrow rows.
   bool ordered = !along_rows && program->folds[0].kind == WF_FOLD_ARG &&
                  (row_bytes < 2048 || program->row_order[0]);
+  // Bands take turns among a panel's rows, so a small panel makes no streams either.
+  scraps |= !along_rows && height > 1 && pitch <= row_bytes + 64 &&
+            wf_cpu_ceil_div(height, band) * row_bytes < 4096;
   bool streams = !ordered && wf_cpu_is_dense(&program->columns, WF_OPERAND_X) && !scraps &&
                  !exponentials && (!along_rows || wf_cpu_is_light(program));
   if (streams && !wf_cpu_streams_need_prefetch()) return 0;

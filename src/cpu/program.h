@@ -9,6 +9,9 @@
 #include "api/backend.h"
 #include "cpu/isa.h"
 
+#define WF_CPU_MAX_SEGMENTS 128   // in a batch
+#define WF_CPU_TALLEST_SEGMENT 48 // of those that become columns of a panel
+
 typedef enum wf_cpu_layout {
   WF_CPU_ROWS,    // rows are kept and columns reduced: a lane of state for each row
   WF_CPU_COLUMNS, // columns are kept and rows reduced: a lane for each column
@@ -53,7 +56,8 @@ typedef struct wf_cpu_program {
   wf_cpu_walk groups, steps;
   const uint8_t *row_order[2]; // wf_cpu_panel.order, for whole panels and for the last stretch
   const int64_t *lane_index;   // the columns' index offsets, padded to whole blocks
-  bool fused;                  // the shortcut normalises each panel by itself
+  bool fused;                  // the shortcut normalises a group of one panel by itself
+  bool concludes;              // the shortcut can write the results of a group that is one panel
   ptrdiff_t ahead;             // for prefetching X, in bytes
 
   int64_t next_panel; // from a panel of X to one that follows soon, in elements
@@ -82,8 +86,8 @@ typedef struct wf_cpu_program {
   struct wf_cpu_program *fallback;
   bool redoes;
 
-  int short_length;       // segments up to this long go a block at a time; -1 if none do
-  wf_cpu_box segment_box; // such a block
+  int short_length;       // segments up to this long go in batches; -1 if none do
+  wf_cpu_box segment_box; // the largest batch
 
   struct wf_cpu_allocation *allocations;
 } wf_cpu_program;

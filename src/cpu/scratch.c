@@ -18,7 +18,7 @@ static char *carve_tile(carver *c, size_t elements, size_t size) {
 }
 
 static int most_rows(const wf_cpu_program *program) {
-  return (int)wf_cpu_max(program->rows.count, program->short_length < 0 ? 0 : WF_CPU_LANES);
+  return (int)wf_cpu_max(program->rows.count, program->segment_box.count);
 }
 
 int wf_cpu_row_batch(const wf_cpu_program *program) {

@@ -5,12 +5,7 @@
 #include "cpu/worker.h"
 
 static int64_t offset_at(const wf_cpu_run *run, int64_t segment) {
-  const wf_cpu_program *program = run->program;
-  int64_t at =
-      program->first[WF_OPERAND_OFFSETS] + segment * program->segments.stride[WF_OPERAND_OFFSETS];
-  const void *offsets = run->data[WF_OPERAND_OFFSETS];
-  return program->dtype[WF_OPERAND_OFFSETS] == WF_I32 ? ((const int32_t *)offsets)[at]
-                                                      : ((const int64_t *)offsets)[at];
+  return wf_cpu_bound(wf_cpu_bounds_of(run), segment);
 }
 
 // The first segment that starts at `position` or later, or the number of segments.
@@ -100,16 +95,11 @@ static void do_whole_segments(const chunk *c) {
   const wf_cpu_run *run = c->worker->run;
   const int64_t short_length = wf_cpu_min(run->program->short_length, c->length);
   for (int64_t segment = c->first_segment; segment < c->end_segment;) {
-    int64_t offsets[WF_CPU_LANES + 1] = {offset_at(run, segment)};
-    int count = 0;
-    for (; count < WF_CPU_LANES && segment + count < c->end_segment; count++) {
-      offsets[count + 1] = offset_at(run, segment + count + 1);
-      if (offsets[count + 1] - offsets[count] > short_length) break;
-    }
-    if (count > 0) {
-      wf_cpu_do_short_segments(c->worker, &c->group, segment, count, offsets);
-    } else if (!is_long(c, segment)) {
-      wf_cpu_group piece = piece_of(c, segment, offsets[0], offsets[1]);
+    int count =
+        wf_cpu_do_short_segments(c->worker, &c->group, segment, c->end_segment, short_length);
+    if (count == 0 && !is_long(c, segment)) {
+      wf_cpu_group piece =
+          piece_of(c, segment, offset_at(run, segment), offset_at(run, segment + 1));
       wf_cpu_do_group(c->worker, &piece);
     }
     segment += wf_cpu_max(count, 1);

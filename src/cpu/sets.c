@@ -7,10 +7,9 @@
 #include "fold/types.h"
 #include "fold/variants.h"
 
-// One row, with a column for each of `count` positions of `box`.
-static wf_cpu_window lane_window(const wf_cpu_group *group, const wf_cpu_box *box, int count) {
+wf_cpu_window wf_cpu_lane_window(const wf_cpu_group *group, const wf_cpu_box *box, int count) {
   static const wf_cpu_box one_row = {.count = 1, .unit = 1};
-  return (wf_cpu_window){group->origin, &one_row, box, 0, 1, 0, count, NULL};
+  return (wf_cpu_window){group->origin, &one_row, box, .height = 1, .width = count};
 }
 
 void wf_cpu_set_scales(wf_cpu_worker *worker, const wf_cpu_group *group, char *set, bool by_slice) {
@@ -27,7 +26,8 @@ void wf_cpu_set_scales(wf_cpu_worker *worker, const wf_cpu_group *group, char *s
     for (int i = 0; i < WF_CPU_LANES; i++) same[i] = type == WF_F32 ? bits << 32 | bits : bits;
     const char *scales = (const char *)same;
     if (wf_cpu_has(program, WF_OPERAND_SCALES) && !group->left_out) {
-      wf_cpu_window window = lane_window(group, by_column ? &program->columns : group->box, count);
+      wf_cpu_window window =
+          wf_cpu_lane_window(group, by_column ? &program->columns : group->box, count);
       scales = wf_cpu_fetch(worker, WF_OPERAND_SCALES, &window, type, worker->values, true).data;
       step = bytes;
     }
@@ -133,7 +133,7 @@ void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char
                 group->box->offsets[WF_OPERAND_OUTPUT], set, count);
     return;
   }
-  wf_cpu_window window = lane_window(group, group->box, count);
+  wf_cpu_window window = wf_cpu_lane_window(group, group->box, count);
   for (const wf_cpu_fold *fold = program->folds; fold < program->folds + program->fold_count;
        fold++) {
     char *blocks = wf_cpu_blocks_of(program, fold, set);

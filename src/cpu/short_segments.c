@@ -1,5 +1,49 @@
-// Short segments, a block at a time: each is a row of one panel, whose rows differ in width.
+// Short segments, in batches. Each is a row of one panel, whose rows differ in width, or if they
+// are very short a column, which saves merging its lanes.
+#include <string.h>
+
 #include "cpu/worker.h"
+
+typedef struct {
+  int64_t first, offsets[WF_CPU_MAX_SEGMENTS + 1];
+  int count, longest;
+  uint8_t lengths[WF_CPU_MAX_SEGMENTS + WF_CPU_LANES];
+  int64_t starts[WF_OPERANDS][WF_CPU_MAX_SEGMENTS];
+} segment_batch;
+
+static void collect(const wf_cpu_run *run, segment_batch *restrict b, int64_t most, int64_t limit) {
+  const wf_cpu_bounds bounds = wf_cpu_bounds_of(run);
+  int64_t start = b->offsets[0] = wf_cpu_bound(bounds, b->first), longest = 1;
+  int count = 0;
+  for (; count < most; count++) {
+    int64_t end = wf_cpu_bound(bounds, b->first + count + 1);
+    if (end - start > limit) break;
+    longest = wf_cpu_max(longest, end - start);
+    b->lengths[count] = (uint8_t)(end - start);
+    start = b->offsets[count + 1] = end;
+  }
+  memset(b->lengths + count, 0, WF_CPU_LANES);
+  b->count = count;
+  b->longest = (int)longest;
+}
+
+// A box with a position at the start of each segment.
+static wf_cpu_box box_of_starts(const wf_cpu_program *program, segment_batch *b) {
+  wf_cpu_box box = {.count = program->segment_box.count, .unit = 1};
+  for (int i = 0; i < program->operand_count; i++) {
+    const int operand = program->operands[i];
+    const int64_t stride = program->ragged.stride[operand];
+    static const int64_t zeros[WF_CPU_MAX_SEGMENTS];
+    for (int s = 0; stride != 0 && stride != 1 && s < b->count; s++)
+      b->starts[operand][s] = b->offsets[s] * stride;
+    box.offsets[operand].table = stride == 0   ? zeros
+                                 : stride == 1 ? b->offsets
+                                               : b->starts[operand];
+    box.run[operand] = 1;
+    box.reach[operand] = wf_cpu_max(b->offsets[b->count - 1] * stride, 0);
+  }
+  return box;
+}
 
 static void do_slice(wf_cpu_worker *worker, const wf_cpu_group *batch,
                      const wf_cpu_window *window) {
@@ -19,24 +63,34 @@ static void do_slice(wf_cpu_worker *worker, const wf_cpu_group *batch,
     wf_cpu_write_results(worker, batch, set);
 }
 
-void wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
-                              int count, const int64_t *offsets) {
+// Columns are all read to the length of the longest, which must stay inside the tensor.
+static bool collect_columns(const wf_cpu_run *run, segment_batch *b, int64_t most,
+                            int64_t longest) {
+  const wf_cpu_program *program = run->program;
+
+  collect(run, b, wf_cpu_min(most, program->segment_box.count),
+          wf_cpu_min(longest, WF_CPU_TALLEST_SEGMENT));
+  return b->count >= WF_CPU_LANES &&
+         b->offsets[b->count - 1] + b->longest <= program->ragged.length;
+}
+
+int wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
+                             int64_t end, int64_t longest) {
   const wf_cpu_program *program = worker->program;
-  int widths[WF_CPU_LANES], widest = 1;
-  for (int i = 0; i < count; i++) {
-    widths[i] = (int)(offsets[i + 1] - offsets[i]);
-    widest = (int)wf_cpu_max(widest, widths[i]);
-  }
-  int64_t starts[WF_OPERANDS][WF_CPU_LANES];
-  wf_cpu_box rows = program->segment_box;
-  for (int i = 0; i < program->operand_count; i++) {
-    int operand = program->operands[i];
-    for (int row = 0; row < count; row++)
-      starts[operand][row] = offsets[row] * program->ragged.stride[operand];
-    rows.offsets[operand].table = starts[operand];
-  }
-  wf_cpu_group batch = {.box = &program->segment_box, .lanes = count, .slices = count};
-  wf_cpu_window window = {batch.origin, &rows, &program->columns, 0, count, 0, widest, widths};
+  segment_batch b;
+  b.first = first;
+  bool as_columns = collect_columns(worker->run, &b, end - first, longest);
+  if (!as_columns) collect(worker->run, &b, wf_cpu_min(end - first, WF_CPU_LANES), longest);
+  if (b.count == 0) return 0;
+
+  wf_cpu_box starts = box_of_starts(program, &b);
+  wf_cpu_group batch = {.box = &program->segment_box, .lanes = b.count, .slices = b.count};
+  wf_cpu_window window =
+      as_columns ? (wf_cpu_window){batch.origin,        &program->columns, &starts,
+                                   .height = b.longest, .width = b.count,  .heights = b.lengths}
+                 : (wf_cpu_window){batch.origin,       &starts,
+                                   &program->columns,  .height = b.count,
+                                   .width = b.longest, .widths = b.lengths};
   for (int slice = 0; slice < group->slices; slice++) {
     for (int i = 0; i < program->operand_count; i++) {
       int operand = program->operands[i];
@@ -45,4 +99,5 @@ void wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, 
     }
     do_slice(worker, &batch, &window);
   }
+  return b.count;
 }

@@ -42,6 +42,10 @@ typedef struct wf_cpu_shortcut {
   // Sets the lanes to the folds of the panel, or returns false to leave it to the kernel. The
   // rest of the last block may get any contents.
   bool (*fold)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks);
+  // Optional, for a panel of whole slices. Writes their results as `type`, side by side and with
+  // no state between, or returns false to leave them to `fold`.
+  bool (*conclude)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                   wf_dtype type);
   // For folds that normalise, each optional. `normalise` takes whole slices, and needs of the
   // blocks only their scales; its scratch holds an accumulator for each element of a row, or of
   // the panel if not along rows, with rows padded to whole blocks.
@@ -50,7 +54,8 @@ typedef struct wf_cpu_shortcut {
   void (*normalise)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                     const wf_cpu_sink *sink, void *scratch);
   bool edits; // takes a bias and a mask, and needs its panel in a tile, which it overwrites
-              // For its own use: what to compute, and where the fields lie in a block.
+
+  // For its own use: what to compute, and where the fields lie in a block.
   int mode;
   uint32_t field[4];
 } wf_cpu_shortcut;

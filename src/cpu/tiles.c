@@ -94,19 +94,26 @@ static wf_cpu_sink fetch_even(wf_cpu_worker *worker, wf_operand operand,
   return staged;
 }
 
-static void store_even(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
-                       wf_dtype type, char *tile) {
+// The move of a tile to an output, once it has the output's type.
+static wf_cpu_move stage(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                         wf_dtype type, char *tile) {
   wf_dtype stored = worker->program->dtype[operand];
-  int pitch = wf_cpu_padded(window->width);
-  if (wf_cpu_is_dense(window->columns, operand)) {
-    convert_rows(worker, wf_cpu_in_place(worker, operand, window), stored,
-                 (wf_cpu_sink){tile, {NULL, pitch}}, type, window->height, window->width);
-    return;
-  }
   wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
   if (move.tile != tile)
     worker->program->isa->routines->convert(move.tile, stored, tile, type,
-                                            (size_t)window->height * pitch);
+                                            (size_t)window->height * move.pitch);
+  return move;
+}
+
+static void store_even(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                       wf_dtype type, char *tile) {
+  if (wf_cpu_is_dense(window->columns, operand)) {
+    convert_rows(worker, wf_cpu_in_place(worker, operand, window), worker->program->dtype[operand],
+                 (wf_cpu_sink){tile, {NULL, wf_cpu_padded(window->width)}}, type, window->height,
+                 window->width);
+    return;
+  }
+  wf_cpu_move move = stage(worker, operand, window, type, tile);
   worker->program->isa->routines->scatter(&move);
 }
 
@@ -142,6 +149,28 @@ static wf_cpu_sink fetch_ragged(wf_cpu_worker *worker, wf_operand operand,
   return (wf_cpu_sink){tile, {NULL, pitch}};
 }
 
+static inline void scatter_columns(const wf_cpu_move *move, const uint8_t *heights,
+                                   ptrdiff_t size) {
+  const wf_cpu_move m = *move;
+  const int64_t *starts = m.columns.offsets.table + m.columns.first, step = m.rows.offsets.stride;
+  for (int column = 0; column < m.columns.count; column++) {
+    char *to = m.memory + (starts[column] + m.rows.first * step) * size;
+    const ptrdiff_t height =
+        wf_cpu_min(heights[m.columns.first + column] - m.rows.first, m.rows.count);
+    for (ptrdiff_t row = 0; row < height; row++)
+      memcpy(to + row * step * size, m.tile + (row * m.pitch + column) * size, (size_t)size);
+  }
+}
+
+// Columns of differing heights, of floats.
+static void store_columns(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
+                          wf_dtype type, char *tile) {
+  wf_cpu_move move = stage(worker, operand, window, type, tile);
+  if (move.size == 2) scatter_columns(&move, window->heights, 2);
+  if (move.size == 4) scatter_columns(&move, window->heights, 4);
+  if (move.size == 8) scatter_columns(&move, window->heights, 8);
+}
+
 wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
                          wf_dtype type, char *tile, bool in_tile) {
   return window->widths ? fetch_ragged(worker, operand, window, type, tile)
@@ -150,7 +179,10 @@ wf_cpu_sink wf_cpu_fetch(wf_cpu_worker *worker, wf_operand operand, const wf_cpu
 
 void wf_cpu_store(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
                   wf_dtype type, char *tile) {
-  if (!window->widths) store_even(worker, operand, window, type, tile);
+  if (window->heights)
+    store_columns(worker, operand, window, type, tile);
+  else if (!window->widths)
+    store_even(worker, operand, window, type, tile);
   for (int row = 0; window->widths && row < window->height; row++) {
     wf_cpu_window one = ragged_row(window, row);
     if (one.width)

@@ -44,7 +44,8 @@ typedef struct wf_cpu_window {
   const int64_t *origin;
   const wf_cpu_box *rows, *columns;
   int first_row, height, first_column, width;
-  const int *widths; // if not NULL: by row, how much of the width is there
+  const uint8_t *widths;  // if not NULL: by row, how much of the width is there
+  const uint8_t *heights; // if not NULL, the columns are slices: by column, the rows that count
 } wf_cpu_window;
 
 // scratch.c: points the worker's sets and tiles into `memory`, and returns how much they take.
@@ -91,6 +92,8 @@ void wf_cpu_map_steps(wf_cpu_worker *worker, const wf_cpu_group *group, char *se
 void wf_cpu_do_group(wf_cpu_worker *worker, const wf_cpu_group *group);
 
 // sets.c
+// One row, with a column for each of `count` positions of `box`.
+wf_cpu_window wf_cpu_lane_window(const wf_cpu_group *group, const wf_cpu_box *box, int count);
 void wf_cpu_set_scales(wf_cpu_worker *worker, const wf_cpu_group *group, char *set, bool by_slice);
 void wf_cpu_cascade_add(wf_cpu_worker *worker, int lanes); // takes worker->fresh
 char *wf_cpu_cascade_total(wf_cpu_worker *worker, int lanes);
@@ -99,9 +102,10 @@ char *wf_cpu_load_partial(wf_cpu_worker *worker, const char *partial);      // i
 char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group); // likewise
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set);
 
-// short_segments.c: does up to a block of segments, from number `first` on, which `offsets` bound.
-void wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
-                              int count, const int64_t *offsets);
+// short_segments.c: does a batch of the segments from number `first` to before `end`, of those
+// that are no longer than `longest`. Returns how many, which is 0 if the first is too long.
+int wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
+                             int64_t end, int64_t longest);
 
 // whole.c and segments.c
 void wf_cpu_run_whole(const wf_cpu_run *run);
@@ -110,6 +114,25 @@ void wf_cpu_run_segments(const wf_cpu_run *run);
 static inline char *wf_cpu_blocks_of(const wf_cpu_program *program, const wf_cpu_fold *fold,
                                      const char *set) {
   return (char *)set + fold->offset * (size_t)program->set_blocks;
+}
+
+// The offsets of a run's segments.
+typedef struct wf_cpu_bounds {
+  const void *data;
+  int64_t first, stride;
+  bool narrow;
+} wf_cpu_bounds;
+
+static inline wf_cpu_bounds wf_cpu_bounds_of(const wf_cpu_run *run) {
+  const wf_cpu_program *program = run->program;
+  return (wf_cpu_bounds){run->data[WF_OPERAND_OFFSETS], program->first[WF_OPERAND_OFFSETS],
+                         program->segments.stride[WF_OPERAND_OFFSETS],
+                         program->dtype[WF_OPERAND_OFFSETS] == WF_I32};
+}
+
+static inline int64_t wf_cpu_bound(wf_cpu_bounds bounds, int64_t segment) {
+  int64_t at = bounds.first + segment * bounds.stride;
+  return bounds.narrow ? ((const int32_t *)bounds.data)[at] : ((const int64_t *)bounds.data)[at];
 }
 
 static inline const void *wf_cpu_params(const wf_cpu_worker *worker, const wf_cpu_fold *fold) {

@@ -129,7 +129,8 @@ void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype
   }
   // clang-format off
   switch (PAIR(to_type, from_type)) {
-    CASE(WF_BOOL, WF_U64) CASE(WF_U8, WF_U64) CASE(WF_U16, WF_U64) CASE(WF_U32, WF_U64)
+    CASE(WF_BOOL, WF_U8) CASE(WF_BOOL, WF_U16) CASE(WF_BOOL, WF_U32) CASE(WF_BOOL, WF_U64)
+    CASE(WF_U8, WF_U64) CASE(WF_U16, WF_U64) CASE(WF_U32, WF_U64)
     CASE(WF_U8, WF_BOOL) FROM_NARROW(WF_U32)
     FROM_NARROW(WF_U64) CASE(WF_U64, WF_I32) CASE(WF_U64, WF_U32)
     CASE(WF_F16, WF_F32) CASE(WF_BF16, WF_F32)

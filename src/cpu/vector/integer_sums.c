@@ -52,10 +52,27 @@ static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
   return true;
 }
 
+// Up to 32 bits an element, a panel's sums are exact in f64.
+static bool conclude_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                          wf_dtype type) {
+  if (WF_T_BYTES(fold->shortcut.input) > 4 || type != WF_F64) return false;
+  const double count = length_of(panel), rounder = 0x1.8p52;
+  const int lanes = lanes_of(panel);
+  totals t;
+  total(fold, panel, &t, false);
+  for (int at = 0; at < lanes; at += VECTOR_BYTES / 8) {
+    vf64 sum = (vf64)add(load(t.low + at), splat(wf_bits_f64(rounder), 8), 8) - rounder;
+    store(t.low + at, (vec)(sum / count));
+  }
+  memcpy(results, t.low, (size_t)lanes * sizeof(double));
+  return true;
+}
+
 void WF_ISA_NAME(find_integer_sums)(wf_cpu_fold *fold, wf_dtype input) {
   int kind = fold->kind, variant = fold->kernel->variant;
   if (kind == WF_FOLD_INTEGER_MEAN) {
-    fold->shortcut = (wf_cpu_shortcut){.input = input, .fold = fold_mean};
+    fold->shortcut =
+        (wf_cpu_shortcut){.input = input, .fold = fold_mean, .conclude = conclude_mean};
     WF_ISA_NAME(find_fields)(fold, "count", "low", "high", NULL);
   } else if ((kind == WF_FOLD_SUM && WF_T_IS_INTEGER(fold->kernel->accumulator)) ||
              (kind == WF_FOLD_NONZERO && variant == WF_NONZERO_COUNT) ||

@@ -21,10 +21,13 @@ typedef struct {
 
 WF_FN wf_u64 top_bit(int size) { return (wf_u64)1 << (8 * size - 1); }
 
+WF_FN int fraction_bits_of(wf_dtype type) {
+  return type == WF_F16 ? 10 : type == WF_BF16 ? 7 : type == WF_F32 ? 23 : 52;
+}
+
 WF_FN keying keying_of(wf_dtype type, int mode, int size, ordering order) {
   wf_u64 top = top_bit(size), flip = mode & LEAST ? ~(wf_u64)0 : 0;
-  int fraction_bits = type == WF_F16 ? 10 : type == WF_BF16 ? 7 : size == 4 ? 23 : 52;
-  wf_u64 nans = ((wf_u64)1 << fraction_bits) - 1, shift = mode & NAN_WINS ? nans : 0;
+  wf_u64 nans = ((wf_u64)1 << fraction_bits_of(type)) - 1, shift = mode & NAN_WINS ? nans : 0;
   if (order <= MAGNITUDES && (!WF_T_IS_SIGNED(type) || mode & BY_MAGNITUDE)) flip ^= top;
   if (order == TIED_FLOATS && !(mode & LEAST)) shift++;
   return (keying){splat(flip, size), splat(mode & BY_MAGNITUDE ? top : top - 1, size),

@@ -42,36 +42,8 @@ WF_FN void move_runs_by(const wf_cpu_move *move, int column, int count, int run,
       move_run(move, 0, move->rows.count, column + i * run, run * move->size, piece, inward);
 }
 
-// Gathers runs of at most 16 bytes with one copy each. What it writes too many, the next run
-// writes over, so the last few runs are left to the caller. Returns the columns done.
-static int gather_short_runs(const wf_cpu_move *move) {
-  const int run = move->columns.run, size = move->size, height = move->rows.count;
-  if (run * size > 16 || move->columns.first % run || height > WF_CPU_MAX_ROWS) return 0;
-  ptrdiff_t rows[WF_CPU_MAX_ROWS], lowest = PTRDIFF_MAX, highest = PTRDIFF_MIN;
-  for (int row = 0; row < height; row++) {
-    rows[row] = row_at(move, row, size) - move->memory;
-    lowest = rows[row] < lowest ? rows[row] : lowest;
-    highest = rows[row] > highest ? rows[row] : highest;
-  }
-  const ptrdiff_t pitch = (ptrdiff_t)move->pitch * size;
-  const bool close = highest - lowest < (ptrdiff_t)height * LINE;
-  int column = 0;
-  for (; column + run <= move->columns.count && (ptrdiff_t)column * size + 16 <= pitch;
-       column += run) {
-    const char *memory = move->memory + column_at(move, column, size);
-    if (memory + highest + 16 > move->end) break;
-    for (ptrdiff_t at = lowest; close && at <= highest; at += LINE)
-      prefetch(memory + at, move->ahead);
-    char *tile = tile_at(move, 0, column, size);
-    _Pragma("GCC unroll 4") for (int row = 0; row < height; row++, tile += pitch)
-        memcpy(tile, memory + rows[row], 16);
-  }
-  return column;
-}
-
-WF_FN void move_runs(const wf_cpu_move *move, bool inward) {
-  for (int column = inward ? gather_short_runs(move) : 0, run, count; column < move->columns.count;
-       column += run * count) {
+WF_FN void move_runs_exactly(const wf_cpu_move *move, bool inward) {
+  for (int column = 0, run, count; column < move->columns.count; column += run * count) {
     run = run_from(move->columns, column);
     count = run == move->columns.run ? (move->columns.count - column) / run : 1;
     int bytes = run * move->size;
@@ -88,4 +60,99 @@ WF_FN void move_runs(const wf_cpu_move *move, bool inward) {
     else
       move_runs_by(move, column, count, run, 1, inward);
   }
+}
+
+enum { RUNS_AT_ONCE = 8 };
+
+// Copies `piece` bytes of each of a few runs, for every row. The tile's side of a row is one line
+// or two, and each run's side goes through memory in order.
+WF_FN void move_pieces(const wf_cpu_move *move, const ptrdiff_t *rows, int height, int column,
+                       int piece, bool inward) {
+  const ptrdiff_t bytes = (ptrdiff_t)move->columns.run * move->size,
+                  pitch = (ptrdiff_t)move->pitch * move->size;
+  char *runs[RUNS_AT_ONCE], *tile = tile_at(move, 0, column, move->size);
+  WF_UNROLL
+  for (int i = 0; i < RUNS_AT_ONCE; i++)
+    runs[i] = move->memory + column_at(move, column + i * move->columns.run, move->size);
+  for (int row = 0; row < height; row++, tile += pitch) {
+    const ptrdiff_t offset = rows[row];
+    char *at = tile;
+    WF_UNROLL
+    for (int i = 0; i < RUNS_AT_ONCE; i++, at += bytes) {
+      __asm__("" : "+r"(at)); // or the compiler keeps every run's offset on the stack
+      copy(at, runs[i] + offset, (size_t)piece, inward);
+    }
+  }
+}
+
+// Out of line, so that its loops have the registers to themselves.
+__attribute__((noinline)) static void move_pieces_of(const wf_cpu_move *move, const ptrdiff_t *rows,
+                                                     int height, int column, int piece,
+                                                     bool inward) {
+  switch (piece) {
+  case 4:
+    inward ? move_pieces(move, rows, height, column, 4, true)
+           : move_pieces(move, rows, height, column, 4, false);
+    break;
+  case 8:
+    inward ? move_pieces(move, rows, height, column, 8, true)
+           : move_pieces(move, rows, height, column, 8, false);
+    break;
+  case 16:
+    inward ? move_pieces(move, rows, height, column, 16, true)
+           : move_pieces(move, rows, height, column, 16, false);
+    break;
+  default:
+    inward ? move_pieces(move, rows, height, column, 32, true)
+           : move_pieces(move, rows, height, column, 32, false);
+  }
+}
+
+// Moves runs of at most 32 bytes with one copy each, of a power of two. What that writes too many
+// is written over: in the tile by the next run, and in memory by the next row. Outward it
+// therefore leaves out the last row. Returns false if the runs do not suit.
+static bool move_short_runs(const wf_cpu_move *move, bool inward) {
+  const int run = move->columns.run, size = move->size, bytes = run * size,
+            height = move->rows.count;
+  const bool packed = !move->rows.offsets.table && move->rows.offsets.stride == run;
+  const int piece = bytes > 16  ? 32
+                    : bytes > 8 ? 16
+                    : bytes > 4 ? 8
+                                : 4,
+            span = RUNS_AT_ONCE * run, last = move->columns.count - span;
+  if (bytes > 32 || last < 0 || move->columns.first % run || last % run ||
+      height > WF_CPU_MAX_ROWS || !(inward || packed))
+    return false;
+  ptrdiff_t rows[WF_CPU_MAX_ROWS], lowest = PTRDIFF_MAX, highest = PTRDIFF_MIN;
+  for (int row = 0; row < height; row++) {
+    rows[row] = row_at(move, row, size) - move->memory;
+    lowest = rows[row] < lowest ? rows[row] : lowest;
+    highest = rows[row] > highest ? rows[row] : highest;
+  }
+  if (inward && move->memory + move->column_reach * size + highest + piece > move->end)
+    return false;
+  const ptrdiff_t ahead = highest - lowest < (ptrdiff_t)height * LINE ? move->ahead : 0;
+  for (int next = 0; next < move->columns.count; next += span) {
+    const int column = next < last ? next : last; // the last may overlap
+    for (int i = 0; ahead && i < span; i += run) {
+      const char *first = move->memory + column_at(move, column + i, size) + lowest;
+      for (ptrdiff_t at = 0; at <= highest - lowest; at += LINE) prefetch(first + at, ahead);
+    }
+    move_pieces_of(move, rows, inward ? height : height - 1, column, piece, inward);
+  }
+  return true;
+}
+
+WF_FN void move_runs(const wf_cpu_move *move, bool inward) {
+  wf_cpu_move rest = *move;
+  if (move_short_runs(move, inward)) {
+    if (inward) { // a row's last run may have spilled into the next row
+      rest.columns.count = move->columns.run;
+    } else {
+      rest.tile = tile_at(move, move->rows.count - 1, 0, move->size);
+      rest.rows.first += move->rows.count - 1;
+      rest.rows.count = 1;
+    }
+  }
+  move_runs_exactly(&rest, inward);
 }

@@ -63,8 +63,9 @@ typedef struct {
 } ribbon;
 
 // Moves a vector's worth of columns. It reads or writes 16 bytes of each, in order, even if the
-// rows are fewer.
-WF_FN void move_square(const ribbon *r, ptrdiff_t column, bool listed, int size, bool inward) {
+// rows are fewer. They are at most `most_rows`, a constant that spares the shuffles of the others.
+WF_FN void move_square(const ribbon *r, ptrdiff_t column, bool listed, int most_rows, int size,
+                       bool inward) {
   const int side = 16 / size;
   const ptrdiff_t apart = (ptrdiff_t)side * (PARTS - 1);
   char *tile = r->tile + column * size, *at = r->memory + column * r->step;
@@ -81,7 +82,7 @@ WF_FN void move_square(const ribbon *r, ptrdiff_t column, bool listed, int size,
       v[i] = load_parts(at, at + apart * r->step);
   }
   transpose(v, size);
-  const int stores = inward ? side : side * PARTS;
+  const int stores = inward ? most_rows : side * PARTS;
   WF_UNROLL
   for (int i = 0; i < stores; i++, at += r->step, tile += r->pitch) {
     if (inward && i > 0 && i >= r->rows) break;
@@ -91,19 +92,28 @@ WF_FN void move_square(const ribbon *r, ptrdiff_t column, bool listed, int size,
   }
 }
 
-WF_FN void move_ribbon_as(ribbon r, bool listed, int size, bool inward) {
+WF_FN void move_ribbon_as(ribbon r, bool listed, int most_rows, int size, bool inward) {
   const ptrdiff_t group = (ptrdiff_t)16 / size * PARTS, last = r.count - group;
   for (ptrdiff_t next = 0; next < r.count; next += group) {
     WF_UNROLL
-    for (int at = 0; at < 16 * group; at += LINE)
+    for (int at = 0; at < most_rows * size * group; at += LINE)
       if (inward && r.later) __builtin_prefetch(r.later + at, 0, 2);
     if (inward && r.later) r.later += group * r.rows * size;
-    move_square(&r, next < last ? next : last, listed, size, inward); // the last may overlap
+    move_square(&r, next < last ? next : last, listed, most_rows, size,
+                inward); // the last may overlap
   }
 }
 
 WF_FN void move_ribbon_sized(const ribbon *r, int size, bool inward) {
-  r->table ? move_ribbon_as(*r, true, size, inward) : move_ribbon_as(*r, false, size, inward);
+  const int side = 16 / size;
+  if (r->table)
+    move_ribbon_as(*r, true, side, size, inward);
+  else if (inward && side >= 8 && r->rows <= side / 4)
+    move_ribbon_as(*r, false, side / 4, size, inward);
+  else if (inward && side >= 4 && r->rows <= side / 2)
+    move_ribbon_as(*r, false, side / 2, size, inward);
+  else
+    move_ribbon_as(*r, false, side, size, inward);
 }
 
 // Out of line, so that its loops have the registers to themselves.

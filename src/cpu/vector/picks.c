@@ -50,6 +50,77 @@ WF_FN int find_in_line(const char *line, vec key, bool backward, keying k, int s
   return backward ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits);
 }
 
+// What a lane has found along a row: its best key, and the latest line at which that improved.
+typedef struct {
+  vec best, noted;
+} finds;
+
+// Some lines of a row, in the order of visiting, and perhaps one more that overlaps them.
+typedef struct {
+  const char *first, *overlapping;
+  ptrdiff_t count, step, ahead;
+} stretch;
+
+WF_FN vec larger_floats(vec a, vec b, int size) {
+#if defined(X86)
+  return size == 4 ? (vec)X86(max_ps)((vf32)a, (vf32)b) : (vec)X86(max_pd)((vf64)a, (vf64)b);
+#else
+  return choose(size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b), a, b);
+#endif
+}
+
+WF_FN vec add_floats(vec a, vec b, int size) {
+  return size == 4 ? (vec)((vf32)a + (vf32)b) : (vec)((vf64)a + (vf64)b);
+}
+
+// With `sum`, compares floats as floats, which is cheaper but loses NaNs. Those show in the sum.
+WF_FN void visit(finds *f, vec *sum, const char *line, vec note, keying k, int size,
+                 ordering order) {
+  if (!sum) {
+    vec key = best_of_line(line, k, size, order);
+    f->noted = choose_if_greater(key, f->best, note, f->noted, size);
+    f->best = maximum(f->best, key, size);
+    return;
+  }
+  const vec sign = k.flip & splat(top_bit(size), size);
+  vec best = load(line) ^ sign, total = best;
+  WF_UNROLL
+  for (int at = VECTOR_BYTES; at < LINE; at += VECTOR_BYTES) {
+    best = larger_floats(best, load(line + at) ^ sign, size);
+    total = add_floats(total, load(line + at) ^ sign, size);
+  }
+  *sum = add_floats(*sum, total, size);
+  vec improved = size == 4 ? (vec)((vf32)best > (vf32)f->best) : (vec)((vf64)best > (vf64)f->best);
+  f->noted = choose(improved, note, f->noted);
+  f->best = larger_floats(f->best, best, size);
+}
+
+WF_FN void visit_all(finds *f, vec *sum, stretch s, keying k, int size, ordering order) {
+  vec note = f->noted;
+  for (; s.count > 0; s.count--, s.first += s.step) {
+    prefetch(s.first, s.ahead);
+    visit(f, sum, s.first, note, k, size, order);
+    note = subtract(note, splat(1, size), size);
+  }
+  if (s.overlapping) visit(f, sum, s.overlapping, note, k, size, order);
+}
+
+// Notes count down from `most`.
+WF_FN finds search(stretch s, int most, keying k, int size, ordering order) {
+  finds f = {.noted = splat((wf_u64)most, size)};
+  if (order == TIED_FLOATS && size >= 4) {
+    vec sum = {0};
+    f.best = size == 4 ? (vec)((vf32){0} - __builtin_inff()) : (vec)((vf64){0} - __builtin_inf());
+    visit_all(&f, &sum, s, k, size, order);
+    f.best = key_of(f.best ^ (k.flip & splat(top_bit(size), size)), k, size, order);
+    if (!byte_bits(size == 4 ? (vec)((vf32)sum != (vf32)sum) : (vec)((vf64)sum != (vf64)sum)))
+      return f;
+  }
+  f = (finds){splat(top_bit(size), size), splat((wf_u64)most, size)};
+  visit_all(&f, NULL, s, k, size, order);
+  return f;
+}
+
 // Walks each row a line at a time, from the end that wins ties. A lane notes the latest line at
 // which it improved, counting down, so the greatest note among the best lanes names the line to
 // look in. That is left to a second loop, which keeps a row's latency out of the next one's way.
@@ -63,27 +134,17 @@ WF_FN void where_in_rows(const wf_cpu_panel *panel, winners *w, bool latest, key
   const ptrdiff_t ahead = backward && panel->ahead && panel->ahead < bytes ? bytes : panel->ahead;
   wf_i64 tops[WF_CPU_MAX_ROWS], lines[WF_CPU_MAX_ROWS];
   for (int r = 0; r < panel->height; r++) {
-    const char *row = row_of(panel, r, size), *line = row + start;
+    const char *row = row_of(panel, r, size);
     for (ptrdiff_t first = 0; first <= whole; first += most) {
-      vec best = splat(top_bit(size), size), note = splat((wf_u64)most, size), noted = note;
-      for (ptrdiff_t left = whole - first < most ? whole - first : most; left > 0;
-           left--, line += step) {
-        prefetch(line, ahead);
-        vec key = best_of_line(line, k, size, order);
-        noted = choose_if_greater(key, best, note, noted, size);
-        best = maximum(best, key, size);
-        note = subtract(note, splat(1, size), size);
-      }
-      if (whole - first < most) { // the line at the far end, which may overlap
-        vec key = best_of_line(row + last - start, k, size, order);
-        noted = choose_if_greater(key, best, note, noted, size);
-        best = maximum(best, key, size);
-      }
-      wf_i64 top = greatest_lane(best, size);
+      bool ends = whole - first < most;
+      stretch s = {row + start + first * step, ends ? row + last - start : NULL,
+                   ends ? whole - first : most, step, ahead};
+      finds f = search(s, most, k, size, order);
+      wf_i64 top = greatest_lane(f.best, size);
       if (first && top <= tops[r]) continue;
       tops[r] = top;
-      lines[r] =
-          first + most - greatest_lane(noted & equal(best, splat((wf_u64)top, size), size), size);
+      lines[r] = first + most -
+                 greatest_lane(f.noted & equal(f.best, splat((wf_u64)top, size), size), size);
     }
     prefetch(row + last - start, ahead);
   }
@@ -182,25 +243,91 @@ WF_FN void find_sized(const wf_cpu_fold *fold, const wf_cpu_panel *panel, winner
             : find_winners(fold, panel, w, size, INTEGERS, false);
 }
 
+static void pick(const wf_cpu_fold *fold, const wf_cpu_panel *panel, winners *w) {
+  switch (WF_T_BYTES(fold->shortcut.input)) {
+  case 1: find_sized(fold, panel, w, 1); break;
+  case 2: find_sized(fold, panel, w, 2); break;
+  case 4: find_sized(fold, panel, w, 4); break;
+  default: find_sized(fold, panel, w, 8);
+  }
+  const int lanes = fold->kind == WF_FOLD_ARG ? lanes_of(panel) : 0;
+  for (int i = 0; i < lanes; i += VECTOR_BYTES / 8) {
+    vu64 index = (vu64)load(w->index + i) + panel->index;
+    store(w->index + i,
+          (vec)(panel->along_rows ? index : index + (vu64)load(panel->lane_index + i)));
+  }
+}
+
 static bool fold_pick(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   winners w;
+  pick(fold, panel, &w);
   wf_dtype type = fold->shortcut.input, shown = (wf_dtype)fold->kernel->input[0];
-  switch (WF_T_BYTES(type)) {
-  case 1: find_sized(fold, panel, &w, 1); break;
-  case 2: find_sized(fold, panel, &w, 2); break;
-  case 4: find_sized(fold, panel, &w, 4); break;
-  default: find_sized(fold, panel, &w, 8);
-  }
   int count = (lanes_of(panel) + WF_CPU_LANES - 1) / WF_CPU_LANES;
   _Alignas(LINE) char widened[WF_CPU_MAX_COLUMNS * 8];
   if (shown != type)
     WF_ISA_NAME(convert)(widened, shown, w.values, type, (size_t)count * WF_CPU_LANES);
-  for (int i = 0; fold->kind == WF_FOLD_ARG && i < count * WF_CPU_LANES; i += VECTOR_BYTES / 8) {
-    vu64 index = (vu64)load(w.index + i) + panel->index;
-    store(w.index + i,
-          (vec)(panel->along_rows ? index : index + (vu64)load(panel->lane_index + i)));
-  }
   fold->kernel->start(blocks, count, shown != type ? widened : w.values, w.index, panel->params);
+  return true;
+}
+
+static wf_dtype unsigned_like(wf_dtype type) {
+  int size = WF_T_BYTES(type);
+  return size == 1 ? WF_U8 : size == 2 ? WF_U16 : size == 4 ? WF_U32 : WF_U64;
+}
+
+// The `initial` of an integer min or max is by default the far end of the input's type.
+static bool initial_may_win(const wf_cpu_fold *fold, const wf_params *params) {
+  wf_dtype type = fold->shortcut.input;
+  if (!params->given || WF_T_IS_FLOAT(type)) return params->given;
+  const int size = WF_T_BYTES(type), mode = fold->shortcut.mode;
+  const bool is_signed = WF_T_IS_SIGNED(type) && !(mode & BY_MAGNITUDE);
+  wf_u64 greatest = type == WF_BOOL ? 1 : top_bit(size) - 1 + (is_signed ? 0 : top_bit(size));
+  wf_u64 far_end = mode & LEAST ? greatest : is_signed ? ~greatest : 0;
+  return params->real != (size == 8 ? far_end : (wf_u32)far_end);
+}
+
+WF_FN void unify_nans(char *values, int lanes, wf_dtype type, int size) {
+  const wf_u64 top = top_bit(size), unit = (wf_u64)1 << fraction_bits_of(type),
+               infinity = top - unit;
+  for (int at = 0; at < lanes * size; at += VECTOR_BYTES) {
+    vec x = load(values + at);
+    store(values + at, choose_if_greater(x & splat(top - 1, size), splat(infinity, size),
+                                         splat(infinity + unit / 2, size), x, size));
+  }
+}
+
+static bool conclude_extremum(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                              wf_dtype type) {
+  const wf_dtype input = fold->shortcut.input;
+  const int size = WF_T_BYTES(input), lanes = lanes_of(panel);
+  const bool loses_sign = WF_T_IS_SIGNED(input) && fold->shortcut.mode & BY_MAGNITUDE;
+  if (type != (loses_sign ? unsigned_like(input) : input) || initial_may_win(fold, panel->params))
+    return false;
+  winners w;
+  pick(fold, panel, &w);
+  if (WF_T_IS_FLOAT(type))
+    size == 2   ? unify_nans(w.values, lanes, type, 2)
+    : size == 4 ? unify_nans(w.values, lanes, type, 4)
+                : unify_nans(w.values, lanes, type, 8);
+  WF_ISA_NAME(convert)(results, type, w.values, type == WF_BOOL ? WF_U8 : type, (size_t)lanes);
+  return true;
+}
+
+static bool conclude_arg(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                         wf_dtype type) {
+  winners w;
+  pick(fold, panel, &w);
+  WF_ISA_NAME(convert)(results, type, w.index, WF_I64, (size_t)lanes_of(panel));
+  return true;
+}
+
+static bool conclude_nonzero(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                             wf_dtype type) {
+  if (type != WF_BOOL) return false;
+  winners w;
+  pick(fold, panel, &w);
+  WF_ISA_NAME(convert)
+  (results, type, w.values, unsigned_like(fold->shortcut.input), (size_t)lanes_of(panel));
   return true;
 }
 
@@ -233,4 +360,7 @@ void WF_ISA_NAME(find_picks)(wf_cpu_fold *fold, wf_dtype input) {
   default: return;
   }
   fold->shortcut = (wf_cpu_shortcut){.input = input, .fold = fold_pick, .mode = mode};
+  if (fold->kind == WF_FOLD_EXTREMUM) fold->shortcut.conclude = conclude_extremum;
+  if (fold->kind == WF_FOLD_ARG) fold->shortcut.conclude = conclude_arg;
+  if (fold->kind == WF_FOLD_NONZERO) fold->shortcut.conclude = conclude_nonzero;
 }

@@ -106,6 +106,22 @@ WF_FN vreal larger(vreal a, vreal b) {
 
 WF_FN vreal magnitude(vreal a) { return (vreal)((vec)a & ~(vec)all(-(real)0)); }
 
+WF_FN vreal square_root(vreal a) {
+#if defined(X86)
+  return X86_REAL(sqrt)(a);
+#elif defined(NEON)
+  return NEON_REAL(vsqrtq)(a);
+#else
+  for (int i = 0; i < REALS; i++) a[i] = REAL_MATH(sqrt)(a[i]);
+  return a;
+#endif
+}
+
+// Ones in the first `count` lanes, or in all.
+WF_FN vec lanes_before(int count) {
+  return ~load(ones_after((count < REALS ? count : REALS) * REAL_BYTES));
+}
+
 typedef enum { BY_SUM, BY_PRODUCT, BY_LARGER } combination;
 
 WF_FN vreal combine(vreal a, vreal b, combination how) {
@@ -132,8 +148,8 @@ WF_FN bool all_within(const real *values, int count, real low, real high) {
     outside |= ~((vec)(get(values, at) >= low) & (vec)(get(values, at) <= high));
   if (at < count)
     outside |= ~((vec)(get(values, at) >= low) & (vec)(get(values, at) <= high)) &
-               ~load(ones_after((count - at) * REAL_BYTES));
-  return greatest_lane(outside & splat(1, 4), 4) == 0;
+               lanes_before(count - at);
+  return !byte_bits(outside);
 }
 
 #endif

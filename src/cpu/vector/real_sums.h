@@ -153,6 +153,16 @@ static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t,
   }
 }
 
+static bool write_results(const wf_cpu_panel *panel, const real *values, void *results,
+                          wf_dtype type) {
+  WF_ISA_NAME(convert)(results, type, values, REAL_DTYPE, (size_t)lanes_of(panel));
+  return true;
+}
+
+static void take_roots(real *values, int lanes) {
+  for (int at = 0; at < lanes; at += REALS) put(values, at, square_root(get(values, at)));
+}
+
 // For a state that is one total.
 static bool fold_total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   totals t;
@@ -161,13 +171,25 @@ static bool fold_total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void 
   return true;
 }
 
+static bool conclude_total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                           wf_dtype type) {
+  if (((const wf_params *)panel->params)->given) return false;
+  totals t;
+  total(fold, panel, &t, (term)fold->shortcut.mode);
+  return write_results(panel, t.first.at, results, type);
+}
+
+// Only an overflow needs a mean's second sum done apart, and f16 cannot overflow.
+static bool total_finite(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
+  total(fold, panel, t, VALUES);
+  return fold->shortcut.input == WF_F16 ||
+         all_within(t->first.at, lanes_of(panel), -REAL_MAX, REAL_MAX);
+}
+
 static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   totals t;
   int lanes = lanes_of(panel);
-  total(fold, panel, &t, VALUES);
-  // Only an overflow needs the second sum done apart, and f16 cannot overflow.
-  if (fold->shortcut.input != WF_F16 && !all_within(t.first.at, lanes, -REAL_MAX, REAL_MAX))
-    return false;
+  if (!total_finite(fold, panel, &t)) return false;
   for (int at = 0; at < lanes; at += REALS)
     put(t.second.at, at, get(t.first.at, at) * (real)0x1p-64);
   fill_field(fold, blocks, 0, (wf_u64)length_of(panel), 8, lanes);
@@ -176,17 +198,39 @@ static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
   return true;
 }
 
-// `mode` says that no element's square can leave the range.
-static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+static bool conclude_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                          wf_dtype type) {
+  const int lanes = lanes_of(panel);
+  const real count = (real)length_of(panel);
+  totals t;
+  if (!total_finite(fold, panel, &t)) return false;
+  for (int at = 0; at < lanes; at += REALS) put(t.first.at, at, get(t.first.at, at) / count);
+  return write_results(panel, t.first.at, results, type);
+}
+
+// Returns whether no sum needs rescaling. `mode` says that no element's square can leave the range.
+static bool total_squares(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
   const real edge = (real)(REAL_BYTES == 4 ? 0x1p80 : 0x1p800);
+  total(fold, panel, t, SQUARES);
+  return fold->shortcut.mode || all_within(t->first.at, lanes_of(panel), 1 / edge, edge);
+}
+
+static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   totals t;
   int lanes = lanes_of(panel);
-  total(fold, panel, &t, SQUARES);
-  if (!fold->shortcut.mode && !all_within(t.first.at, lanes, 1 / edge, edge)) return false;
+  if (!total_squares(fold, panel, &t)) return false;
   fill_field(fold, blocks, 0, 0, REAL_BYTES, lanes);
   set_field(fold, blocks, 1, t.first.at, REAL_BYTES, lanes);
   fill_field(fold, blocks, 2, 0, REAL_BYTES, lanes);
   return true;
+}
+
+static bool conclude_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                          wf_dtype type) {
+  totals t;
+  if (!total_squares(fold, panel, &t)) return false;
+  take_roots(t.first.at, lanes_of(panel));
+  return write_results(panel, t.first.at, results, type);
 }
 
 static void find_pivots(const wf_cpu_panel *panel, wf_dtype type, real *pivots) {
@@ -201,32 +245,51 @@ static void find_pivots(const wf_cpu_panel *panel, wf_dtype type, real *pivots) 
 
 // Sums the gaps from the first element, and their squares. Where that element is so far from the
 // mean that the difference of those sums would cancel, the mean so found is the next pivot.
-static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
-  const real count = (real)length_of(panel), share = 1 / count, tolerated = 24;
-  totals t;
-  lane_values margin;
-  int lanes = lanes_of(panel);
-  find_pivots(panel, fold->shortcut.input, t.pivot.at);
-  for (int attempt = 0;; attempt++) {
-    total(fold, panel, &t, GAPS);
-    if (!all_within(t.second.at, lanes, 0, REAL_MAX)) return false;
+// Leaves the mean less the pivot in `first`, and the squares about the mean in `second`.
+static bool total_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
+  const real share = 1 / (real)length_of(panel), tolerated = 24;
+  const int lanes = lanes_of(panel);
+  find_pivots(panel, fold->shortcut.input, t->pivot.at);
+  for (int attempt = 0; attempt < 2; attempt++) {
+    for (int at = 0; attempt && at < lanes; at += REALS)
+      put(t->pivot.at, at, get(t->pivot.at, at) + get(t->first.at, at));
+    total(fold, panel, t, GAPS);
+    if (!all_within(t->second.at, lanes, 0, REAL_MAX)) return false;
+    vec cancelled = {0};
     for (int at = 0; at < lanes; at += REALS) {
-      vreal sum = get(t.first.at, at), mean = sum * share, squares = get(t.second.at, at);
+      vreal sum = get(t->first.at, at), mean = sum * share, squares = get(t->second.at, at);
       vreal centred = multiply_add(-sum, mean, squares);
-      put(margin.at, at, centred * tolerated - squares);
-      put(t.first.at, at, mean);
-      put(t.second.at, at, centred);
+      cancelled |= (vec)(centred * tolerated < squares) & lanes_before(lanes - at);
+      put(t->first.at, at, mean);
+      put(t->second.at, at, centred);
     }
-    if (all_within(margin.at, lanes, 0, REAL_INFINITY)) break;
-    if (attempt) return false;
-    for (int at = 0; at < lanes; at += REALS)
-      put(t.pivot.at, at, get(t.pivot.at, at) + get(t.first.at, at));
+    if (!byte_bits(cancelled)) return true;
   }
-  fill_field(fold, blocks, 0, REAL_MATH(bits)(count), REAL_BYTES, lanes);
+  return false;
+}
+
+static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+  totals t;
+  int lanes = lanes_of(panel);
+  if (!total_moments(fold, panel, &t)) return false;
+  fill_field(fold, blocks, 0, REAL_MATH(bits)((real)length_of(panel)), REAL_BYTES, lanes);
   set_field(fold, blocks, 1, t.second.at, REAL_BYTES, lanes);
   set_field(fold, blocks, 2, t.pivot.at, REAL_BYTES, lanes);
   set_field(fold, blocks, 3, t.first.at, REAL_BYTES, lanes);
   return true;
+}
+
+static bool conclude_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
+                             wf_dtype type) {
+  const int lanes = lanes_of(panel);
+  real correction;
+  memcpy(&correction, &((const wf_params *)panel->params)->real, sizeof correction);
+  const real freedom = (real)length_of(panel) - correction;
+  totals t;
+  if (!(freedom > 0) || !total_moments(fold, panel, &t)) return false;
+  for (int at = 0; at < lanes; at += REALS) put(t.second.at, at, get(t.second.at, at) / freedom);
+  if (fold->kernel->variant & WF_MOMENTS_STD) take_roots(t.second.at, lanes);
+  return write_results(panel, t.second.at, results, type);
 }
 
 void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
@@ -238,26 +301,31 @@ void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
   case WF_FOLD_SUM:
   case WF_FOLD_PRODUCT:
     shortcut->fold = fold_total;
+    shortcut->conclude = conclude_total;
     shortcut->mode = fold->kind == WF_FOLD_SUM ? VALUES : FACTORS;
     native &= REAL_BYTES == 4;
     break;
   case WF_FOLD_POWER_SUM:
     shortcut->fold = fold_total;
+    shortcut->conclude = conclude_total;
     shortcut->mode = variant == WF_POWER_1 ? MAGNITUDES : SQUARES;
     native &= REAL_BYTES == 4 || variant == WF_POWER_2;
     break;
   case WF_FOLD_MEAN:
     shortcut->fold = fold_mean;
+    shortcut->conclude = conclude_mean;
     WF_ISA_NAME(find_fields)(fold, "count", "sum", "shrunk", NULL);
     break;
   case WF_FOLD_NORM:
     if (variant != WF_NORM_2) return;
     shortcut->fold = fold_norm;
+    shortcut->conclude = conclude_norm;
     shortcut->mode = input == WF_F16 || (REAL_BYTES == 8 && input != WF_F64);
     WF_ISA_NAME(find_fields)(fold, "tiny", "middle", "huge", NULL);
     break;
   case WF_FOLD_MOMENTS:
     shortcut->fold = fold_moments;
+    shortcut->conclude = conclude_moments;
     WF_ISA_NAME(find_fields)(fold, "count", "squares", "pivot", "mean");
     break;
   default: return;
