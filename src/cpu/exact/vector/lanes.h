@@ -52,6 +52,14 @@ WF_FN vf64 add_square(vf64 x, vf64 sum) {
 #endif
 }
 
+// Bytes to prefetch ahead of a block of columns that is read from top to bottom: to one a little
+// further right, or past the panel's edge to the start of the panel below.
+WF_FN ptrdiff_t ahead_of_columns(const wf_cpu_panel *panel, int column, ptrdiff_t size) {
+  const ptrdiff_t bytes = panel->width * size, ahead = bytes < 3 * LINE ? bytes : 3 * LINE;
+  if (column * size + ahead < bytes || panel->rows.table) return ahead;
+  return ahead - bytes + panel->height * panel->rows.stride * size;
+}
+
 // A block's flags at one step.
 WF_FN const char *flags_of(const wf_cpu_batch *batch, int block, int step) {
   return batch->valid.data ? wf_cpu_fed(&batch->valid, block, step, 1) : ones_after(0);

@@ -50,6 +50,7 @@ typedef struct {
   const char *x;
   wf_cpu_offsets at;
   int steps, type;
+  ptrdiff_t ahead; // to what will be read next
 } source;
 
 WF_FN void survey_as(survey *found, row *tile, source from, int type) {
@@ -74,13 +75,13 @@ WF_FN bool is_plain(real peak, real total, real slope) {
          (REAL_MATH(bits)(peak) != REAL_MATH(bits)(-(real)0));
 }
 
-// The terms to add up, and where to prefetch meanwhile.
+// The values to add up. Meanwhile, what lies ahead of their source is prefetched.
 typedef struct {
   _Alignas(LINE) row slope;
   real_bits edge[WF_CPU_LANES]; // of the first bin
   const real *values;
   int count;
-  source next;
+  source from;
 } terms;
 
 // A bin's sum is high * 2^CUT + rest.
@@ -114,7 +115,7 @@ WF_FN void add_step(chain *c, const terms *t, const real *values, const real_bit
 // A ragged end is read as a step that overlaps the last.
 WF_FN void add_terms(bin_sums *restrict sums, const terms *restrict t, int bins) {
   const int whole = t->count / WF_CPU_LANES, steps = (t->count + WF_CPU_LANES - 1) / WF_CPU_LANES;
-  const ptrdiff_t size = WF_T_BYTES(t->next.type);
+  const ptrdiff_t size = WF_T_BYTES(t->from.type);
   for (int first = 0; first < steps; first += CHAIN) {
     const int end = first + CHAIN < steps ? first + CHAIN : steps;
     chain c;
@@ -123,7 +124,7 @@ WF_FN void add_terms(bin_sums *restrict sums, const terms *restrict t, int bins)
       for (int lane = 0; lane < WF_CPU_LANES; lane++) c.low[bin][lane] = c.high[bin][lane] = 0;
     for (ptrdiff_t step = first; step < end && step < whole; step++) {
       for (int at = 0; at < WF_CPU_LANES * REAL_BYTES; at += LINE)
-        wf_cpu_prefetch(t->next.x, wf_cpu_offset(t->next.at, step) * size + at);
+        wf_cpu_prefetch(t->from.x, wf_cpu_offset(t->from.at, step) * size + t->from.ahead + at);
       add_step(&c, t, t->values + step * WF_CPU_LANES, NULL, bins);
     }
     if (end > whole)
@@ -166,12 +167,12 @@ __attribute__((noinline)) static plain_state fold_any(const real *values, ptrdif
 }
 
 // Sets the states of a block's lanes to the folds of a surveyed tile.
-static void fold_lanes(block *restrict b, const survey *restrict s, const real *tile, source next,
+static void fold_lanes(block *restrict b, const survey *restrict s, const real *tile, source from,
                        int variant) {
   const real *peak = (const real *)s->peak, *least = (const real *)s->least,
              *total = (const real *)s->total;
   terms t;
-  t.values = tile, t.count = next.steps * WF_CPU_LANES, t.next = next;
+  t.values = tile, t.count = from.steps * WF_CPU_LANES, t.from = from;
   real_bits spills = 0, all_plain = 1;
   WF_LANE_LOOP
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
@@ -197,20 +198,20 @@ static void fold_lanes(block *restrict b, const survey *restrict s, const real *
     bool empty = peak[lane] == -REAL_INFINITY && total[lane] == total[lane];
     set_state(
         b, lane,
-        fold_any(tile + lane, WF_CPU_LANES, empty ? 0 : next.steps, rate_at(b, lane, variant)));
+        fold_any(tile + lane, WF_CPU_LANES, empty ? 0 : from.steps, rate_at(b, lane, variant)));
   }
 }
 
 // The fold of `count` values of one slice, which fill at least a step.
-WF_FN plain_state fold_stretch(row *tile, const char *x, int count, source next, real rate) {
+WF_FN plain_state fold_stretch(row *tile, source from, int count, real rate) {
   const real slope = plain_slope(scaled_by(rate));
   survey s;
   start_survey(&s);
-  survey_source(&s, tile, (source){x, next.at, count / WF_CPU_LANES, next.type});
-  if (count % WF_CPU_LANES)
-    survey_source(&s, (row *)((real *)tile + count - WF_CPU_LANES),
-                  (source){x + (ptrdiff_t)(count - WF_CPU_LANES) * WF_T_BYTES(next.type), next.at,
-                           1, next.type});
+  survey_source(&s, tile, from);
+  source end = from;
+  end.x += (ptrdiff_t)(count - WF_CPU_LANES) * WF_T_BYTES(from.type);
+  end.steps = count % WF_CPU_LANES != 0;
+  survey_source(&s, (row *)((real *)tile + count - WF_CPU_LANES), end);
   for (int i = 0; i < VECTORS; i++) s.least[i] = -s.least[i];
   const real peak = combine_lanes(s.peak, VECTORS, BY_LARGER),
              least = -combine_lanes(s.least, VECTORS, BY_LARGER),
@@ -219,7 +220,7 @@ WF_FN plain_state fold_stretch(row *tile, const char *x, int count, source next,
     return fold_any(tile[0], 1, peak == -REAL_INFINITY && total == total ? 0 : count, rate);
 
   terms t;
-  t.values = tile[0], t.count = count, t.next = next;
+  t.values = tile[0], t.count = count, t.from = from;
   for (int lane = 0; lane < WF_CPU_LANES; lane++)
     t.slope[lane] = slope, t.edge[lane] = edge_of(peak, slope);
   bin_sums sums;
@@ -243,9 +244,9 @@ static void fold_rows(const wf_cpu_panel *panel, block *blocks, row *tile, int t
     const char *x = row_of(panel, r, size);
     for (int left = panel->width, count; left > 0; left -= count, x += (ptrdiff_t)count * size) {
       count = left < stretch + WF_CPU_LANES ? left : stretch;
-      source next = {x + (ptrdiff_t)count * size, {NULL, WF_CPU_LANES}, 0, type};
-      if (count == left && r + 1 < panel->height) next.x = row_of(panel, r + 1, size);
-      plain_state own = fold_stretch(tile, x, count, next, b->scale[lane]);
+      source from = {x, {NULL, WF_CPU_LANES}, count / WF_CPU_LANES, type, (ptrdiff_t)count * size};
+      if (count == left && r + 1 < panel->height) from.ahead = row_of(panel, r + 1, size) - x;
+      plain_state own = fold_stretch(tile, from, count, b->scale[lane]);
       merge_lane(b, lane, &own, 0);
     }
   }
@@ -253,12 +254,11 @@ static void fold_rows(const wf_cpu_panel *panel, block *blocks, row *tile, int t
 
 static void fold_columns(const wf_cpu_panel *panel, block *blocks, row *tile, int type) {
   for (int first = 0; first < panel->width; first += WF_CPU_LANES) {
-    source from = {panel->x + (ptrdiff_t)first * WF_T_BYTES(type), panel->rows, panel->height,
-                   type};
+    source from = {panel->x + (ptrdiff_t)first * WF_T_BYTES(type), panel->rows, panel->height, type,
+                   ahead_of_columns(panel, first, WF_T_BYTES(type))};
     survey s;
     start_survey(&s);
     survey_source(&s, tile, from);
-    from.x += 2 * LINE; // within the panel's slack
     fold_lanes(blocks + first / WF_CPU_LANES, &s, tile[0], from, 0);
   }
 }
@@ -285,7 +285,7 @@ static void absorb(void *blocks, const wf_cpu_batch *batch) {
         load_values(tile[step], b, batch, i, first + step, mask);
         survey_step(&s, tile[step], (const char *)tile[step], TYPE);
       }
-      fold_lanes(first ? &later : b, &s, tile[0], (source){(const char *)tile, {0}, steps, TYPE},
+      fold_lanes(first ? &later : b, &s, tile[0], (source){(const char *)tile, {0}, steps, TYPE, 0},
                  variant);
       if (first) merge_block(b, &later, variant);
     }

@@ -23,8 +23,7 @@
 #define WF_ACC_T WF_T_C128
 #include "fold/exact_largest.h"
 
-// Bytes to prefetch ahead: a strip or two along a row, and some blocks across columns.
-enum { ROW_AHEAD = 4096, COLUMN_AHEAD = 256 };
+enum { ROW_AHEAD = 4096 }; // bytes to prefetch ahead: a strip or two
 
 typedef wf_u32 word_row[WF_CPU_LANES];
 
@@ -193,7 +192,8 @@ static void add_columns(wide_digits *d, const wide_layout *layout, const wf_cpu_
                         int column) {
   const int type = ((const wf_cpu_exact_use *)panel->params)->tile;
   const ptrdiff_t size = WF_T_BYTES(type);
-  wide_strip strip = {.type = type, .lane = EACH_LANE, .ahead = COLUMN_AHEAD};
+  wide_strip strip = {
+      .type = type, .lane = EACH_LANE, .ahead = ahead_of_columns(panel, column, size)};
   for (int first = 0; first < panel->height; first += STRIP_STEPS) {
     strip.x = panel->x + column * size;
     strip.at = panel->rows;
