@@ -20,10 +20,7 @@ if(TARGET warpfold_mpi)
   add_executable(exact_mpi mpi.c)
   target_link_libraries(exact_mpi PRIVATE exact_table warpfold_mpi)
   add_test(NAME exact.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:exact_mpi>)
-  # For Open MPI: any user, any number of cores, and no traffic beyond this machine.
-  set(settings HWLOC_COMPONENTS=-gl OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-      OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-      OMPI_MCA_oob_tcp_if_include=lo ASAN_OPTIONS=detect_leaks=0)
+  file(STRINGS open_mpi.env settings REGEX =)
   set_tests_properties(exact.mpi PROPERTIES ENVIRONMENT "${settings}" TIMEOUT 300)
 else()
   add_test(NAME exact.mpi COMMAND ${CMAKE_COMMAND} -E echo "skipped: MPI was not found")
