@@ -114,18 +114,33 @@ def _batch_sweeps(machine: Machine) -> Iterator[table.Row]:
         yield _row(f"kernels: {op} of (1 to 4096, {width})", "count", kernels)
 
 
+def _each(function, inputs: list) -> list:
+    return [function(x) for x in inputs]
+
+
 def _scaling(machine: Machine) -> Iterator[table.Row]:
-    """From 96 MB to 960 MB, both well past the caches."""
+    """From 96 MB to 960 MB.
+
+    The small time is the mean over the ten parts of the large input, whose results all stay alive.
+    Repeating one part would time the cache, and the allocator's reuse of pages.
+    """
     kinds = [("sum", (-1,), 0), ("sum", (-1, 3), 1), ("var", (-1, 1000), 0)]
     kinds += [("argmax", (16, -1), 1), ("logsumexp", (4, -1), 0), ("softmax", (-1, 1000), 1)]
+    base = machine.bases("f32", (240_000_000,))[0]
     for op, shape, axis in kinds:
-        inputs = [machine.bases("f32", (n,))[0].view(shape) for n in (24_000_000, 240_000_000)]
-        function = partial(getattr(wf, op), axis=axis)
-        small, large = (machine.time(function, [machine.native(x)]) for x in inputs)
+        whole = base.view(shape)
+        sizes = (
+            [machine.native(part.view(shape)) for part in base.chunk(10)],
+            [machine.native(whole)],
+        )
+        function = partial(_each, partial(getattr(wf, op), axis=axis))
+        turns = [[machine.time(function, [inputs]) for inputs in sizes] for _ in range(3)]
+        ten_small, large = np.min(turns, axis=0)
+        small = ten_small / 10
         name = f"{op} {shape} axis {axis}"
         yield _row(f"scaling: {name}", "times, for 10 times the input", large / small)
-        call = wf._call.Call(inputs[1], axis, False, None, [wf._call.Result(op, {})])
-        share = 100 * wf._compound.plan(call)[1] / inputs[1].nbytes
+        call = wf._call.Call(whole, axis, False, None, [wf._call.Result(op, {})])
+        share = 100 * wf._compound.plan(call)[1] / whole.nbytes
         yield _row(f"workspace: {name}", "% of the input", share)
 
 

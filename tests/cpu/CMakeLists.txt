@@ -11,6 +11,7 @@ endfunction()
 
 add_cpu_test(layouts)
 add_cpu_test(same_bits)
+add_cpu_test(segments)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_cpu_test(pool)
 endif()

@@ -2,11 +2,10 @@
 // pages that may not be accessed, and all runs on the stack size that docs/cpu.md asks for.
 #define _DEFAULT_SOURCE
 #include <pthread.h>
-#include <sys/mman.h>
 
-#include "../api/harness.h"
+#include "guarded.h"
 
-enum { RANK = 5, MOST_ELEMENTS = 400000, ROOM = 8 << 20, GUARD = 1 << 16, STACK = 512 << 10 };
+enum { RANK = 5, MOST_ELEMENTS = 400000, STACK = 512 << 10 };
 static int problems = 800;
 
 typedef struct {
@@ -15,17 +14,6 @@ typedef struct {
   int64_t shape[RANK], strides[RANK], span, elements, slices;
   wf_tensor x;
 } problem;
-
-// Memory for `bytes` that ends, or else begins, at a guard.
-static char *guarded(char *room, size_t bytes) {
-  return random_bits() % 4 ? room + ROOM - bytes : room;
-}
-
-static char *make_room(void) {
-  char *pages = mmap(NULL, ROOM + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CHECK(pages != MAP_FAILED && mprotect(pages + GUARD, ROOM, PROT_READ | PROT_WRITE) == 0);
-  return pages + GUARD;
-}
 
 static void put(void *data, int64_t at, wf_dtype dtype, int value) { // 0 to 7
   static const uint16_t f16[] = {0, 0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600, 0x4700};
