@@ -57,6 +57,7 @@ WF_FN vec load(const void *from) {
 WF_FN void store(void *to, vec v) { memcpy(to, &v, sizeof v); }
 
 WF_FN void prefetch(const char *at, ptrdiff_t ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object
   if (ahead) __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)ahead), 0, 2);
 }
 

@@ -71,8 +71,9 @@ WF_FN void survey_source(survey *s, row *tile, source from) {
 
 // Comparing floats has left open which of two zeros is the peak.
 WF_FN bool is_plain(real peak, real total, real slope) {
-  return (total == total) & plain_all_are_near(peak, slope) &
-         (REAL_MATH(bits)(peak) != REAL_MATH(bits)(-(real)0));
+  bool near = plain_all_are_near(peak, slope),
+       minus_zero = REAL_MATH(bits)(peak) == REAL_MATH(bits)(-(real)0);
+  return near & !minus_zero & (total == total);
 }
 
 // The values to add up. Meanwhile, what lies ahead of their source is prefetched.

@@ -111,7 +111,8 @@ static void merge_block(block *restrict a, const block *restrict b, int variant)
   WF_LANE_LOOP
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
     real slope = slope_at(a, lane, variant), own = a->peak[lane], other = b->peak[lane];
-    bool same = plain_all_are_near(own, slope) & (edge_of(own, slope) == edge_of(other, slope));
+    bool near = plain_all_are_near(own, slope),
+         level = edge_of(own, slope) == edge_of(other, slope), same = near & level;
     all_aligned &= aligned[lane] = 0 - (wf_u32)same;
     a->peak[lane] = REAL_MATH(host_pick)(same, REAL_MATH(max)(own, other), own);
   }
@@ -137,8 +138,9 @@ typedef struct {
 } totals;
 
 WF_FN bool is_ordinary(const block *b, int lane, int variant) {
-  return plain_all_are_near(b->peak[lane], slope_at(b, lane, variant)) &
-         plain_scale_is_valid(scaled_by(b->scale[lane]));
+  bool near = plain_all_are_near(b->peak[lane], slope_at(b, lane, variant));
+  bool valid = plain_scale_is_valid(scaled_by(b->scale[lane]));
+  return near & valid;
 }
 
 static void find_totals(totals *restrict t, const block *restrict b, int variant) {
