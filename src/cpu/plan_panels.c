@@ -3,62 +3,28 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/box.h"
+#include "cpu/planner.h"
 #include "cpu/exact/exact.h"
 #include "fold/types.h"
 
 enum {
   TILE_BYTES = 32768,
-  STAGED_BYTES = 16384, // a panel that is copied stays in L1 beside its source
-  SET_BYTES = 32768,    // the states of a panel's columns
-  WORTHWHILE = 4096,    // bytes of a panel that outweigh the cost of starting on it
-  LONG_ROW_BYTES = 160, // shorter rows are faster transposed
-  MIXED_BYTES = 4096,   // of a row of interleaved slices
-  MIXED_ROWS = 48,
-  STREAMED_BYTES = 1 << 23,
-  STAGED_COLUMNS = 512,  // and so do the states and results of its columns
-  SHORT_SEGMENT = 192,   // elements, below which starting on a segment costs more than reading it
-  MIXED_STRETCH = 32768, // bytes that repay the fixed costs of interleaving
-  ENOUGH_GROUPS = 8,     // to share out a problem too small for states in the workspace
+  STAGED_BYTES = 16384,     // a panel that is copied stays in L1 beside its source
+  STAGED_COLUMNS = 512,     // and so do the states and results of its columns
+  SET_BYTES = 32768,        // the states of a panel's columns
+  WORTHWHILE = 4096,        // bytes of a panel that outweigh the cost of starting on it
+  LONG_ROW_BYTES = 160,     // shorter rows are faster transposed
+  SHORT_RUN_BYTES = 32,     // longer runs are faster gathered than transposed
+  STREAMED_BYTES = 1 << 23, // longer rows are faster as several streams
+  SHORT_SEGMENT = 192, // elements, below which starting on a segment costs more than reading it
+  ENOUGH_GROUPS = 8,   // to share out a problem too small for states in the workspace
 };
-
-typedef struct {
-  wf_cpu_program *program;
-  const wf_problem *problem;
-  int64_t slices, slice_length; // with segments, the average length
-  int x_size, staged_size;      // of an element in memory, and in the tile that folds read
-  int most_lanes;
-  bool converts, all_shortcuts, associative, is_light;
-} planner;
-
-static int64_t rank_in_memory(const wf_axis *axis) {
-  return axis->stride[WF_OPERAND_X] ? axis->stride[WF_OPERAND_X] : INT64_MAX;
-}
-
-static bool reduced_is_next(const wf_problem *problem, int kept, int reduced) {
-  if (reduced == problem->reduced_rank) return false;
-  return kept == problem->kept_rank ||
-         rank_in_memory(&problem->reduced[reduced]) <= rank_in_memory(&problem->kept[kept]);
-}
-
-// Whether the shortcuts read X where it lies, given that this axis runs along the panel's rows.
-static bool is_read_in_place(const planner *p, const wf_axis *axis) {
-  return p->all_shortcuts && !p->converts && axis->stride[WF_OPERAND_X] == 1;
-}
 
 static const wf_cpu_shortcut *normaliser(const planner *p) {
   const wf_cpu_program *program = p->program;
   bool usable = program->job == WF_JOB_NORMALISE && !wf_cpu_has(program, WF_OPERAND_STATES) &&
                 program->folds[0].shortcut.normalise;
   return usable ? &program->folds[0].shortcut : NULL;
-}
-
-// Whether a map writes its results where they belong, with no tile between.
-static bool is_written_in_place(const planner *p, const wf_axis *axis) {
-  const wf_cpu_shortcut *shortcut = &p->program->folds[0].shortcut;
-  return p->program->job != WF_JOB_NORMALISE ||
-         (shortcut->map && shortcut->input == p->program->dtype[WF_OPERAND_OUTPUT] &&
-          axis->stride[WF_OPERAND_OUTPUT] == 1);
 }
 
 static int64_t fused_elements(const planner *p) {
@@ -92,7 +58,7 @@ static bool suits_transposed_rows(const planner *p) {
   const wf_axis *kept = &problem->kept[0];
   const int64_t length = problem->reduced[0].length;
   return kept->stride[WF_OPERAND_X] == 1 && kept->length < WF_CPU_LANES &&
-         kept->length * p->x_size < 32 && length >= 2 * WF_CPU_LANES &&
+         kept->length * p->x_size < SHORT_RUN_BYTES && length >= 2 * WF_CPU_LANES &&
          length * p->x_size >= LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2);
 }
 
@@ -126,18 +92,11 @@ static bool plan_rows(const planner *p) {
          wf_cpu_make_walk(program, &program->groups, problem->kept, problem->kept_rank, rows);
 }
 
-// As many rows as a tile holds of `width` columns, if the panel must pass through one.
-static int64_t rows_for(const planner *p, int width, bool in_place) {
-  if (in_place || !p->all_shortcuts) return WF_CPU_MAX_ROWS;
-  return wf_cpu_min(WF_CPU_MAX_ROWS, p->program->shortcut_elements / wf_cpu_padded(width));
-}
-
 static int64_t lanes_for_columns(const planner *p, bool dense, bool in_place) {
   int64_t lanes = p->most_lanes,
           height = wf_cpu_min(wf_cpu_max(p->slice_length, 1), WF_CPU_MAX_ROWS);
-  if (!in_place &&
-      (!dense ||
-       p->all_shortcuts)) { // Rows that are gathered should still be a few cache lines long.
+  if (!in_place && (!dense || p->all_shortcuts)) {
+    // Rows that are gathered should still be a few cache lines long.
     int64_t least = (dense ? 2048 : 256) / p->x_size;
     if (reduced_is_next(p->problem, 0, 0))
       least = wf_cpu_max(4096 / wf_cpu_max(p->problem->reduced[0].length * p->x_size, 1), 64);
@@ -179,131 +138,6 @@ static bool plan_columns(const planner *p) {
                    !wf_cpu_has(program, WF_OPERAND_OFFSETS) &&
                    (int64_t)wf_cpu_padded(columns.count) * rows.count <= fused_elements(p);
   return true;
-}
-
-// The innermost axes, kept and reduced alike, as the columns of WF_CPU_MIXED.
-typedef struct {
-  wf_axis axes[12];
-  bool is_reduced[12];
-  int kept, reduced; // how many of each kind are whole
-  wf_cpu_cut cut;
-  int ways;
-} mixture;
-
-// How much of a reduced axis to put in a row: about `wanted`, and in whole vectors if possible.
-static int64_t spread_for(int64_t unit, int64_t wanted, int x_size) {
-  int64_t grain = wf_cpu_max(64 / x_size, WF_CPU_LANES), multiple = grain;
-  while (multiple > 1 && (unit * (multiple / 2) % grain == 0 || multiple > wanted)) multiple /= 2;
-  return wanted - wanted % multiple;
-}
-
-// Merging one interleaved column takes as long as reading this many bytes.
-static int64_t merging_bytes(const planner *p) {
-  return 64 + 8 * (int64_t)p->program->block_bytes / WF_CPU_LANES;
-}
-
-static bool mix(const planner *p, mixture *m) {
-  const wf_problem *problem = p->problem;
-  int64_t most = p->most_lanes, wanted = wf_cpu_min(most, MIXED_BYTES / p->x_size);
-  // Rows that pass through a tile are kept short, so that it holds enough of them.
-  if (p->all_shortcuts && p->converts) wanted = wf_cpu_min(wanted, 256);
-  int64_t unit = 1, ways = 1, most_ways = p->slice_length * p->x_size / merging_bytes(p);
-  if (p->slices < WF_CPU_LANES / 2) most_ways = p->slice_length / 4;
-  // Merging a few ways once costs less than gathering their short runs from each of many rows.
-  if (reduced_is_next(problem, 0, 0) && problem->reduced[0].length <= 4 &&
-      p->slice_length >= 16 * problem->reduced[0].length)
-    most_ways = wf_cpu_max(most_ways, problem->reduced[0].length);
-  m->kept = m->reduced = 0;
-  for (int a = 0; m->reduced < problem->reduced_rank; a++) {
-    bool reduced = m->is_reduced[a] = reduced_is_next(problem, m->kept, m->reduced);
-    const wf_axis *axis = reduced ? &problem->reduced[m->reduced] : &problem->kept[m->kept];
-    m->axes[a] = *axis;
-    bool fits =
-        unit * axis->length <= most &&
-        (!reduced || (m->reduced + 1 < problem->reduced_rank && ways * axis->length <= most_ways));
-    if (fits && unit * axis->length < (reduced ? most : wanted)) {
-      unit *= axis->length;
-      ways *= reduced ? axis->length : 1;
-      *(reduced ? &m->reduced : &m->kept) += 1;
-      continue;
-    }
-    int64_t stretch = wf_cpu_cut_axes(axis, 1, most / unit, 16).stretch;
-    if (reduced) {
-      stretch = wf_cpu_min(wf_cpu_min(wanted / unit, most_ways / ways), axis->length / 4);
-      // Wide rows stream better, but past a few vectors they must be many to repay their merging.
-      int64_t repaid = wf_cpu_max(256 / p->x_size / unit,
-                                  p->slice_length * p->x_size / (ways * 64 * merging_bytes(p)));
-      // Each panel's states are merged too, so it wants many rows more than long ones.
-      int64_t tall = wf_cpu_max(128 / p->x_size / unit, axis->length / MIXED_ROWS);
-      stretch = wf_cpu_min(stretch, wf_cpu_min(repaid, tall));
-      stretch = spread_for(unit, wf_cpu_max(stretch, 1), p->x_size);
-      ways *= stretch;
-    }
-    // Many slices can be gathered side by side, which beats a short stretch for each few of them.
-    if (reduced && unit * axis->length * p->x_size < MIXED_STRETCH && p->slices >= 64) return false;
-    m->cut = (wf_cpu_cut){a, stretch, (int)(unit * stretch)};
-    m->ways = (int)ways;
-    return ways > 1 && (m->cut.count >= WF_CPU_LANES || m->cut.count > p->slices);
-  }
-  return false;
-}
-
-static bool number_lanes(wf_cpu_program *program, const mixture *m) {
-  int count = m->cut.count, slices = count / m->ways;
-  int *by_way = wf_cpu_allocate(program, 2 * (size_t)count * sizeof *by_way);
-  if (!by_way) return false;
-  int *slice_of = by_way + count;
-  for (int column = 0; column < count; column++) {
-    int place[2] = {0, 0}, scale[2] = {1, 1}; // among the slices, and among the ways
-    for (int a = 0, rest = column; a <= m->cut.whole; a++) {
-      int length = (int)(a < m->cut.whole ? m->axes[a].length : m->cut.stretch);
-      place[m->is_reduced[a]] += rest % length * scale[m->is_reduced[a]];
-      scale[m->is_reduced[a]] *= length;
-      rest /= length;
-    }
-    slice_of[column] = place[0];
-    by_way[place[1] * slices + place[0]] = column;
-  }
-  program->by_way = by_way;
-  program->slice_of = slice_of;
-  return true;
-}
-
-static bool plan_mixed(const planner *p, const mixture *m) {
-  wf_cpu_program *program = p->program;
-  const wf_problem *problem = p->problem;
-  program->layout = WF_CPU_MIXED;
-  program->ways = m->ways;
-  if (!wf_cpu_make_box(program, &program->columns, m->axes, m->cut)) return false;
-  bool in_place =
-      wf_cpu_is_dense(&program->columns, WF_OPERAND_X) && is_read_in_place(p, &m->axes[0]) &&
-      is_written_in_place(p, &m->axes[0]) &&
-      (program->job != WF_JOB_NORMALISE || wf_cpu_is_dense(&program->columns, WF_OPERAND_OUTPUT));
-  int64_t most_rows = rows_for(p, m->cut.count, in_place);
-  const wf_axis *reduced = problem->reduced + m->reduced;
-  int rank = problem->reduced_rank - m->reduced;
-  wf_cpu_cut slices = {m->kept, m->cut.stretch, m->cut.count / m->ways}, groups = slices, steps;
-  bool ends_reduced = m->is_reduced[m->cut.whole];
-  if (ends_reduced) {
-    groups.stretch = 0;
-    slices = wf_cpu_cut_axes(problem->kept, m->kept, slices.count, 1);
-  }
-  if (ends_reduced && m->cut.stretch > 1) {
-    program->spread = (int)m->cut.stretch;
-    wf_axis strides = *reduced;
-    for (int i = 0; i < WF_OPERANDS; i++) strides.stride[i] *= program->spread;
-    strides.length = wf_cpu_ceil_div(strides.length, program->spread);
-    steps = wf_cpu_cut_axes(&strides, 1, most_rows, 8);
-    if (!wf_cpu_make_box(program, &program->rows, &strides, steps)) return false;
-    steps.stretch *= program->spread;
-  } else {
-    steps = wf_cpu_cut_axes(reduced, rank, most_rows, 8);
-    if (!wf_cpu_make_box(program, &program->rows, reduced, steps)) return false;
-  }
-  return wf_cpu_make_box(program, &program->slices, problem->kept, slices) &&
-         wf_cpu_make_walk(program, &program->steps, reduced, rank, steps) &&
-         wf_cpu_make_walk(program, &program->groups, problem->kept, problem->kept_rank, groups) &&
-         number_lanes(program, m);
 }
 
 static bool order_rows(wf_cpu_program *program) {
@@ -379,6 +213,13 @@ static void survey_folds(planner *p) {
   while (p->most_lanes > blocks * WF_CPU_LANES) p->most_lanes /= 2;
 }
 
+static bool plan_layout(const planner *p) {
+  mixture m;
+  if (suits_rows(p)) return plan_rows(p);
+  if (wf_cpu_find_mixture(p, &m)) return wf_cpu_plan_mixed(p, &m);
+  return suits_transposed_rows(p) ? plan_rows(p) : plan_columns(p);
+}
+
 wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem) {
   int x_size = (int)wf_cpu_max(program->size[WF_OPERAND_X], 1);
   planner p = {.program = program,
@@ -392,11 +233,7 @@ wf_status wf_cpu_plan_panels(wf_cpu_program *program, const wf_problem *problem)
   if (wf_cpu_has(program, WF_OPERAND_OFFSETS))
     p.slice_length /= wf_cpu_max(problem->segments.length, 1);
   survey_folds(&p);
-  mixture m;
-  bool made = suits_rows(&p)              ? plan_rows(&p)
-              : mix(&p, &m)               ? plan_mixed(&p, &m)
-              : suits_transposed_rows(&p) ? plan_rows(&p)
-                                          : plan_columns(&p);
+  bool made = plan_layout(&p);
   if (program->layout != WF_CPU_MIXED)
     program->slices = program->layout == WF_CPU_ROWS ? program->rows : program->columns;
   program->concludes = program->job == WF_JOB_REDUCE && !program->writes_states &&

@@ -43,7 +43,6 @@ wf_cpu_sink wf_cpu_in_place(const wf_cpu_worker *worker, wf_operand operand,
 
 bool wf_cpu_has_slack(const wf_cpu_worker *worker, wf_operand operand,
                       const wf_cpu_window *window) {
-
   int64_t end = window->origin[operand] + window->first_column + window->width +
                 reach_of(window->rows, operand, window->first_row + window->height);
   return (worker->program->last[operand] + 1 - end) * worker->program->size[operand] >=

@@ -1,11 +1,11 @@
 // Random problems that are large enough for every layout, tile and split. Inputs and outputs touch
-// pages that may not be accessed, and all runs on the stack size that docs/cpu.md asks for.
+// pages that may not be accessed, and all runs on the stack sizes that docs/cpu.md asks for.
 #define _DEFAULT_SOURCE
 #include <pthread.h>
 
 #include "guarded.h"
 
-enum { RANK = 5, MOST_ELEMENTS = 400000, STACK = 512 << 10 };
+enum { RANK = 5, MOST_ELEMENTS = 400000, STACK = 512 << 10, EXACT_STACK = 1 << 20 };
 static int problems = 800;
 
 typedef struct {
@@ -115,10 +115,11 @@ static void verify(const problem *p, const uint8_t *values, const wf_tensor *y) 
   free(truth);
 }
 
-static void *try_problems(void *unused) {
+static void *try_problems(void *given) {
+  const wf_options *options = given;
   char *input_room = make_room(), *output_room = make_room();
   static uint8_t values[2 * MOST_ELEMENTS];
-  for (int i = 0; i < problems; i++) {
+  for (int i = 0; i < (options->exact ? problems / 4 : problems); i++) {
     problem p;
     draw(&p);
     p.x.data = guarded(input_room, (size_t)p.span * wf_dtype_size(p.x.dtype));
@@ -141,24 +142,30 @@ static void *try_problems(void *unused) {
     memset(y.data, 0xa5, bytes);
 
     wf_plan *plan;
-    OK(wf_plan_create(device, &p.x, p.axes, &(wf_result){p.op, &y, NULL}, 1, &plan));
+    OK(wf_plan_create(device, &p.x, p.axes, &(wf_result){p.op, &y, options}, 1, &plan));
     CHECK(wf_plan_workspace_size(plan) * 100 <= (size_t)p.elements * wf_dtype_size(p.x.dtype));
     wf_plan_destroy(plan);
-    OK(wf_reduce(device, p.op, &p.x, p.axes, &y, NULL, NULL));
+    OK(wf_reduce(device, p.op, &p.x, p.axes, &y, options, NULL));
     verify(&p, values, &y);
   }
   return NULL;
+}
+
+static void try_on_stack(size_t bytes, bool exact) {
+  wf_options options = {.size = sizeof options, .exact = exact};
+  pthread_attr_t attributes;
+  pthread_t thread;
+  CHECK(pthread_attr_init(&attributes) == 0 &&
+        pthread_attr_setstacksize(&attributes, bytes * STACK_FACTOR) == 0);
+  CHECK(pthread_create(&thread, &attributes, try_problems, &options) == 0 &&
+        pthread_join(thread, NULL) == 0);
 }
 
 // The argument is the number of problems.
 int main(int argc, char **argv) {
   if (argc > 1) problems = (int)strtol(argv[1], NULL, 10);
   open_device(1, argv);
-  pthread_attr_t attributes;
-  pthread_t thread;
-  CHECK(pthread_attr_init(&attributes) == 0 &&
-        pthread_attr_setstacksize(&attributes, (size_t)STACK * STACK_FACTOR) == 0);
-  CHECK(pthread_create(&thread, &attributes, try_problems, NULL) == 0 &&
-        pthread_join(thread, NULL) == 0);
+  try_on_stack(STACK, false);
+  try_on_stack(EXACT_STACK, true);
   close_device();
 }

@@ -24,7 +24,6 @@ WF_FN power power_from(vreal rounded, vreal rest, wf_dtype type) {
   const real *terms = type == WF_F32 ? fine : coarse;
   const int degree = type == WF_F32 ? 5 : 4;
 #else
-
   // Interpolated at Chebyshev's nodes, with a relative error below 1e-15.
   static const real terms[] = {7.0709778665081391e-09, 1.0205905413765595e-07,
                                1.3215451633221434e-06, 1.5252672924850737e-05,

@@ -1,5 +1,5 @@
-// Shortcuts for logsumexp, softmax and log_softmax . Included once for each
-// accumulator. Peaks are found with no regard for NaNs, which show in the sums instead.
+// Shortcuts for logsumexp, softmax and log_softmax. Included once for each accumulator.
+// Peaks are found with no regard for NaNs, which show in the sums instead.
 #include "cpu/vector/exponential.h"
 #include "fold/variants.h"
 

@@ -22,7 +22,6 @@ typedef struct wf_cpu_move {
 } wf_cpu_move;
 
 typedef struct wf_cpu_routines {
-
   // As C converts, but a float is rounded once and a complex number may lose its imaginary part.
   void (*convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type, size_t count);
   // Clears the flags of the NaNs among `count` values of a value type.

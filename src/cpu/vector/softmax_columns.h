@@ -12,7 +12,7 @@ WF_FN void store_some(char *row, ptrdiff_t at, int width, vreal values, bool log
 
 // Online: a band raises the peaks once, and the sums so far are rescaled.
 WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
-  enum { WAYS = 2 };
+  enum { WAYS = 2, TALL_BAND = 32 };
   lane_values least;
   for (int at = 0; at < panel->width || at % (WAYS * WF_CPU_LANES); at += REALS) {
     vreal rate = at < panel->width ? get(s->scale.at, at) * LOG2_E : all(1);
@@ -22,9 +22,12 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
     put(s->sum.at, at, all(0));
   }
   const int ways = WAYS * REALS > strip_lanes(type) ? 1 : WAYS;
-  for (int band = 0; band < bands_of(panel); band++) {
-    const char *rows[BAND];
-    int count = find_band(panel, band, WF_T_BYTES(type), rows);
+  // Short columns are one band and need no rescaling, unless their rows would evict each other.
+  const bool aliased = panel->rows.table || panel->rows.stride * WF_T_BYTES(type) % 1024 == 0;
+  const int bands = panel->height <= TALL_BAND && !aliased ? 1 : bands_of(panel);
+  for (int band = 0; band < bands; band++) {
+    const char *rows[TALL_BAND];
+    int count = find_band_of(panel, band, bands, WF_T_BYTES(type), rows);
     for (ptrdiff_t at = 0; at < panel->width; at += (ptrdiff_t)ways * REALS) {
       vreal peaks[WAYS], sums[WAYS];
       decay d[WAYS];

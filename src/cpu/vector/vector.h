@@ -254,12 +254,15 @@ WF_FN int bands_of(const wf_cpu_panel *panel) { return (panel->height + BAND - 1
 
 // Lists a band's rows, and returns how many it has. They are spread over the panel, and the next
 // band has the rows that follow them, so that memory is read in a few long streams.
-WF_FN int find_band(const wf_cpu_panel *panel, int band, int size, const char **rows) {
+WF_FN int find_band_of(const wf_cpu_panel *panel, int band, int bands, int size,
+                       const char **rows) {
   int count = 0;
-  for (int row = band; row < panel->height; row += bands_of(panel))
-    rows[count++] = row_of(panel, row, size);
-
+  for (int row = band; row < panel->height; row += bands) rows[count++] = row_of(panel, row, size);
   return count;
+}
+
+WF_FN int find_band(const wf_cpu_panel *panel, int band, int size, const char **rows) {
+  return find_band_of(panel, band, bands_of(panel), size, rows);
 }
 
 #endif

@@ -1,0 +1,153 @@
+// Sums and products of a panel's rows or columns, in the accumulator.
+#ifndef WF_CPU_VECTOR_REAL_TOTALS_H
+#define WF_CPU_VECTOR_REAL_TOTALS_H
+
+#include "cpu/vector/real.h"
+
+typedef enum {
+  VALUES,
+  MAGNITUDES,
+  SQUARES,
+  FACTORS,
+  GAPS, // from a pivot, and their squares too
+} term;
+
+typedef struct {
+  lane_values first, second, pivot;
+} totals;
+
+typedef struct {
+  vreal first[MOST_STRIP_VECTORS], second[MOST_STRIP_VECTORS];
+} strip;
+
+WF_FN combination combination_of(term kind) { return kind == FACTORS ? BY_PRODUCT : BY_SUM; }
+
+WF_FN strip empty_strip(term kind) {
+  strip s;
+  WF_UNROLL
+  for (int v = 0; v < MOST_STRIP_VECTORS; v++)
+    s.first[v] = s.second[v] = all((real)(kind == FACTORS));
+  return s;
+}
+
+WF_FN void take(strip *s, int v, vreal x, vreal pivot, term kind) {
+  if (kind == GAPS) {
+    x -= pivot;
+    s->second[v] = multiply_add(x, x, s->second[v]);
+  }
+  if (kind == MAGNITUDES) x = magnitude(x);
+  s->first[v] = kind == SQUARES ? multiply_add(x, x, s->first[v])
+                                : combine(s->first[v], x, combination_of(kind));
+}
+
+WF_FN void join(strip *s, const strip *other, wf_dtype type, term kind) {
+  WF_UNROLL
+  for (int v = 0; v < strip_vectors(type); v++) {
+    s->first[v] = combine(s->first[v], other->first[v], combination_of(kind));
+    if (kind == GAPS) s->second[v] += other->second[v];
+  }
+}
+
+WF_FN void take_strip(strip *s, const char *row, int at, vreal pivot, ptrdiff_t ahead,
+                      wf_dtype type, term kind) {
+  prefetch(row + (ptrdiff_t)at * WF_T_BYTES(type), ahead);
+  WF_UNROLL
+  for (int v = 0; v < strip_vectors(type); v++)
+    take(s, v, load_reals(row, at + v * REALS, type), pivot, kind);
+}
+
+WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
+  const wf_cpu_panel panel = *given;
+  const int lanes = strip_lanes(type), rest = panel.width % lanes, whole = panel.width - rest;
+  // Where a strip is few vectors, two of them side by side hide the latency of an addition.
+  const int ways = strip_vectors(type) * (kind == GAPS ? 2 : 1) < 4 ? 2 : 1;
+  const int chain = 20 * ways * lanes;
+  for (int r = 0; r < panel.height; r++) {
+    const char *row = row_of(&panel, r, WF_T_BYTES(type));
+    vreal pivot = all(kind == GAPS ? t->pivot.at[r] : (real)(kind == FACTORS));
+    strip total = empty_strip(kind);
+    for (int at = 0; at < whole;) {
+      int end = whole - at < chain ? whole : at + chain;
+      strip even = empty_strip(kind), odd = even;
+      for (; ways == 2 && at + lanes < end; at += 2 * lanes) {
+        take_strip(&even, row, at, pivot, panel.ahead, type, kind);
+        take_strip(&odd, row, at + lanes, pivot, panel.ahead, type, kind);
+      }
+      for (; at < end; at += lanes) take_strip(&even, row, at, pivot, panel.ahead, type, kind);
+      if (ways == 2) join(&even, &odd, type, kind);
+      join(&total, &even, type, kind);
+    }
+    WF_UNROLL
+    for (int v = 0; v < strip_vectors(type); v++) { // the last strip, where it does not overlap
+      if (!rest) continue;
+      vec x = (vec)load_reals(row, panel.width - lanes + v * REALS, type);
+      vec fresh = load(ones_after((lanes - rest) * REAL_BYTES) + (ptrdiff_t)v * VECTOR_BYTES);
+      take(&total, v, (vreal)choose(fresh, x, (vec)pivot), pivot, kind);
+    }
+    prefetch(row + (ptrdiff_t)whole * WF_T_BYTES(type), panel.ahead);
+    t->first.at[r] = combine_lanes(total.first, strip_vectors(type), combination_of(kind));
+    if (kind == GAPS) t->second.at[r] = combine_lanes(total.second, strip_vectors(type), BY_SUM);
+  }
+}
+
+WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
+  const wf_cpu_panel panel = *given;
+  for (int band = 0; band < bands_of(&panel); band++) {
+    const char *rows[BAND];
+    int count = find_band(&panel, band, WF_T_BYTES(type), rows);
+    for (ptrdiff_t at = 0; at < panel.width; at += strip_lanes(type)) {
+      strip s = empty_strip(kind);
+      for (int r = 0; r < count; r++) {
+        prefetch(rows[r] + at * WF_T_BYTES(type), panel.ahead);
+        WF_UNROLL
+        for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
+          take(&s, (int)v, load_reals(rows[r], at + v * REALS, type),
+               get(t->pivot.at, at + v * REALS), kind);
+      }
+      WF_UNROLL
+      for (ptrdiff_t v = 0; v < strip_vectors(type); v++) {
+        ptrdiff_t lane = at + v * REALS;
+        if (band) s.first[v] = combine(s.first[v], get(t->first.at, lane), combination_of(kind));
+        if (band && kind == GAPS) s.second[v] += get(t->second.at, lane);
+        put(t->first.at, lane, s.first[v]);
+        if (kind == GAPS) put(t->second.at, lane, s.second[v]);
+      }
+    }
+  }
+}
+
+WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
+  if (panel->along_rows)
+    total_rows(panel, t, type, kind);
+  else
+    total_columns(panel, t, type, kind);
+}
+
+WF_FN void total_kind(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
+#if REAL_BYTES == 4
+  if (type == WF_F16) total_typed(panel, t, WF_F16, kind);
+  if (type == WF_BF16) total_typed(panel, t, WF_BF16, kind);
+#else
+  if (type == WF_I32 && (kind == SQUARES || kind == GAPS)) total_typed(panel, t, WF_I32, kind);
+  if (type == WF_I64 && (kind == SQUARES || kind == GAPS)) total_typed(panel, t, WF_I64, kind);
+#endif
+  if (type == REAL_DTYPE) total_typed(panel, t, REAL_DTYPE, kind);
+}
+
+static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t, term kind) {
+  int lanes = lanes_of(panel), last = (lanes - 1) / WF_CPU_LANES * WF_CPU_LANES;
+  // Whatever the stack held might be subnormal, and slow.
+  for (int at = last; at < last + WF_CPU_LANES; at += REALS) {
+    put(t->first.at, at, all(0));
+    put(t->second.at, at, all(0));
+  }
+  switch (kind) {
+  case VALUES: total_kind(panel, t, fold->shortcut.input, VALUES); break;
+  case MAGNITUDES: total_kind(panel, t, fold->shortcut.input, MAGNITUDES); break;
+  case SQUARES: total_kind(panel, t, fold->shortcut.input, SQUARES); break;
+  case FACTORS: total_kind(panel, t, fold->shortcut.input, FACTORS); break;
+  case GAPS: total_kind(panel, t, fold->shortcut.input, GAPS); break;
+  }
+}
+
+#endif
