@@ -101,11 +101,11 @@ WF_FN finds search(stretch s, int most, keying k, int size, ordering order) {
   finds f = {.noted = splat((wf_u64)most, size)};
   if (order == TIED_FLOATS && size >= 4) {
     vec sum = {0};
-    f.best = size == 4 ? (vec)((vf32){0} - __builtin_inff()) : (vec)((vf64){0} - __builtin_inf());
+    const vec infinity = splat(size == 4 ? 0x7f800000u : 0x7ff0000000000000u, size);
+    f.best = infinity | splat(top_bit(size), size);
     visit_all(&f, &sum, s, k, size, order);
     f.best = key_of(f.best ^ (k.flip & splat(top_bit(size), size)), k, size, order);
-    if (!byte_bits(size == 4 ? (vec)((vf32)sum != (vf32)sum) : (vec)((vf64)sum != (vf64)sum)))
-      return f;
+    if (!byte_bits(greater(sum & ~splat(top_bit(size), size), infinity, size))) return f;
   }
   f = (finds){splat(top_bit(size), size), splat((wf_u64)most, size)};
   visit_all(&f, NULL, s, k, size, order);
