@@ -196,27 +196,27 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, void *blocks, tally *held, in
                         terms what) {
   const ptrdiff_t size = WF_T_BYTES(type), ahead = panel->ahead;
   const bool squares = what == VALUES_AND_SQUARES;
-  const int width = panel->width, bands = bands_of(panel);
+  const int count = (panel->width + WF_CPU_LANES - 1) / WF_CPU_LANES, bands = bands_of(panel);
   for (int band = 0; band < bands; band++) {
     const char *rows[BAND];
-    const int count = find_band(panel, band, (int)size, rows);
-    for (int block = 0; block * WF_CPU_LANES < width; block++) {
+    const int height = find_band(panel, band, (int)size, rows);
+    tally fresh;
+    start(&fresh, type);
+    for (int block = 0; block < count; block++) {
       tally t;
-      start(&t, type);
-      if (band > 0) copy_tally(&t, &held[block], type, what);
-      for (int i = 0; i < count; i++) {
+      copy_tally(&t, band ? &held[block] : &fresh, type, what);
+      for (int i = 0; i < height; i++) {
         const char *x = rows[i] + block * (WF_CPU_LANES * size);
-        wf_cpu_prefetch(x, ahead);
+        wf_cpu_prefetch(x, ahead ? ahead : 4 * LINE);
         take(&t, x, type, what);
       }
-      if (band + 1 < bands) {
-        copy_tally(&held[block], &t, type, what);
-        continue;
-      }
-      lane_tally lanes;
-      spread_out(&lanes, &t, type, what);
-      settle_lanes(narrow_block_at(blocks, block, squares), &lanes, panel->height, squares);
+      copy_tally(&held[block], &t, type, what);
     }
+  }
+  for (int block = 0; block < count; block++) {
+    lane_tally lanes;
+    spread_out(&lanes, &held[block], type, what);
+    settle_lanes(narrow_block_at(blocks, block, squares), &lanes, panel->height, squares);
   }
 }
 
