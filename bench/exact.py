@@ -83,17 +83,14 @@ def _shaped(case: Case, x: torch.Tensor) -> torch.Tensor:
 
 def measure(machine: Machine, only: str) -> tuple[list[table.Row], int]:
     cases = [case for case in _cases() if re.search(only, case.name)]
-
-    def bases(case: Case) -> list[torch.Tensor]:
-        return machine.bases(case.dtype, (COUNTS[case.dtype],))
-
-    samples = {case: machine.native(bases(case)[0].view(LAYOUTS[case.layout][0])) for case in cases}
+    pools = {d: machine.bases(d, (COUNTS[d],)) for d in {case.dtype for case in cases}}
+    samples = {c: machine.native(pools[c.dtype][0].view(LAYOUTS[c.layout][0])) for c in cases}
     machine.warm([partial(c.run, samples[c], exact) for c in cases for exact in (False, True)])
     rows: list[table.Row] = []
     ratios = defaultdict(list)
     print("name\tgroup\tdefault\texact\t/ default")
     for case in cases:
-        inputs = [machine.native(_shaped(case, base)) for base in bases(case)]
+        inputs = [machine.native(_shaped(case, base)) for base in pools[case.dtype]]
         default, exact = (machine.time(partial(case.run, exact=e), inputs) for e in (False, True))
         rows.append({"name": case.name, "group": case.group, "default": default, "exact": exact})
         ratios[case.group + " of f64" * (case.dtype == "f64")].append(exact / default)
