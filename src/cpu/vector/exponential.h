@@ -14,8 +14,9 @@ typedef struct {
 #define BIAS ((real)(REAL_BYTES == 4 ? 127 : 1023))
 #define ROUNDER ((real)(REAL_BYTES == 4 ? 0x1.8p23 : 0x1.8p52) + BIAS)
 
-// `type` is that of the elements, whose precision sets the polynomial's degree.
-WF_FN power power_from(vreal rounded, vreal rest, wf_dtype type) {
+// `type` is that of the elements, whose precision sets the polynomial's degree. The fraction comes
+// times `factor`, which costs nothing in a loop that does not change it.
+WF_FN power power_from(vreal rounded, vreal rest, real factor, wf_dtype type) {
 #if REAL_BYTES == 4
   // Minimax on [-1/2, 1/2], with relative errors of 9e-8 and 3e-6.
   static const real fine[] = {0.00132647272f, 0.00967151281f, 0.0555073374f, 0.240222421f,
@@ -32,21 +33,21 @@ WF_FN power power_from(vreal rounded, vreal rest, wf_dtype type) {
                                0.24022650695910075,    0.69314718055994617};
   const int degree = 10;
 #endif
-  vreal fraction = all(terms[0]);
+  vreal fraction = all(terms[0] * factor);
 #if REAL_BYTES == 8
   // Even and odd powers go side by side: one chain this long would leave the multipliers idle.
-  vreal odd = all(terms[1]), square = rest * rest;
+  vreal odd = all(terms[1] * factor), square = rest * rest;
   WF_UNROLL
   for (int i = 2; i < degree; i += 2) {
-    fraction = multiply_add(fraction, square, all(terms[i]));
-    odd = multiply_add(odd, square, all(terms[i + 1]));
+    fraction = multiply_add(fraction, square, all(terms[i] * factor));
+    odd = multiply_add(odd, square, all(terms[i + 1] * factor));
   }
   fraction = multiply_add(fraction, rest, odd);
 #else
   WF_UNROLL
-  for (int i = 1; i < degree; i++) fraction = multiply_add(fraction, rest, all(terms[i]));
+  for (int i = 1; i < degree; i++) fraction = multiply_add(fraction, rest, all(terms[i] * factor));
 #endif
-  fraction = multiply_add(fraction, rest, all(1));
+  fraction = multiply_add(fraction, rest, all(factor));
   return (power){fraction,
                  REAL_BYTES == 4 ? (vreal)((vu32)rounded << 23) : (vreal)((vu64)rounded << 52)};
 }
@@ -55,15 +56,15 @@ WF_FN power power_from(vreal rounded, vreal rest, wf_dtype type) {
 WF_FN power power_of_two(vreal t, wf_dtype type) {
   t = larger(all(-BIAS), t);
   vreal rounded = t + ROUNDER;
-  return power_from(rounded, t - (rounded - ROUNDER), type);
+  return power_from(rounded, t - (rounded - ROUNDER), 1, type);
 }
 
 // The same for gap * rate, in one step less. `least` is -BIAS / rate; if that overflows, a gap of
 // -inf gives NaN.
-WF_FN power power_of_product(vreal gap, vreal rate, vreal least, wf_dtype type) {
+WF_FN power power_of_product(vreal gap, vreal rate, vreal least, real factor, wf_dtype type) {
   gap = larger(least, gap);
   vreal rounded = multiply_add(gap, rate, all(ROUNDER));
-  return power_from(rounded, multiply_add(gap, rate, -(rounded - ROUNDER)), type);
+  return power_from(rounded, multiply_add(gap, rate, -(rounded - ROUNDER)), factor, type);
 }
 
 WF_FN vreal exponential(vreal t, wf_dtype type) {

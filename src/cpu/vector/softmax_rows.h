@@ -54,8 +54,8 @@ typedef struct {
 WF_FN void add_power(vreal *sum, const char *row, ptrdiff_t at, decay d, real *kept,
                      wf_dtype type) {
   vreal gap = load_reals(row, at, type) - d.origin;
-  power p =
-      d.may_fail ? power_of_product(gap, d.rate, d.least, type) : power_of_two(gap * d.rate, type);
+  power p = d.may_fail ? power_of_product(gap, d.rate, d.least, 1, type)
+                       : power_of_two(gap * d.rate, type);
   if (kept) put(kept, at, p.fraction * p.whole);
   *sum = kept ? *sum + p.fraction * p.whole : multiply_add(p.fraction, p.whole, *sum);
 }
@@ -90,11 +90,54 @@ WF_FN real sum_of_row(const wf_cpu_panel *panel, const char *row, vreal origin, 
   return combine_lanes(&total, 1, BY_SUM);
 }
 
+WF_FN vreal share_of(vreal x, decay d, real factor, wf_dtype type) {
+  power p = power_of_product(x - d.origin, d.rate, d.least, factor, type);
+  return p.fraction * p.whole;
+}
+
+WF_FN void map_line(const char *line, char *results, decay d, real factor, wf_dtype type) {
+  if (type != WF_BF16) {
+    WF_UNROLL
+    for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
+      store_reals(results, v * REALS, share_of(load_reals(line, v * REALS, type), d, factor, type),
+                  true, type);
+    return;
+  }
+  // Even and odd elements go apart, so that none is shuffled.
+  WF_UNROLL
+  for (int at = 0; at < LINE; at += VECTOR_BYTES) {
+    const vu32 pairs = (vu32)load(line + at);
+    vu32 even = (vu32)share_of((vreal)(pairs << 16), d, factor, type) + 0x8000;
+    vu32 odd = (vu32)share_of((vreal)(pairs & 0xffff0000u), d, factor, type) + 0x8000;
+    store(results + at, (vec)(even >> 16 | (odd & 0xffff0000u)));
+  }
+}
+
+// The softmax of a row in fewer steps than map_row takes, unless the scale is too small for that.
+WF_FN bool map_row_quickly(const wf_cpu_panel *panel, const char *row, char *results, real peak,
+                           real scale, real factor, wf_dtype type) {
+  const real rate = scale * LOG2_E, least = -BIAS / rate;
+  if (least == -REAL_INFINITY) return false;
+  const decay d = {all(peak), all(rate), all(least), true};
+  const ptrdiff_t last = panel->width - REALS, size = WF_T_BYTES(type);
+  vreal end = share_of(load_reals(row, last, type), d, factor, type);
+  ptrdiff_t at = 0;
+  for (; at + strip_lanes(type) <= last; at += strip_lanes(type)) {
+    prefetch(row + at * size, panel->ahead);
+    map_line(row + at * size, results + at * size, d, factor, type);
+  }
+  for (; at < last; at += REALS)
+    store_reals(results, at, share_of(load_reals(row, at, type), d, factor, type), true, type);
+  store_reals(results, last, end, true, type);
+  return true;
+}
+
 WF_FN void map_row(const wf_cpu_panel *panel, const char *row, char *results, real peak, real scale,
                    real factor, bool logs, bool prefetching, wf_dtype type) {
   const int last = panel->width - REALS;
   vreal end =
       result_of(load_reals(row, last, type), all(peak), all(scale), all(factor), logs, type);
+
   _Pragma("GCC unroll 2") for (ptrdiff_t at = 0; at < last; at += REALS) {
     if (prefetching) prefetch(row + at * WF_T_BYTES(type), panel->ahead);
     store_reals(
@@ -124,7 +167,8 @@ WF_FN void map_rows(const wf_cpu_panel *panel, const slices *s, const wf_cpu_sin
     char *results = sink_row(sink, r, type);
     if (logs)
       map_row(panel, row, results, s->peak.at[r], s->scale.at[r], s->sum.at[r], true, true, type);
-    else
+    else if (!map_row_quickly(panel, row, results, s->peak.at[r], s->scale.at[r], s->sum.at[r],
+                              type))
       map_row(panel, row, results, s->peak.at[r], s->scale.at[r], s->sum.at[r], false, true, type);
   }
 }
