@@ -94,7 +94,9 @@ def _apply_one(call: Call, result: Result) -> Array:
     elif dtype is not None and not isinstance(dtype, torch.dtype):
         dtype = _torch.DTYPES[code_of(dtype)]
     scale: Any = given.get("scale")
-    if isinstance(scale, (torch.Tensor, list, tuple)) or (hasattr(scale, "ndim") and scale.ndim):
+    is_number = isinstance(scale, (int, float))  # PyTorch 2.11 cannot trace hasattr of one
+    is_array = not is_number and hasattr(scale, "ndim") and scale.ndim
+    if is_array or isinstance(scale, (torch.Tensor, list, tuple)):
         given["scales"] = given.pop("scale")
     elif _varies(scale) and scale > 0:
         real = torch.float64 if torch.float64 in (x.dtype, dtype) else torch.float32
