@@ -256,13 +256,19 @@ def test_compile_whole_graph_with_any_batch_size(leaf):
         assert_close(*(torch.autograd.grad(y, (x, bias)) for y in (got, want)))
 
 
-def test_compile_with_a_changing_temperature(leaf):
-    def function(x, temperature):
-        return wf.softmax(x, scale=1 / temperature)
+@pytest.mark.parametrize("inverted", [False, True])
+def test_compile_with_a_changing_temperature(leaf, inverted):
+    if inverted and torch.__version__ < "2.12":
+        pytest.skip("PyTorch 2.11 compiles afresh for each value of 1 / a Python float")
 
+    def function(x, number):
+        return wf.softmax(x, scale=1 / number if inverted else number)
+
+    torch.compiler.reset()
     compiled, x = torch.compile(function, fullgraph=True, backend="aot_eager"), leaf(2, 5)
     for step in range(1, 13):  # more than torch.compile would compile afresh
-        assert_close(compiled(x, step / 10), (x * 10 / step).softmax(1))
+        scale = 10 / step if inverted else step / 10
+        assert_close(compiled(x, step / 10), (x * scale).softmax(1))
 
 
 def test_an_exported_program_loads_in_another_process(tmp_path):
