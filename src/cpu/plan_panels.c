@@ -31,6 +31,11 @@ static int64_t fused_elements(const planner *p) {
   return WF_CPU_FUSED_BYTES / WF_T_BYTES(p->program->folds[0].kernel->accumulator);
 }
 
+static bool is_long_row(const planner *p, int64_t length) {
+  return length >= 2 * WF_CPU_LANES &&
+         length * p->x_size >= LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2);
+}
+
 static bool suits_rows(const planner *p) {
   const wf_problem *problem = p->problem;
   bool ragged = wf_cpu_has(p->program, WF_OPERAND_OFFSETS),
@@ -40,8 +45,7 @@ static bool suits_rows(const planner *p) {
     return true;
   if (!innermost) return false;
   int64_t length = ragged ? p->slice_length : problem->reduced[0].length;
-  if (length * p->x_size < LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2) || length < 2 * WF_CPU_LANES)
-    return false;
+  if (!is_long_row(p, length)) return false;
   // A very long row is read faster as several streams, which interleaved columns are.
   if (length * p->x_size >= STREAMED_BYTES && !ragged && p->is_light && !p->converts &&
       problem->reduced[0].stride[WF_OPERAND_X] == 1)
@@ -56,10 +60,8 @@ static bool suits_transposed_rows(const planner *p) {
       !reduced_is_next(problem, 1, 0))
     return false;
   const wf_axis *kept = &problem->kept[0];
-  const int64_t length = problem->reduced[0].length;
   return kept->stride[WF_OPERAND_X] == 1 && kept->length < WF_CPU_LANES &&
-         kept->length * p->x_size < SHORT_RUN_BYTES && length >= 2 * WF_CPU_LANES &&
-         length * p->x_size >= LONG_ROW_BYTES * (p->all_shortcuts ? 1 : 2);
+         kept->length * p->x_size < SHORT_RUN_BYTES && is_long_row(p, problem->reduced[0].length);
 }
 
 static bool plan_rows(const planner *p) {
@@ -175,7 +177,7 @@ static bool plan_short_segments(wf_cpu_program *program) {
   program->short_length = -1;
   if (!wf_cpu_has(program, WF_OPERAND_OFFSETS) || program->layout != WF_CPU_ROWS) return true;
   for (int f = 0; f < program->fold_count; f++)
-    if (wf_cpu_is_exact(program->folds[f].kind)) return true;
+    if (wf_is_exact_fold(program->folds[f].kind)) return true;
   program->short_length = (int)wf_cpu_min(program->fused ? WF_CPU_TALLEST_SEGMENT : SHORT_SEGMENT,
                                           program->columns.count);
   int batch = program->block_bytes <= 1024 ? WF_CPU_MAX_SEGMENTS : WF_CPU_LANES;

@@ -27,7 +27,7 @@ static void plan_cascade(wf_cpu_program *program, int64_t most_merged, bool asso
 bool wf_cpu_is_light(const wf_cpu_program *program) {
   int kind = program->folds[0].kind;
   bool heavy = kind == WF_FOLD_ARG || kind == WF_FOLD_MOMENTS || kind == WF_FOLD_LOGSUMEXP ||
-               wf_cpu_is_exact((wf_fold_kind)kind);
+               wf_is_exact_fold((wf_fold_kind)kind);
   return program->fold_count == 1 && !heavy && !wf_cpu_leaves_out(program);
 }
 

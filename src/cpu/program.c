@@ -71,7 +71,7 @@ static wf_status find_loops(wf_cpu_device *device, wf_cpu_program *program, cons
   wf_dtype input = program->dtype[WF_OPERAND_X];
   bool plain = input != WF_NO_DTYPE && !program->skip_nan &&
                !wf_cpu_has(program, WF_OPERAND_MASK) && !wf_cpu_has(program, WF_OPERAND_Y);
-  if (wf_cpu_is_exact(use->kind)) return wf_cpu_find_exact(program, use, plain, fold);
+  if (wf_is_exact_fold(use->kind)) return wf_cpu_find_exact(program, use, plain, fold);
   fold->kernel = wf_cpu_find_kernel(program->isa, use, input);
   if (!fold->kernel)
     return wf_fail(WF_UNSUPPORTED, "the CPU has no loops for fold %d, variant %d, in %s", use->kind,

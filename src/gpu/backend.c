@@ -7,6 +7,7 @@
 #include "gpu/kernels.h"
 #include "gpu/pass.h"
 #include "gpu/rounding.h"
+#include "plan/exact.h"
 
 enum { UNPROBED, ROUNDS_TO_NEAREST, ROUNDS_OTHERWISE };
 
@@ -63,8 +64,7 @@ static void close_gpu(void *self) {
 
 static bool is_exact(const wf_problem *problem) {
   bool exact = false;
-  for (int i = 0; i < problem->fold_count; i++)
-    exact |= problem->folds[i].kind >= WF_FOLD_EXACT_WIDE && problem->folds[i].kind < WF_FOLD_USER;
+  for (int i = 0; i < problem->fold_count; i++) exact |= wf_is_exact_fold(problem->folds[i].kind);
   return exact;
 }
 

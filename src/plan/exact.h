@@ -17,4 +17,9 @@ bool wf_exact_fold(wf_op op, double ord, bool biased, wf_dtype input, wf_dtype r
 bool wf_quick_fold(const wf_fold_use *wide, wf_dtype input, bool has_f64, bool flushes_subnormals,
                    wf_fold_use *quick);
 
+static inline bool wf_is_exact_fold(wf_fold_kind kind) {
+  return kind == WF_FOLD_EXACT_WIDE || kind == WF_FOLD_EXACT_QUICK ||
+         kind == WF_FOLD_EXACT_LARGEST || kind == WF_FOLD_EXACT_LOGSUMEXP;
+}
+
 #endif

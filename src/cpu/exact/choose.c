@@ -66,7 +66,7 @@ const unsigned char *wf_cpu_exact_params(const wf_cpu_program *program, const un
   bool extended = false;
   for (int f = 0; f < program->fold_count; f++) {
     const wf_cpu_fold *fold = &program->folds[f];
-    if (!wf_cpu_is_exact(fold->kind)) continue;
+    if (!wf_is_exact_fold(fold->kind)) continue;
     const wf_cpu_exact_kernel *k = (const wf_cpu_exact_kernel *)fold->kernel;
     wf_cpu_exact_use use = k->use;
     memcpy(&use.p, params + k->param_offset, sizeof use.p);

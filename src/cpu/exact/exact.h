@@ -7,11 +7,7 @@
 #define WF_CPU_EXACT_EXACT_H
 
 #include "cpu/worker.h"
-
-static inline bool wf_cpu_is_exact(wf_fold_kind kind) {
-  return kind == WF_FOLD_EXACT_WIDE || kind == WF_FOLD_EXACT_QUICK ||
-         kind == WF_FOLD_EXACT_LARGEST || kind == WF_FOLD_EXACT_LOGSUMEXP;
-}
+#include "plan/exact.h"
 
 // Sets the kernel of an exact fold, and if `plain` its shortcut. Unless the program is one that
 // redoes, a wide fold may get a quick kernel, and then has the kind WF_FOLD_EXACT_QUICK.
