@@ -115,7 +115,7 @@ static void fold_part(const run *r, int index, int64_t part, tree *t) {
 // Leaves the tree pending if the result must be made again, exactly.
 static void finish_result(run *r, int index, tree *t) {
   const job *j = r->job;
-  staged *result = &r->call->outputs[index];
+  staged *result = r->call->outputs[index];
   wf_options later = later_options(r->call, index);
   allocate_staged(j->device, result);
   require_ok(wf_finish(j->device, t->states, &later, &result->tensor, &r->launch));
@@ -149,8 +149,8 @@ static void map_part(run *r, int index, const tree *t) {
   options.state = t->states;
   wf_shard shard = {c->band.positions.start, input_layout(j)->shape};
   if (takes_option(j->ops[index], OPTION(shard))) options.shard = &shard;
-  allocate_staged(j->device, &c->outputs[index]);
-  require_ok(wf_reduce(j->device, j->ops[index], c->input, j->axes, &c->outputs[index].tensor,
+  allocate_staged(j->device, c->outputs[index]);
+  require_ok(wf_reduce(j->device, j->ops[index], c->input, j->axes, &c->outputs[index]->tensor,
                        &options, &r->launch));
   emit_result(r, index);
 }

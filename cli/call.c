@@ -8,6 +8,7 @@
 static void copy_option(wf_options *to, const wf_options *from, int option) {
   wf_option_info info = option_info(option);
   size_t size = info.kind == WF_OPTION_FLAG     ? sizeof(bool)
+                : info.kind == WF_OPTION_CHOICE ? sizeof(int32_t)
                 : info.kind == WF_OPTION_REAL   ? sizeof(double)
                 : info.kind == WF_OPTION_SCALAR ? sizeof(wf_scalar)
                                                 : sizeof(void *);
@@ -36,12 +37,36 @@ wf_options later_options(const call *c, int index) {
   return later;
 }
 
-static void shape_outputs(const job *j, call *c) {
+// Puts an axis in front of a layout and of a part of it.
+static void add_leading_axis(int64_t length, result_part *r) {
+  size_t bytes = (size_t)r->layout.rank++ * sizeof length;
+  memmove(r->layout.shape + 1, r->layout.shape, bytes);
+  memmove(r->part.shape + 1, r->part.shape, bytes);
+  memmove(r->part.start + 1, r->part.start, bytes);
+  r->layout.shape[0] = r->part.shape[0] = length;
+  r->part.start[0] = 0;
+}
+
+result_part part_of_result(job *j, const call *c, int index) {
+  if (maps(j->ops[index])) return (result_part){*input_layout(j), c->band.positions};
+  result_part r = {slices_layout(j), c->band.slices};
+  const wf_options *options = &c->options[index];
+  if (options->k.dtype) {
+    int last = 63 - __builtin_clzll(j->axes);
+    r.layout.shape[last] = r.part.shape[last] =
+        c->infos[index].shape[last + 1 - __builtin_popcountll(j->axes)];
+  }
+  if (options->qs) add_leading_axis(options->qs->shape[0], &r);
+  return r;
+}
+
+static void shape_outputs(job *j, call *c) {
   for (int i = 0; i < j->count; i++) {
+    result_part r = part_of_result(j, c, i);
     c->results[i] = (wf_result){j->ops[i], c->tensors[i], &c->options[i]};
     for (int k = 0; k < c->infos[i].output_count; k++) {
-      staged *output = k ? &c->totals[i] : &c->outputs[i];
-      output->view = packed_view(input_layout(j), result_box(c, i));
+      staged *output = &c->outputs[i][k];
+      output->view = packed_view(&r.layout, &r.part);
       output->tensor = view_tensor(&output->view, c->infos[i].output_dtypes[k], NULL, 0);
       c->tensors[i][k] = output->tensor;
     }
@@ -51,9 +76,8 @@ static void shape_outputs(const job *j, call *c) {
 void allocate_outputs(const job *j, call *c) {
   for (int i = 0; i < j->count; i++)
     for (int k = 0; k < c->infos[i].output_count; k++) {
-      staged *output = k ? &c->totals[i] : &c->outputs[i];
-      allocate_staged(j->device, output);
-      c->tensors[i][k] = output->tensor;
+      allocate_staged(j->device, &c->outputs[i][k]);
+      c->tensors[i][k] = c->outputs[i][k].tensor;
     }
 }
 
@@ -108,18 +132,31 @@ static void stage_option(job *j, job_input *input, const band *b, staged *s) {
   stage(j->device, a, &part, s);
 }
 
+// A slice's position among those that share its seed is part of its draw.
+static void place_band(job *j, call *c) {
+  const array *seeds = option_array(j, OPTION(seeds));
+  const dense_layout *whole = input_layout(j);
+  for (int axis = 0; axis < whole->rank; axis++) {
+    bool shares = !seeds || seeds->layout.shape[axis] == 1;
+    c->start[axis] = shares ? c->band.positions.start[axis] : 0;
+    c->whole[axis] = shares ? whole->shape[axis] : c->band.positions.shape[axis];
+  }
+  c->shard = (wf_shard){c->start, c->whole};
+  for (int i = 0; i < j->count; i++)
+    if (j->ops[i] == WF_SAMPLE) c->options[i].shard = &c->shard;
+}
+
 void aim_call(job *j, const band *b, call *c) {
   c->band = *b;
   stage(j->device, &j->inputs[0].array, &b->positions, &c->inputs[0]);
   for (int i = 1; i < j->input_count; i++) stage_option(j, &j->inputs[i], b, &c->inputs[i]);
+  place_band(j, c);
   shape_outputs(j, c);
 }
 
 void release_call(const job *j, call *c) {
   for (int i = 0; i < j->input_count; i++) unstage(j->device, &c->inputs[i]);
-  for (int i = 0; i < j->count; i++) {
-    unstage(j->device, &c->outputs[i]);
-    unstage(j->device, &c->totals[i]);
-  }
+  for (int i = 0; i < j->count; i++)
+    for (int k = 0; k < 2; k++) unstage(j->device, &c->outputs[i][k]);
   free(c);
 }

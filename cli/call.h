@@ -13,9 +13,10 @@ typedef struct band {
 // Outputs have the input's rank and order, and no memory until allocate_staged gives them some.
 typedef struct call {
   band band;
-  staged inputs[MAX_INPUTS], outputs[MAX_OUTPUTS];
-  staged totals[MAX_OUTPUTS];        // of the norms with a residual, which no file gets
-  wf_tensor tensors[MAX_OUTPUTS][2]; // each output and its total, as the library takes them
+  staged inputs[MAX_INPUTS], outputs[MAX_OUTPUTS][2]; // an operation may have a second
+  wf_tensor tensors[MAX_OUTPUTS][2];                  // those, as the library takes them
+  wf_shard shard;                                     // where the band lies, for sample
+  int64_t start[WF_MAX_RANK], whole[WF_MAX_RANK];
   const wf_tensor *input;
   wf_options options[MAX_OUTPUTS];
   wf_result results[MAX_OUTPUTS];
@@ -30,10 +31,12 @@ void aim_call(job *j, const band *b, call *c);
 void allocate_outputs(const job *j, call *c);
 void release_call(const job *j, call *c);
 
-// The part of operation `index`'s output that the call gives.
-static inline const box *result_box(const call *c, int index) {
-  return maps(c->results[index].op) ? &c->band.positions : &c->band.slices;
-}
+// The whole of an operation's outputs, with the reduced axes kept, and the part that a call gives.
+typedef struct result_part {
+  dense_layout layout;
+  box part;
+} result_part;
+result_part part_of_result(job *j, const call *c, int index);
 // What wf_merge and wf_finish must be given again.
 wf_options later_options(const call *c, int index);
 

@@ -79,17 +79,36 @@ static void print_operations(FILE *to, int option) {
   fputc('\n', to);
 }
 
+typedef struct {
+  char chars[200];
+} choice_list;
+
+static choice_list list_choices(const char *const *choices) {
+  choice_list list = {""};
+  for (int i = 0; choices[i]; i++)
+    append(list.chars, sizeof list.chars, "%s%s", i ? ", " : "", choices[i]);
+  return list;
+}
+
+static int32_t parse_choice(const char *flag, const char *text, const char *const *choices) {
+  for (int32_t i = 0; choices[i]; i++)
+    if (strcasecmp(text, choices[i]) == 0) return i;
+  die_of_usage("%s is '%s', and must be one of %s", flag, text, list_choices(choices).chars);
+}
+
 void print_flags(FILE *to) {
   for (int option = 0; option < wf_option_count(); option++) {
     if (!has_flag(option)) continue;
     wf_option_info info = option_info(option);
     flag_note note = note_on(option);
-    const char *value = is_tensor_option(option)      ? " FILE"
-                        : info.kind == WF_OPTION_FLAG ? ""
-                                                      : " X";
+    const char *value = is_tensor_option(option)        ? " FILE"
+                        : info.kind == WF_OPTION_CHOICE ? " NAME"
+                        : info.kind == WF_OPTION_FLAG   ? ""
+                                                        : " X";
     int column = fprintf(to, "      --%s%s ", flag_name(option), value);
     fprintf(to, "%*s%s", (int)greater(HELP_COLUMN - column, 0), "",
             note.summary ? note.summary : info.summary);
+    if (info.choices) fprintf(to, ":\n%*s%s", HELP_COLUMN, "", list_choices(info.choices).chars);
     if (note.alias) fprintf(to, "; also --%s", note.alias);
     fputc('\n', to);
     print_operations(to, option);
@@ -133,6 +152,7 @@ void read_flag(job *j, int option, const char *value) {
   switch (info.kind) {
   case WF_OPTION_FLAG: *(bool *)field = true; break;
   case WF_OPTION_SCALAR: *(wf_scalar *)field = parse_scalar(flag, value); break;
+  case WF_OPTION_CHOICE: *(int32_t *)field = parse_choice(flag, value, info.choices); break;
   case WF_OPTION_REAL:
     *(double *)field = parse_real(flag, value);
     if (note_on(option).is_positive && !(*(double *)field > 0))

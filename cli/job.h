@@ -19,7 +19,7 @@ typedef struct job {
   wf_op ops[MAX_OUTPUTS];
   int count;
   const char *device_name, *axis_list;
-  const char *output_paths[MAX_OUTPUTS];
+  const char *output_paths[2 * MAX_OUTPUTS];
   int output_count;
   uint64_t given;     // the options on the command line
   wf_options options; // their values, but for tensors

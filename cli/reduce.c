@@ -16,7 +16,8 @@ static const char usage[] =
     "one read, and each option goes to those that take it.\n";
 
 static const char own_help[] =
-    "  -o, --output FILE   write a .npy instead, - for standard output; once for each operation\n"
+    "  -o, --output FILE   write a .npy instead, - for standard output; once for each operation,\n"
+    "                      or for each output, such as top_k's values and indices\n"
     "      --keepdims      keep the reduced axes, with length 1; also --keepdim\n"
     "      --all           print every element, even on a terminal\n"
     "      --threads N     on the CPU, use at most N\n"
@@ -24,24 +25,35 @@ static const char own_help[] =
     "      --progress      show progress even where standard error is no terminal\n"
     "  -q, --quiet         show none\n";
 
+static void open_result(run *r, int index, int k, output *o) {
+  const wf_result_info *info = &r->call->infos[index];
+  result_part whole = part_of_result(r->job, r->call, index);
+  o->path = r->job->output_paths[o - r->outputs];
+  dense_layout *shown = &o->header.layout;
+  *shown = o->layout = whole.layout;
+  if (!r->job->keepdims) {
+    shown->rank = info->rank;
+    memcpy(shown->shape, info->shape, sizeof info->shape);
+  }
+  shown->is_fortran &= shown->rank > 1;
+  o->header.dtype = info->output_dtypes[k];
+  o->header.data_bytes =
+      (size_t)box_volume(&o->layout, &whole.part) * wf_dtype_size(o->header.dtype);
+  open_output(o);
+}
+
+// With one -o for each operation, second outputs are dropped.
 static void open_outputs(run *r) {
   const job *j = r->job;
+  int all = 0;
+  for (int i = 0; i < j->count; i++) all += r->call->infos[i].output_count;
+  if (j->output_count && j->output_count != j->count && j->output_count != all)
+    die_of_usage("-o must be given once for each operation%s: %d times, not %d",
+                 all > j->count ? ", or for each of their outputs" : "", all, j->output_count);
   for (int i = 0; i < j->count; i++) {
-    const wf_result_info *info = &r->call->infos[i];
-    output *o = &r->outputs[i];
-    o->path = j->output_paths[i];
-    o->layout = maps(j->ops[i]) ? r->bands.input : r->bands.slices;
-    dense_layout *shown = &o->header.layout;
-    *shown = o->layout;
-    if (!j->keepdims) {
-      shown->rank = info->rank;
-      memcpy(shown->shape, info->shape, sizeof info->shape);
-    }
-    shown->is_fortran &= shown->rank > 1;
-    o->header.dtype = info->dtype;
-    o->header.data_bytes =
-        (size_t)box_volume(&o->layout, result_box(r->call, i)) * wf_dtype_size(info->dtype);
-    open_output(o);
+    int count = j->output_count == j->count ? 1 : r->call->infos[i].output_count;
+    r->first_output[i + 1] = r->first_output[i] + count;
+    for (int k = 0; k < count; k++) open_result(r, i, k, &r->outputs[r->first_output[i] + k]);
   }
 }
 
@@ -66,11 +78,14 @@ static void reduce_bands(run *r) {
 
 static void print_results(run *r) {
   const job *j = r->job;
-  for (int i = 0; i < j->count && j->output_count == 0; i++) {
-    output *o = &r->outputs[i];
+  for (int at = 0, i = 0; at < r->first_output[j->count] && j->output_count == 0; at++) {
+    output *o = &r->outputs[at];
     bool is_long = o->header.data_bytes / wf_dtype_size(o->header.dtype) > ABRIDGED_FROM;
-    if (j->count > 1)
-      printf("%s:%c", wf_op_name(j->ops[i]), o->header.layout.rank > 1 ? '\n' : ' ');
+    i += at == r->first_output[i + 1];
+    if (r->first_output[j->count] > 1)
+      printf("%s:%c",
+             at == r->first_output[i] ? wf_op_name(j->ops[i]) : op_info(j->ops[i]).second_output,
+             o->header.layout.rank > 1 ? '\n' : ' ');
     print_elements(&o->header, &o->elements, is_long && !j->prints_all && isatty(STDOUT_FILENO));
   }
 }
@@ -81,9 +96,6 @@ static job *read_arguments(int argc, char **argv) {
   if (optind == argc) die_of_usage("%s needs a .npy file, or - for standard input", argv[0]);
   j->inputs[0].path = argv[optind++];
   refuse_operands(argc, argv);
-  if (j->output_count && j->output_count != j->count)
-    die_of_usage("-o must be given once for each operation: %d times, not %d", j->count,
-                 j->output_count);
   for (int i = 0; i < j->output_count; i++)
     if (strcmp(j->output_paths[i], "-") == 0 && isatty(STDOUT_FILENO))
       die_of_usage("-o - would write a .npy to the terminal; redirect it, or leave -o out");
@@ -105,9 +117,9 @@ int reduce_command(int argc, char **argv) {
   choose_bands(j, r->call, &r->bands);
   open_outputs(r);
   reduce_bands(r);
-  commit_outputs(r->outputs, j->count);
+  commit_outputs(r->outputs, r->first_output[j->count]);
   print_results(r);
-  for (int i = 0; i < j->count; i++) release_output(&r->outputs[i]);
+  for (int i = 0; i < r->first_output[j->count]; i++) release_output(&r->outputs[i]);
   release_call(j, r->call);
   release_job(j);
   free(r->bands.cuts);

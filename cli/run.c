@@ -11,8 +11,11 @@ void aim_run(run *r, int64_t group, int64_t part) {
 }
 
 void emit_result(run *r, int index) {
-  void *copy;
-  const void *elements = fetch_staged(r->job->device, &r->call->outputs[index], &copy);
-  write_output(&r->outputs[index], result_box(r->call, index), elements);
-  free(copy);
+  result_part whole = part_of_result(r->job, r->call, index);
+  for (int at = r->first_output[index]; at < r->first_output[index + 1]; at++) {
+    void *copy;
+    const staged *result = &r->call->outputs[index][at - r->first_output[index]];
+    write_output(&r->outputs[at], &whole.part, fetch_staged(r->job->device, result, &copy));
+    free(copy);
+  }
 }

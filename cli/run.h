@@ -9,7 +9,9 @@ typedef struct run {
   call *call;
   banding bands;
   wf_launch launch;
-  output outputs[MAX_OUTPUTS];
+  // Those of operation i start at first_output[i]. A second one may go nowhere.
+  output outputs[2 * MAX_OUTPUTS];
+  int first_output[MAX_OUTPUTS + 1];
 } run;
 
 // Turns the call to a band, once the device is done with the one before.

@@ -239,7 +239,23 @@ typedef enum wf_op {
   WF_RMS_NORM_BACKWARD = 37,
   WF_LAYER_NORM_BACKWARD = 38,
   WF_NORMALIZE_BACKWARD = 39,
+
+  // Two outputs, the values and then their indices, with length wf_options.k on the last reduced
+  // axis.
+  WF_TOP_K = 40,
+  WF_MEDIAN = 41,
+  WF_QUANTILE = 42, // needs wf_options.q; or `qs`, whose axis then comes first in the output
+  WF_SAMPLE = 43,   // needs wf_options.seed, or `seeds`
 } wf_op;
+
+// What a quantile gives between two elements, as in NumPy.
+typedef enum wf_quantile_method {
+  WF_LINEAR = 0,
+  WF_LOWER = 1,
+  WF_HIGHER = 2,
+  WF_NEAREST = 3,
+  WF_MIDPOINT = 4,
+} wf_quantile_method;
 
 // NULL for a value that is no operation, so that a loop from 1 can list them all.
 WF_API const char *wf_op_name(wf_op op);
@@ -249,7 +265,8 @@ WF_API wf_op wf_op_from_name(const char *name);
 typedef struct wf_fold wf_fold;
 typedef struct wf_state wf_state;
 
-// Where a shard lies in the whole, with an entry for each axis; those of kept axes are ignored.
+// Where a shard lies in the whole, with an entry for each axis. sample reads those of the kept
+// axes, and all else those of the reduced ones.
 typedef struct wf_shard {
   const int64_t *start;
   const int64_t *whole; // may be NULL when one axis is reduced
@@ -294,11 +311,25 @@ typedef struct wf_options {
   // input, and then they are broadcast to the shape without those axes.
   const wf_tensor *labels;          // cross_entropy: integers, which count as argmax's indices do
   const wf_tensor *result_gradient; // the losses' gradients: float
-  const wf_shard *shard; // with `state` and `labels`: where the input lies. NULL: at the start
+  const wf_shard *shard; // sample, or with `state`: where the input lies. NULL: at the start
   wf_scalar eps; // the norms: 0 or more; by default 1e-6 (rms_norm), 1e-5 (layer_norm) or 1e-12
   double weight_offset;      // rms_norm: is added to `weight`
   const wf_tensor *weight;   // rms_norm, layer_norm: float; multiplies the result, before `bias`
   const wf_tensor *residual; // rms_norm, layer_norm: float; is first added to the input
+
+  wf_scalar k;          // top_k: from 0 to a slice's length
+  bool smallest;        // top_k: the least values, and not the greatest
+  bool return_log_prob; // sample: a second output has the token's log-probability, as f32 or f64
+  wf_quantile_method method;
+  wf_scalar q;         // quantile: from 0 to 1
+  const wf_tensor *qs; // float, of rank 1, instead of `q`. May be f64 on any device
+  // sample takes each as a number, or under its plural as a tensor with one value a slice. A bad
+  // value in a tensor gives the token -1.
+  wf_scalar temperature;  // 0 or more; by default 1
+  wf_scalar top_k;        // 0 or less for off
+  wf_scalar top_p, min_p; // from 0 to 1
+  wf_scalar seed, step;   // any 64-bit integers
+  const wf_tensor *temperatures, *top_ks, *top_ps, *min_ps, *seeds, *steps;
 } wf_options;
 
 #define WF_MAX_RESULTS 64     // of one call
@@ -308,7 +339,7 @@ typedef struct wf_options {
 // the reduced axes, or with length 1 on them; the maps keep the whole shape.
 typedef struct wf_result {
   wf_op op;
-  const wf_tensor *output; // for a fold with several results, or with `residual`: an array
+  const wf_tensor *output; // an array, where the operation or a user's fold has several
   const wf_options *options;
 } wf_result;
 
@@ -317,6 +348,7 @@ typedef struct wf_result {
 typedef enum wf_op_job {
   WF_REDUCES = 1, // gives one result for each slice, and has partial states
   WF_MAPS = 2,    // folds each slice, then gives a result for each element
+  WF_SELECTS = 3, // picks elements of each slice by their rank, and has no partial states
 } wf_op_job;
 
 typedef enum wf_result_kind {
@@ -337,12 +369,13 @@ typedef struct wf_op_info {
   wf_result_kind result;
   wf_dtypes input_dtypes;
   uint64_t options, required_options;
-  uint64_t overwrites; // the options whose tensor may also be the output
-  bool in_place;       // the input may also be the output
-  bool last_axis;      // by default a front end reduces the last axis, and not all
-  wf_op backward;      // the operation that gives this one's gradient, or WF_NO_OP
-  wf_op forward;       // the operation whose gradient this one gives, or WF_NO_OP
-  wf_op state_op;      // the one whose partial states serve a sharded call, or WF_NO_OP
+  uint64_t overwrites;       // the options whose tensor may also be the output
+  bool in_place;             // the input may also be the output
+  bool last_axis;            // by default a front end reduces the last axis, and not all
+  wf_op backward;            // the operation that gives this one's gradient, or WF_NO_OP
+  wf_op forward;             // the operation whose gradient this one gives, or WF_NO_OP
+  wf_op state_op;            // the one whose partial states serve a sharded call, or WF_NO_OP
+  const char *second_output; // what a second output holds, if it may have one; else NULL
 } wf_op_info;
 
 WF_API wf_status wf_op_describe(wf_op op, wf_op_info *info);
@@ -359,6 +392,7 @@ typedef enum wf_option_kind {
   WF_OPTION_PER_SLICE = 5,   // the same, with length 1 on the reduced axes
   WF_OPTION_VECTOR = 6,      // const wf_tensor *, of rank 1
   WF_OPTION_POINTER = 7,     // to something else
+  WF_OPTION_CHOICE = 8,      // an enum; 0 is the default
 } wf_option_kind;
 
 typedef struct wf_option_info {
@@ -368,7 +402,8 @@ typedef struct wf_option_info {
   size_t offset;    // of that field
   wf_dtypes dtypes; // of a tensor: those that some operation takes
   wf_option_kind kind;
-  bool skips_reduced_axes; // per slice: one of lower rank lines up with the other axes alone
+  bool skips_reduced_axes;    // per slice: one of lower rank lines up with the other axes alone
+  const char *const *choices; // of a choice: the names of its values from 0 on, and then NULL
 } wf_option_info;
 
 // The fields of wf_options. An option keeps its index in later releases.
@@ -434,7 +469,7 @@ typedef struct wf_result_info {
   wf_scalar identity;         // the result over nothing; WF_NO_DTYPE where that is an error
   size_t state_bytes;         // of one slice's partial state; 0 where there is none
   uint64_t payload_bytes;     // of the states of all slices
-  int32_t output_count;       // 1, but for a user's fold
+  int32_t output_count;       // of wf_result.output
   wf_dtype output_dtypes[WF_MAX_FOLD_OUTPUTS]; // the first is `dtype`
 } wf_result_info;
 
@@ -453,8 +488,8 @@ WF_API wf_status wf_plan_create(wf_device *device, const wf_tensor *input, wf_ax
                                 const wf_result *results, int count, wf_plan **plan);
 WF_API size_t wf_plan_workspace_size(const wf_plan *plan);
 // Never allocates, compiles or waits. The arguments are those of wf_plan_create, in which only
-// addresses and the values of `params` and of numbers other than `ord` may differ. `softcap` and
-// `label_smoothing` must stay 0, or stay other than 0.
+// addresses and the values of `params` and of numbers other than `ord` and `k` may differ.
+// `softcap` and `label_smoothing` must stay 0, or stay other than 0.
 WF_API wf_status wf_plan_run(const wf_plan *plan, const wf_tensor *input, const wf_result *results,
                              const wf_launch *launch);
 // What the plan does, as lines of text that live as long as the plan.

@@ -60,6 +60,13 @@ static void name_request(char *name, const request *r) {
   if (r->smoothing != 0) append(name, NAME_BYTES, ".smoothing=%g", r->smoothing);
   if (r->has_eps) append(name, NAME_BYTES, ".eps=%g", r->eps);
   if (r->weight_offset != 0) append(name, NAME_BYTES, ".offset=%g", r->weight_offset);
+  if (r->picks) append(name, NAME_BYTES, ".%lld", (long long)r->picks);
+  if (r->method) append(name, NAME_BYTES, ".method=%d", r->method);
+  if (r->smallest) append(name, NAME_BYTES, ".smallest");
+  if (r->op == WF_SAMPLE)
+    append(name, NAME_BYTES, ".t=%g.p=%g.min=%g", r->temperature, r->top_p, r->min_p);
+  if (r->per_slice) append(name, NAME_BYTES, ".each");
+  if (r->has_log_probability) append(name, NAME_BYTES, ".log_prob");
   if (r->ignores_one) append(name, NAME_BYTES, ".ignore=1");
   if (r->output) append(name, NAME_BYTES, ".out=%s", layout_names[r->output]);
 }
@@ -80,7 +87,7 @@ static void name_geometry(char *name, const view *v, wf_axes axes) {
 void name_case(check_case *c, const char *group) {
   char name[NAME_BYTES] = "";
   append(name, NAME_BYTES, "%s/%s", group, c->name);
-  if (!c->procedure && !c->is_unknown) {
+  if (request_count(c) > 0) {
     for (int i = 0; i < request_count(c); i++) {
       if (i) append(name, NAME_BYTES, "+");
       name_request(name, &c->requests[i]);

@@ -86,6 +86,12 @@ typedef struct request {
   bool ignores_one; // the label 1, and not -100
   bool unmasked;    // does without the case's `where`
   double initial, empty, correction, ord, scale, softcap, smoothing, eps, weight_offset;
+  // Of the selections.
+  int64_t picks; // k, sample's top_k, or the length of `qs`
+  wf_quantile_method method;
+  bool smallest, has_log_probability;
+  bool per_slice; // sample's options are tensors
+  double temperature, top_p, min_p;
 } request;
 
 typedef struct trial trial;

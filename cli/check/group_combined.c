@@ -21,7 +21,7 @@ static wf_dtype any_float(uint64_t *random) {
 // Most of the library's paths belong to the operations that round, so those get half of the draws.
 static wf_op any_operation(uint64_t *random, wf_dtype dtype) {
   for (bool must_round = chance(random, 2);;) {
-    wf_op op = random_operation(random, dtype, LAST_KNOWN_OP);
+    wf_op op = random_operation(random, dtype, LAST_FOLDING_OP);
     if (!must_round || has_exact_mode(op) || !has_states(op)) return op;
   }
 }

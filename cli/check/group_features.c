@@ -226,7 +226,7 @@ void add_feature_cases(suite *s) {
   add_users_fold(s);
   add_plans_and_repeats(s);
   for (int i = 0; i < COUNT_OF(segment_pairings); i++) add_segment_shapes(s, segment_pairings[i]);
-  for (wf_op op = WF_SUM; op <= LAST_KNOWN_OP; op++) {
+  for (wf_op op = WF_SUM; op <= LAST_FOLDING_OP; op++) {
     if (is_builtin(op)) add_segment_operations(s, op);
     if (is_builtin(op) && has_states(op)) add_states(s, op);
     if (has_exact_mode(op)) add_exact(s, op);

@@ -62,7 +62,7 @@ static void add_lengths(suite *s, wf_dtype dtype) {
 void add_fp8_cases(suite *s) {
   static const wf_op converting[] = {WF_MAX, WF_SUM, WF_MEAN, WF_NORM};
   for (wf_dtype dtype = WF_E4M3FN; dtype <= WF_E5M2; dtype++) {
-    for (wf_op op = WF_SUM; op <= LAST_KNOWN_OP; op++) {
+    for (wf_op op = WF_SUM; op <= LAST_FOLDING_OP; op++) {
       if (is_builtin(op) && takes_input(op, dtype)) add_inputs(s, op, dtype);
       if (takes_scale(op)) add_companions(s, op, dtype);
     }

@@ -160,7 +160,7 @@ void add_operation_cases(suite *s) {
   for (wf_op op = LAST_KNOWN_OP + 1; wf_op_name(op); op++) add_unknown(s, wf_op_name(op));
   for (wf_dtype dtype = LAST_KNOWN_DTYPE + 1; wf_dtype_name(dtype); dtype++)
     add_unknown(s, wf_dtype_name(dtype));
-  for (wf_op op = WF_SUM; op <= LAST_KNOWN_OP; op++) {
+  for (wf_op op = WF_SUM; op <= LAST_FOLDING_OP; op++) {
     for (wf_dtype dtype = WF_BOOL; dtype <= LAST_KNOWN_DTYPE && is_builtin(op); dtype++) {
       add_result_types(s, op, dtype);
       if (!takes_input(op, dtype)) continue;

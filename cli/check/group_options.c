@@ -155,7 +155,7 @@ static void add_side_layouts(suite *s) {
 }
 
 void add_option_cases(suite *s) {
-  for (wf_op op = WF_SUM; op <= LAST_KNOWN_OP; op++) {
+  for (wf_op op = WF_SUM; op <= LAST_FOLDING_OP; op++) {
     for (int i = 0; i < COUNT_OF(sampled_types); i++) {
       wf_dtype dtype = sampled_types[i];
       for (probe p = 0; p < PROBES && is_builtin(op) && takes_input(op, dtype); p++) {

@@ -8,7 +8,7 @@ bool takes_input(wf_op op, wf_dtype input) {
 
 wf_dtype default_result(wf_op op, wf_dtype input) {
   number_kind kind = dtypes[input].kind;
-  bool selects = op >= WF_MIN && op <= WF_ABSMAX;
+  bool selects = (op >= WF_MIN && op <= WF_ABSMAX) || op == WF_TOP_K;
   if (kind == KIND_FLOAT && dtypes[input].bytes == 1 && !selects) input = WF_F32;
   if (is_loss(op)) return is_double(input) ? WF_F64 : WF_F32;
   switch (op) {
@@ -19,10 +19,13 @@ wf_dtype default_result(wf_op op, wf_dtype input) {
   case WF_ARGMIN:
   case WF_ARGMAX:
   case WF_FOLD:
+  case WF_SAMPLE:
   case WF_COUNT:
   case WF_COUNT_NONZERO: return WF_I64;
   case WF_ANY:
   case WF_ALL: return WF_BOOL;
+  case WF_MEDIAN:
+  case WF_QUANTILE:
   case WF_MEAN: return is_integral(input) ? WF_F64 : input;
   case WF_VAR:
   case WF_STD:

@@ -40,6 +40,7 @@ struct trial {
   operand labels, q, gradient;    // of the losses, in layouts that follow from the seed
   operand weight, bias, residual; // of the norms, likewise. The last is also a total's gradient
   operand totals[MAX_REQUESTS];
+  operand arguments[7];    // of the selections
   int64_t slices, length;  // the volumes of the kept and of the reduced axes
   int64_t *cuts, segments; // without offsets, one segment from 0 to `length`
 

@@ -100,13 +100,20 @@ extern PyMethodDef axes_methods[];
 // ---- results.c ----
 
 // What the reduced axes are in a result.
-typedef enum reduced_form { DROPPED, LENGTH_ONE, ONE_A_SEGMENT, AS_IN_INPUT } reduced_form;
+typedef struct result_form {
+  wf_axes dropped;  // those that it lacks
+  bool as_in_input; // the others keep their lengths, or else have 1
+  int64_t last;     // but the last has this one, if that is not negative: the segments, or k
+  int64_t leading;  // the length of a further axis in front, if that is not negative
+} result_form;
 
-reduced_form form_of(wf_op op, bool segmented, bool keepdims);
+// False, with no exception, for options that the library will refuse.
+bool form_of(wf_op op, wf_axes axes, const wf_options *given, bool keepdims, result_form *form);
+int32_t rank_of_form(const result_form *form, int32_t input_rank);
 // The shape of a result, and dense strides that keep the input's memory order. With
 // `omit_c_order`, strides in C order are None.
-bool lay_out(const view *input, wf_axes axes, reduced_form form, const wf_tensor *offsets,
-             bool omit_c_order, PyObject **shape, PyObject **strides);
+bool lay_out(const view *input, wf_axes axes, const result_form *form, bool omit_c_order,
+             PyObject **shape, PyObject **strides);
 // With `signed_totals`, sums and products of unsigned integers give i64, as in PyTorch.
 wf_dtype default_dtype(wf_op op, wf_dtype input, bool signed_totals);
 PyObject *output_dtypes(const wf_result_info *info);

@@ -95,11 +95,12 @@ static PyObject *answer_query(call *job, PyObject *const *args) {
   PyObject *shape, *strides;
   if (!read_input(args[0], args[1], args[2], job) || !read_op(args[3], &op) ||
       !read_options(args[4], &view_reader, job->options) || !read_dtype(args[5], &dtype) ||
-      !status_is_ok(
-          wf_query(job->device, op, &job->input.tensor, job->axes, dtype, given, &info)) ||
-      !lay_out(&job->input, job->axes, form_of(op, given->offsets, args[6] == Py_True),
-               given->offsets, true, &shape, &strides))
+      !status_is_ok(wf_query(job->device, op, &job->input.tensor, job->axes, dtype, given, &info)))
     return NULL;
+  result_form form;
+  if (!form_of(op, job->axes, given, args[6] == Py_True, &form))
+    return PyErr_Format(PyExc_TypeError, "k must be an integer");
+  if (!lay_out(&job->input, job->axes, &form, true, &shape, &strides)) return NULL;
   return Py_BuildValue("NNNn", output_dtypes(&info), shape, strides, (Py_ssize_t)info.state_bytes);
 }
 

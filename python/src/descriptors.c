@@ -63,6 +63,8 @@ static PyObject *describe_dtype(PyObject *Py_UNUSED(module), PyObject *code) {
 }
 
 static PyObject *describe_op(PyObject *Py_UNUSED(module), PyObject *name) {
+  static const char *const jobs[] = {
+      [WF_REDUCES] = "reduces", [WF_MAPS] = "maps", [WF_SELECTS] = "selects"};
   static const char *const results[] = {
       [WF_RESULT_ELEMENT] = "element", [WF_RESULT_TOTAL] = "total", [WF_RESULT_FLOAT] = "float",
       [WF_RESULT_INDEX] = "index",     [WF_RESULT_COUNT] = "count", [WF_RESULT_TRUTH] = "truth"};
@@ -72,11 +74,11 @@ static PyObject *describe_op(PyObject *Py_UNUSED(module), PyObject *name) {
   wf_dtypes allowed = 0;
   for (int input = 1; input < dtype_end; input++)
     allowed |= wf_op_result_dtypes(op, (wf_dtype)input);
-  return Py_BuildValue(
-      "NsNNNNzzz", PyBool_FromLong(info->job == WF_MAPS), results[info->result],
-      dtypes_tuple(allowed), option_names(info->options), PyBool_FromLong(info->in_place),
-      info->last_axis ? PyLong_FromLong(-1) : Py_NewRef(Py_None), wf_op_name(info->backward),
-      wf_op_name(info->forward), wf_op_name(info->state_op));
+  return Py_BuildValue("ssNNNNzzz", jobs[info->job], results[info->result], dtypes_tuple(allowed),
+                       option_names(info->options), PyBool_FromLong(info->in_place),
+                       info->last_axis ? PyLong_FromLong(-1) : Py_NewRef(Py_None),
+                       wf_op_name(info->backward), wf_op_name(info->forward),
+                       wf_op_name(info->state_op));
 }
 
 static PyObject *describe_option(PyObject *Py_UNUSED(module), PyObject *name) {
@@ -84,7 +86,7 @@ static PyObject *describe_option(PyObject *Py_UNUSED(module), PyObject *name) {
       [WF_OPTION_FLAG] = "flag",           [WF_OPTION_REAL] = "real",
       [WF_OPTION_SCALAR] = "scalar",       [WF_OPTION_PER_ELEMENT] = "per element",
       [WF_OPTION_PER_SLICE] = "per slice", [WF_OPTION_VECTOR] = "vector",
-      [WF_OPTION_POINTER] = "pointer"};
+      [WF_OPTION_POINTER] = "pointer",     [WF_OPTION_CHOICE] = "choice"};
   int row = find_option(name);
   if (row < 0) return NULL;
   return Py_BuildValue("sNzN", kinds[option_table[row].kind],
@@ -98,13 +100,12 @@ PyMethodDef descriptor_methods[] = {{"describe_dtype", describe_dtype, METH_O, N
                                     {"describe_option", describe_option, METH_O, NULL},
                                     {0}};
 
-// A number's array form is the per-slice option whose name is its plural.
+// A number's array form is the tensor option whose name is its plural.
 static int find_array_form(const char *name) {
   size_t length = strlen(name);
   for (int row = 0; row < option_end; row++) {
     const wf_option_info *other = &option_table[row];
-    if (other->kind == WF_OPTION_PER_SLICE && !strncmp(other->name, name, length) &&
-        !strcmp(other->name + length, "s"))
+    if (other->dtypes && !strncmp(other->name, name, length) && !strcmp(other->name + length, "s"))
       return row;
   }
   return -1;

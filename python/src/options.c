@@ -89,6 +89,19 @@ static bool read_scalar(const char *name, PyObject *value, wf_scalar *scalar) {
   return read_real(name, value, &scalar->as.f64);
 }
 
+static bool read_choice(const wf_option_info *info, PyObject *value, int32_t *choice) {
+  char accepted[200] = "one of";
+  for (*choice = 0; info->choices[*choice]; ++*choice) {
+    if (PyUnicode_Check(value) &&
+        PyUnicode_CompareWithASCIIString(value, info->choices[*choice]) == 0)
+      return true;
+    size_t length = strlen(accepted);
+    PyOS_snprintf(accepted + length, sizeof accepted - length, "%s '%s'", *choice ? "," : "",
+                  info->choices[*choice]);
+  }
+  return refuse(PyExc_ValueError, info->name, accepted, value);
+}
+
 // The Fold keeps its handle alive.
 static bool read_fold(PyObject *value, const wf_fold **fold) {
   PyObject *handle = PyObject_GetAttrString(value, "_handle");
@@ -139,6 +152,7 @@ static bool read_option(int option, PyObject *value, const reader *tensors, opti
   case WF_OPTION_REAL:
     return read_real(info->name, value, field) && check_nonzero(field, &out->values, value);
   case WF_OPTION_SCALAR: return read_scalar(info->name, value, field);
+  case WF_OPTION_CHOICE: return read_choice(info, value, field);
   case WF_OPTION_POINTER: return read_pointer(field, value, out);
   default: return read_tensor(option, value, tensors, out);
   }

@@ -46,17 +46,16 @@ typedef struct quick_call {
   part parts[];
 } quick_call;
 
-static reduced_form form_of_result(const quick_call *call, const wf_result *result) {
-  return form_of(result->op, result->options->offsets, call->keepdims);
+static bool form_of_result(const quick_call *call, const wf_result *result, result_form *form) {
+  return form_of(result->op, call->axes, result->options, call->keepdims, form);
 }
 
 static PyObject *make_array(const quick_call *call, const wf_result *result, wf_dtype dtype) {
   const array_type *type = call->from.type;
-  const wf_tensor *offsets = result->options->offsets;
-  if (offsets && (offsets->rank != 1 || offsets->shape[0] == 0)) return NULL;
+  result_form form;
   PyObject *shape, *strides;
-  if (!lay_out(&call->input, call->axes, form_of_result(call, result), offsets, !type->exchange,
-               &shape, &strides))
+  if (!form_of_result(call, result, &form) ||
+      !lay_out(&call->input, call->axes, &form, !type->exchange, &shape, &strides))
     return NULL;
   PyObject *code = PyLong_FromLong(dtype);
   PyObject *array =
@@ -80,16 +79,27 @@ static PyObject *add_output(quick_call *call, int index, int output, wf_dtype dt
 // The library checks the shape, but takes it with the reduced axes or without.
 static PyObject *use_out(quick_call *call, int index, wf_dtype dtype) {
   part *own = &call->parts[index];
-  int32_t rank = call->input.tensor.rank;
-  if (form_of_result(call, &call->results[index]) == DROPPED)
-    rank -= __builtin_popcountll(call->axes);
-  if (!read_sibling(&call->from, own->out, true, own->views)) return NULL;
+  result_form form;
+  if (!form_of_result(call, &call->results[index], &form) ||
+      !read_sibling(&call->from, own->out, true, own->views))
+    return NULL;
+  int32_t rank = rank_of_form(&form, call->input.tensor.rank);
   own->outputs[0] = own->views[0].tensor;
   bool fits = own->outputs[0].rank == rank && (!dtype || dtype == own->outputs[0].dtype);
   return fits ? Py_NewRef(own->out) : NULL;
 }
 
 // Gives an array, or a list of them if there are several results.
+static PyObject *add_outputs(quick_call *call, int index, const wf_dtype *dtypes, int count) {
+  if (count == 1) return add_output(call, index, 0, dtypes[0]);
+  PyObject *arrays = PyList_New(count);
+  for (int i = 0; arrays && i < count; i++) {
+    PyObject *array = add_output(call, index, i, dtypes[i]);
+    if (!array || PyList_SetItem(arrays, i, array)) Py_CLEAR(arrays);
+  }
+  return arrays;
+}
+
 static PyObject *prepare_by_query(quick_call *call, int index, wf_dtype dtype) {
   wf_result_info info = {.size = sizeof info};
   if (wf_query(call->device, call->results[index].op, &call->input.tensor, call->axes, dtype,
@@ -97,13 +107,7 @@ static PyObject *prepare_by_query(quick_call *call, int index, wf_dtype dtype) {
     return NULL;
   if (call->parts[index].out)
     return info.output_count == 1 ? use_out(call, index, info.dtype) : NULL;
-  if (info.output_count == 1) return add_output(call, index, 0, info.dtype);
-  PyObject *arrays = PyList_New(info.output_count);
-  for (int i = 0; arrays && i < info.output_count; i++) {
-    PyObject *array = add_output(call, index, i, info.output_dtypes[i]);
-    if (!array || PyList_SetItem(arrays, i, array)) Py_CLEAR(arrays);
-  }
-  return arrays;
+  return add_outputs(call, index, info.output_dtypes, info.output_count);
 }
 
 static bool read_option_array(const void *first, PyObject *array, view *out) {
@@ -146,11 +150,19 @@ static PyObject *prepare(quick_call *call, int index, PyObject *request) {
       (wanted != Py_None && !find_dtype(type, wanted, &dtype)))
     return NULL;
   for (int i = 0; i < index; i++) share_tensors(&call->parts[i].given, &own->given);
-  if (result->op == WF_FOLD || own->given.values.residual)
+  const wf_options *given = result->options;
+  if (result->op == WF_FOLD || given->residual || given->return_log_prob)
     return prepare_by_query(call, index, dtype);
-  if (own->out) return use_out(call, index, dtype);
+  bool has_indices = given->k.dtype != WF_NO_DTYPE;
+  if (own->out) return has_indices ? NULL : use_out(call, index, dtype);
   if (!dtype) dtype = default_dtype(result->op, call->input.tensor.dtype, type->signed_totals);
-  return add_output(call, index, 0, dtype);
+  // A k that is too large must be refused before memory is asked for.
+  int64_t length = 1;
+  for (int32_t axis = 0; has_indices && axis < call->input.tensor.rank; axis++)
+    if (call->axes >> axis & 1)
+      length = (int64_t)((uint64_t)length * (uint64_t)call->input.shape[axis]);
+  if (has_indices && given->k.as.i64 > length) return NULL;
+  return add_outputs(call, index, (wf_dtype[]){dtype, WF_I64}, 1 + has_indices);
 }
 
 static wf_status reduce(const quick_call *call) {

@@ -1,9 +1,28 @@
 // The shape, strides and default type of a result: the package's only copy of these rules.
 #include "binding.h"
 
-reduced_form form_of(wf_op op, bool segmented, bool keepdims) {
-  if (op_table[op].job == WF_MAPS) return AS_IN_INPUT;
-  return segmented ? ONE_A_SEGMENT : keepdims ? LENGTH_ONE : DROPPED;
+static int last_of(wf_axes axes) { return axes ? 63 - __builtin_clzll(axes) : -1; }
+
+static result_form plain_form(wf_op op, wf_axes axes, bool keepdims, bool has_last) {
+  bool maps = op_table[op].job == WF_MAPS;
+  wf_axes dropped = keepdims || maps ? 0 : axes;
+  if (has_last && dropped) dropped ^= WF_AXIS(last_of(axes));
+  return (result_form){dropped, maps, -1, -1};
+}
+
+bool form_of(wf_op op, wf_axes axes, const wf_options *given, bool keepdims, result_form *form) {
+  const wf_tensor *offsets = given->offsets, *qs = given->qs;
+  *form = plain_form(op, axes, keepdims, offsets || given->k.dtype);
+  if ((offsets && (offsets->rank != 1 || offsets->shape[0] == 0)) || (qs && qs->rank != 1))
+    return false;
+  if (offsets) form->last = offsets->shape[0] - 1;
+  if (qs) form->leading = qs->shape[0];
+  if (given->k.dtype) form->last = given->k.as.i64;
+  return !given->k.dtype || (given->k.dtype == WF_I64 && form->last >= 0);
+}
+
+int32_t rank_of_form(const result_form *form, int32_t input_rank) {
+  return input_rank - __builtin_popcountll(form->dropped) + (form->leading >= 0);
 }
 
 wf_dtype default_dtype(wf_op op, wf_dtype input, bool signed_totals) {
@@ -30,18 +49,22 @@ static bool sort_by_step(const uint64_t *steps, int32_t rank, int32_t *order) {
   return moved;
 }
 
-bool lay_out(const view *input, wf_axes axes, reduced_form form, const wf_tensor *offsets,
-             bool omit_c_order, PyObject **shape, PyObject **strides) {
+bool lay_out(const view *input, wf_axes axes, const result_form *form, bool omit_c_order,
+             PyObject **shape, PyObject **strides) {
   int64_t lengths[WF_MAX_RANK], dense[WF_MAX_RANK];
   uint64_t steps[WF_MAX_RANK];
   int32_t rank = 0, order[WF_MAX_RANK];
-  bool empty = false;
+  bool empty = form->leading == 0;
+  if (!rank_fits(rank_of_form(form, input->tensor.rank))) return false;
+  if (form->leading >= 0) {
+    lengths[0] = form->leading;
+    steps[rank++] = 0;
+  }
   for (int32_t i = 0; i < input->tensor.rank; i++) {
-    bool reduced = axes >> i & 1;
-    if (reduced && form == DROPPED) continue;
-    lengths[rank] = !reduced || form == AS_IN_INPUT ? input->shape[i]
-                    : form == ONE_A_SEGMENT         ? offsets->shape[0] - 1
-                                                    : 1;
+    if (form->dropped >> i & 1) continue;
+    lengths[rank] = !(axes >> i & 1) || form->as_in_input   ? input->shape[i]
+                    : form->last >= 0 && i == last_of(axes) ? form->last
+                                                            : 1;
     uint64_t stride = (uint64_t)input->strides[i];
     steps[rank] = lengths[rank] <= 1 ? 0 : input->strides[i] < 0 ? -stride : stride;
     empty |= lengths[rank++] == 0;
@@ -67,29 +90,27 @@ PyObject *output_dtypes(const wf_result_info *info) {
   return integers_tuple(codes, info->output_count);
 }
 
+// The same for lengths of any kind, such as symbols. `last` is None, or the segments or k.
 static PyObject *result_shape(PyObject *Py_UNUSED(module), PyObject *args) {
-  PyObject *name, *lengths, *axis, *segments;
+  PyObject *name, *lengths, *axis, *last;
   int keepdims;
   wf_op op;
   wf_axes axes;
-  if (!PyArg_ParseTuple(args, "OO!OpO", &name, &PyTuple_Type, &lengths, &axis, &keepdims,
-                        &segments) ||
+  if (!PyArg_ParseTuple(args, "OO!OpO", &name, &PyTuple_Type, &lengths, &axis, &keepdims, &last) ||
       !read_op(name, &op) || !rank_fits(PyTuple_Size(lengths)) ||
       !read_axes(axis, (int32_t)PyTuple_Size(lengths), &axes))
     return NULL;
-  reduced_form form = form_of(op, segments != Py_None, keepdims);
-  if (form == AS_IN_INPUT) return Py_NewRef(lengths);
-  PyObject *reduced = form == ONE_A_SEGMENT ? Py_NewRef(segments) : PyLong_FromLong(1);
+  result_form form = plain_form(op, axes, keepdims, last != Py_None);
+  if (form.as_in_input) return Py_NewRef(lengths);
   Py_ssize_t rank = PyTuple_Size(lengths), at = 0;
-  PyObject *shape =
-      reduced ? PyTuple_New(rank - (form == DROPPED ? __builtin_popcountll(axes) : 0)) : NULL;
+  PyObject *one = PyLong_FromLong(1);
+  PyObject *shape = one ? PyTuple_New(rank_of_form(&form, (int32_t)rank)) : NULL;
   for (Py_ssize_t i = 0; shape && i < rank; i++) {
-    if (!(axes >> i & 1))
-      PyTuple_SetItem(shape, at++, Py_NewRef(PyTuple_GetItem(lengths, i)));
-    else if (form != DROPPED)
-      PyTuple_SetItem(shape, at++, Py_NewRef(reduced));
+    if (form.dropped >> i & 1) continue;
+    PyObject *reduced = last != Py_None && i == last_of(axes) ? last : one;
+    PyTuple_SetItem(shape, at++, Py_NewRef(axes >> i & 1 ? reduced : PyTuple_GetItem(lengths, i)));
   }
-  Py_XDECREF(reduced);
+  Py_XDECREF(one);
   return shape;
 }
 

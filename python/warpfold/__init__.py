@@ -1,4 +1,4 @@
-"""Tensor reductions, softmax and losses on CUDA, Metal, OpenCL and SIMD CPUs.
+"""Tensor reductions, softmax, norms, losses and sampling on CUDA, Metal, OpenCL and SIMD CPUs.
 
     >>> import numpy as np, warpfold as wf
     >>> wf.argmax(np.array([[0, 9, 0], [9, 0, 0]]), axis=1)
@@ -36,6 +36,7 @@ from ._operations import (
     logsumexp,
     max,
     mean,
+    median,
     min,
     norm,
     normalize,
@@ -47,6 +48,7 @@ from ._operations import (
     sum_squares,
     var,
 )
+from ._selection import quantile, sample, top_k
 from ._states import State, finish, merge, partial
 
 __all__ = [
@@ -79,19 +81,23 @@ __all__ = [
     "logsumexp",
     "max",
     "mean",
+    "median",
     "merge",
     "min",
     "norm",
     "normalize",
     "partial",
     "prod",
+    "quantile",
     "reduce",
     "rms_norm",
+    "sample",
     "segment",
     "softmax",
     "std",
     "sum",
     "sum_squares",
+    "top_k",
     "var",
 ]
 __version__ = _core.VERSION

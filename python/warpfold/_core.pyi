@@ -31,9 +31,9 @@ def describe_option(name: str, /) -> tuple[str, Shape, str | None, bool]: ...
 # The default result type. It raises if the operation does not take this input.
 def result_dtype(op: str, dtype: int, signed_totals: bool, /) -> int: ...
 
-# Lengths may be any objects, such as symbols. `segments` is their number, or None.
+# Lengths may be any objects, such as symbols. `last` is the number of segments, k, or None.
 def result_shape(
-    op: str, shape: tuple[Any, ...], axes: Axis, keepdims: bool, segments: Any, /
+    op: str, shape: tuple[Any, ...], axes: Axis, keepdims: bool, last: Any, /
 ) -> tuple[Any, ...]: ...
 
 # A whole call on a registered type of array, or None if it is not an ordinary one. A result is

@@ -28,6 +28,14 @@ def _with_inputs(op: str, function: Callable[..., Array], names: list[str]) -> C
     return wrapper
 
 
+def documented(function: Function) -> Function:
+    """Adds the meaning of each parameter to the docstring."""
+    if function.__doc__:
+        lines = (f"    {name}: {MEANINGS[name]}" for name in inspect.signature(function).parameters)
+        function.__doc__ += "\n\nArgs:\n" + "\n".join(lines)
+    return function
+
+
 def operation(signature: Function) -> Function:
     """The function that runs the C library's operation of the same name. Only the keywords that a
     caller gives are passed on, so those that it leaves out cost nothing."""
@@ -56,9 +64,7 @@ def operation(signature: Function) -> Function:
         results = function(x, axis, **options)
         return tuple(results) if type(results) is list else results
 
-    if signature.__doc__:
-        lines = (f"    {name}: {MEANINGS[name]}" for name in (*positional, *keywords))
-        signature.__doc__ += "\n\nArgs:\n" + "\n".join(lines)
+    documented(signature)
     if "residual" in keywords:
         return standing_for(signature, with_residual)
     is_usual = positional == ["x", "axis"]

@@ -42,6 +42,17 @@ MEANINGS = {
     "ignore_index": "The label whose loss and gradient are 0.",
     "label_smoothing": "The share of a label that is spread over all positions that count.",
     "overwrite_logits": "Let PyTorch's backward pass write the gradient over the logits.",
+    "k": "How many values to give, up to the length of a slice.",
+    "largest": "False gives the least values.",
+    "q": "A share from 0 to 1, or a list or an array of them.",
+    "method": "What lies between two elements: linear, lower, higher, nearest or midpoint.",
+    "seed": "A 64-bit integer, or one a slice. Slices that share one still draw independently.",
+    "step": "A 64-bit integer, or one a slice. Each step of a seed is an independent draw.",
+    "temperature": "Divides the logits; 0 takes the greatest. A number, or one a slice.",
+    "top_k": "Keep so many of the likeliest tokens; 0 is off. A number, or one a slice.",
+    "top_p": "Keep a token while less probability than this ranks before it. Also one a slice.",
+    "min_p": "Keep the tokens with this share of the first's probability. Also one a slice.",
+    "return_log_prob": "Give (token, its log-probability among the kept tokens).",
     "state": "A merged, unfinished logsumexp state to normalise by, when `x` is a shard.",
 } | {other: f"Another name for `{name}`." for other, name in OTHER_NAMES.items()}
 

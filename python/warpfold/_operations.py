@@ -167,6 +167,15 @@ def mean(
 
 
 @operation
+def median(
+    x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
+    where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
+    empty: float | None = None, dim: Any = ..., keepdim: Any = ...,
+) -> Array:
+    """The middle value. Unlike PyTorch's, it is the mean of the middle two of an even count."""
+
+
+@operation
 def var(
     x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,

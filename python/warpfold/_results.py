@@ -16,7 +16,8 @@ Ops: TypeAlias = Op | Sequence[Op | tuple[Op, Mapping[str, Any]]]
 
 
 def _keywords_of(operation: Operation) -> tuple[str, ...]:
-    own = [KEYWORD[name] for name in operation.options if name not in ("offsets", "fold")]
+    own = [KEYWORD[name] for name in operation.options if name not in ("offsets", "fold", "shard")]
+    own = ["largest" if name == "smallest" else name for name in own]
     return tuple(dict.fromkeys(("dtype", "out", "exact", *own)))
 
 
@@ -45,6 +46,8 @@ def _result(op: Op, name: str, options: Options, internal: Options) -> Result:
     refuse_unknown(op, options, _KEYWORDS[name])
     dtype, out = options.pop("dtype", None), options.pop("out", None)
     options.update(internal)
+    if "largest" in options:  # in C an option's default is 0
+        options["smallest"] = not options.pop("largest")
     if isinstance(op, Fold):
         options.update(op._options(options.pop("params", None)))
     return Result(name, options, dtype, out)

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from . import _core, _states
+from . import _core, _selection, _states
 from ._arrays import torch as tensors
 from ._arrays.library import Array, Shape
 from ._call import dispatch, layout, partials
@@ -34,7 +34,9 @@ __all__ = [
     "logsumexp",
     "merge",
     "reduce",
+    "sample",
     "softmax",
+    "top_k",
 ]
 
 _WITH_GRADIENT = ("sum", "logsumexp")  # the reductions whose backward pass needs no exchange
@@ -294,3 +296,67 @@ def kl_div(
 ) -> Array:
     """KL(p || q) on every rank, where both inputs are sharded alike."""
     return reduce(p_logits, "kl_div", axis, group=group, q_logits=q_logits, **options)
+
+
+def _joined(shard: Array, axis: int, lengths: list[int], group: Any) -> Array:
+    """All ranks' tensors in rank order, which have these lengths on `axis`."""
+    padded = shard.new_zeros([max(lengths) if a == axis else n for a, n in enumerate(shard.shape)])
+    padded.narrow(axis, 0, shard.shape[axis]).copy_(shard.detach())
+    # As bytes, since not every back end moves every type.
+    parts = [part.view(shard.dtype) for part in _gather(padded.view(torch.uint8), group)]
+    parts = [part.narrow(axis, 0, n) for part, n in zip(parts, lengths, strict=True)]
+    parts[dist.get_rank(group)] = shard  # which keeps its gradient
+    return torch.cat(parts, axis)
+
+
+def _shard_lengths(x: Array, axis: int, group: Any) -> list[int]:
+    lengths: list[int] = _gather_to_host(x.shape[axis], torch.int64, x, group).tolist()
+    return lengths
+
+
+@with_other_names
+@untraced
+def top_k(
+    x: Array, k: int, axis: int = -1, *, largest: bool = True, group: Any = None, **options: Any
+) -> tuple[Array, Array]:
+    """The top_k of all ranks' shards, which lie in rank order along `axis`, on every rank.
+
+    Only each rank's k best are exchanged. The gradient is as that of `logsumexp`.
+    """
+    (axis,) = _core.reduced_axes([axis], _shard(x).ndim)
+    lengths = _shard_lengths(x, axis, group)
+    if not 0 <= k <= sum(lengths):
+        raise ValueError(f"k is {k}, but must be from 0 to the whole length, {sum(lengths)}")
+    last = {name: options.pop(name) for name in ("dtype", "empty") if name in options}
+    values, indices = _selection.top_k(x, min(k, x.shape[axis]), axis, largest=largest, **options)
+    indices = torch.where(indices < 0, -1, indices + sum(lengths[: dist.get_rank(group)]))
+    values, indices = (_joined(t, axis, [min(k, n) for n in lengths], group) for t in (values, indices))
+    # Equal values stay in the order of the ranks, and so of their indices.
+    values, places = _selection.top_k(values, k, axis, largest=largest, where=indices >= 0, **last)
+    return _selection.TopK(values, torch.where(places < 0, -1, indices.gather(axis, places.clamp(min=0))))
+
+
+@with_other_names
+@untraced
+def sample(
+    logits: Array, axis: int = -1, *, bias: Array = None, where: Array = None, group: Any = None, **options: Any
+) -> Array:
+    """What `warpfold.sample` draws from the whole vocabulary, on every rank.
+
+    `bias` and `where` are sharded as the logits are, and every rank gives the same other options.
+    With a number as `top_k` only each rank's best are exchanged, and otherwise all logits.
+    """
+    (axis,) = _core.reduced_axes([axis], _shard(logits).ndim)
+    lengths = _shard_lengths(logits, axis, group)
+    given = operator_options(logits, {"bias": bias, "where": where}, None)
+    shards = {name: tensor.expand(logits.shape) for name, tensor in given.items()}
+    k = options.get("top_k")
+    if bias is None and isinstance(k, int) and 0 < k < sum(lengths):
+        # A token's chunk is part of its draw, so the best go back to their own places.
+        values, indices = top_k(logits.detach(), k, axis, group=group, where=where, skip_nan=options.get("skip_nan", False))
+        shape = [sum(lengths) + 1 if a == axis else n for a, n in enumerate(logits.shape)]
+        real = torch.float64 if logits.dtype == torch.float64 else torch.float32
+        whole = logits.new_full(shape, -torch.inf, dtype=real).scatter(axis, indices + 1, values.to(real))
+        return _selection.sample(whole.narrow(axis, 1, sum(lengths)), axis, **options)
+    joined = {name: _joined(shard, axis, lengths, group) for name, shard in shards.items()}
+    return _selection.sample(_joined(logits, axis, lengths, group), axis, **joined, **options)

@@ -3,6 +3,6 @@
 A call does so when it needs them. Import this module yourself only to load an exported program.
 """
 
-from ._frameworks import torch_operators  # noqa: F401
+from ._frameworks import torch_operators, torch_selection  # noqa: F401
 
 __all__: list[str] = []

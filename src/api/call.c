@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "plan/selection.h"
+
 static const char *input_name(int role) {
   return role == WF_ROLE_INPUT          ? "input"
          : role == WF_ROLE_STATES       ? "the state's payload"
@@ -35,7 +37,18 @@ wf_shape wf_slices_shape(const wf_tensor *input, wf_axes axes, const wf_options 
 
 wf_shape wf_output_shape(wf_op op, const wf_tensor *input, wf_axes axes,
                          const wf_options *options) {
-  return wf_slices_shape(input, wf_op_maps(op) ? 0 : axes, options);
+  wf_shape shape = wf_slices_shape(input, wf_op_maps(op) ? 0 : axes, options);
+  if (op == WF_TOP_K) {
+    int last = 63 - __builtin_clzll(shape.dropped);
+    shape.dropped ^= WF_AXIS(last);
+    wf_read_k(&options->k, INT64_MAX, &shape.at[last]);
+  }
+  if (op == WF_QUANTILE && options->qs) {
+    memmove(shape.at + 1, shape.at, (size_t)shape.rank++ * sizeof *shape.at);
+    shape.at[0] = options->qs->shape[0];
+    shape.dropped <<= 1;
+  }
+  return shape;
 }
 
 wf_axes wf_skipped_axes(wf_option option, const wf_tensor *tensor, const wf_shape *slices) {

@@ -66,7 +66,8 @@ static inline int wf_output_count(const wf_call *call, const wf_result *result) 
   const wf_options *options = wf_options_of(result);
   if (result->op == WF_FOLD)
     return options->fold && !wf_writes_states(call) ? options->fold->results.count : 1;
-  return wf_option_tensor(options, wf_options_size(call, options), WF_OPT_RESIDUAL) ? 2 : 1;
+  wf_option_set cause = wf_ops[result->op]->second_output.given;
+  return cause && wf_given_options(options, wf_options_size(call, options)) & cause ? 2 : 1;
 }
 
 // Borrows the state's count of bytes as its shape.

@@ -8,17 +8,22 @@
 #include "api/shard.h"
 #include "api/state_header.h"
 #include "base/error.h"
+#include "plan/selection.h"
 
 wf_status wf_check_options(wf_op op, const wf_options *options) {
   if (!wf_is_op(op))
     return wf_fail(WF_INVALID, "op is %d; an operation is from %d to %d", (int)op, WF_SUM,
                    WF_LAST_OP);
-  wf_option_set foreign = wf_given_options(options, sizeof *options) & ~wf_op_options(op);
+  wf_option_set given = wf_given_options(options, sizeof *options);
+  wf_option_set foreign = given & ~wf_op_options(op), missing = wf_ops[op]->required & ~given;
   if (foreign)
     return wf_fail(WF_INVALID, "%s is given, but %s does not take it",
                    wf_option_rows[__builtin_ctzll(foreign)].name, wf_op_name(op));
   if (op == WF_FOLD && !options->fold)
     return wf_fail(WF_INVALID, "fold is NULL; give one from wf_fold_create");
+  if (missing)
+    return wf_fail(WF_INVALID, "%s needs %s", wf_op_name(op),
+                   wf_option_rows[__builtin_ctzll(missing)].name);
   if (options->residual && options->skip_nan)
     return wf_fail(WF_INVALID, "skip_nan is set, but would miss the NaNs of residual; use where");
   if (options->ord != 0 && options->ord != 1 && options->ord != 2 && options->ord != INFINITY)
@@ -70,7 +75,7 @@ static wf_status check_tensor_option(const wf_device *device, wf_op op, const wf
     return wf_fail(WF_INVALID, "%s is NULL, but %s needs it", name, wf_op_name(op));
   if (!use || !tensor) return WF_OK;
   WF_TRY(wf_check_tensor(name, tensor, use->dtypes));
-  return wf_check_device_has(device, name, tensor->dtype);
+  return use->read_as_bits ? WF_OK : wf_check_device_has(device, name, tensor->dtype);
 }
 
 static wf_status check_tensor_options(const wf_device *device, wf_op op, const wf_tensor *input,
@@ -90,6 +95,22 @@ static wf_status check_tensor_options(const wf_device *device, wf_op op, const w
       WF_TRY(wf_check_per_slice(option, tensor, &slices));
   }
   return WF_OK;
+}
+
+static wf_status check_selection(wf_op op, const wf_tensor *input, wf_axes axes,
+                                 const wf_options *options) {
+  if (op == WF_TOP_K && !wf_axes_within(axes, input->rank))
+    return wf_fail(WF_INVALID, "axes is empty, but top_k needs an axis for its k values");
+  if (op == WF_TOP_K) return wf_read_k(&options->k, wf_reduced_volume(input, axes), &(int64_t){0});
+  if (options->shard) return wf_place_shard(input, ~axes, options->shard, &(wf_index_grid){0});
+  if (!options->qs) return WF_OK;
+  if (options->qs->rank != 1)
+    return wf_fail(WF_INVALID, "qs has shape %s, but must have one axis",
+                   wf_shape_phrase(options->qs->rank, options->qs->shape).chars);
+  if (input->rank == WF_MAX_RANK)
+    return wf_fail(WF_INVALID, "input has rank %d, which leaves no axis for qs", WF_MAX_RANK);
+  wf_shape shape = wf_output_shape(op, input, axes, options);
+  return wf_check_shape("the result", shape.rank, shape.at);
 }
 
 wf_status wf_check_positions(const wf_request *request, int64_t positions) {
@@ -124,6 +145,8 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
                           .capped = given & WF_OPT(SOFTCAP),
                           .smoothed = given & WF_OPT(LABEL_SMOOTHING),
                           .counted = options->empty.dtype != WF_NO_DTYPE,
+                          .has_second_output = given & wf_ops[op]->second_output.given,
+                          .filters = (uint8_t)wf_selection_variant(given),
                           .fold = options->fold};
   if (op == WF_FOLD && options->second) request->second = options->second->dtype;
   if (options->residual) request->second = options->residual->dtype;
@@ -137,6 +160,7 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
   if (op != WF_FOLD) WF_TRY(wf_check_device_has(device, "the result type", request->result));
   WF_TRY(wf_check_positions(request, wf_reduced_volume(input, axes)));
   request->widened = device->has_f64 && wf_gains_from_f64(request);
+  if (wf_op_selects(op)) return check_selection(op, input, axes, options);
   if (options->shard && !options->state)
     return wf_fail(WF_INVALID,
                    "shard is given, but state is NULL; a shard needs that of the whole");

@@ -25,6 +25,9 @@ static wf_result_kind result_kind(wf_typing typing) {
 wf_status wf_op_describe(wf_op op, wf_op_info *info) {
   if (!wf_is_op(op))
     return wf_fail(WF_INVALID, "op is %d; an operation is from 1 to %d", (int)op, WF_LAST_OP);
+  static const char *const second_outputs[] = {[WF_SECOND_TOTAL] = "total",
+                                               [WF_SECOND_INDICES] = "indices",
+                                               [WF_SECOND_LOG_PROBABILITY] = "log_prob"};
   const wf_descriptor *d = wf_ops[op];
   wf_op_info whole = {.name = wf_op_name(op),
                       .summary = d->summary,
@@ -32,11 +35,12 @@ wf_status wf_op_describe(wf_op op, wf_op_info *info) {
                       .result = result_kind(d->typing),
                       .input_dtypes = d->inputs,
                       .options = wf_op_options(op),
-                      .required_options = d->options & WF_OPT(FOLD),
+                      .required_options = d->required,
                       .in_place = d->in_place,
                       .last_axis = d->last_axis,
                       .forward = d->forward,
-                      .state_op = wf_op_maps(op) ? d->state_op : op};
+                      .state_op = wf_op_reduces(op) ? op : d->state_op,
+                      .second_output = second_outputs[d->second_output.kind]};
   for (wf_option option = 0; option < WF_OPT_COUNT; option++) {
     const wf_tensor_use *use = wf_op_tensor(op, option);
     if (use && use->required) whole.required_options |= WF_OPT_BIT(option);
@@ -44,7 +48,7 @@ wf_status wf_op_describe(wf_op op, wf_op_info *info) {
   }
   for (wf_op other = 1; wf_is_op(other) && !whole.backward; other++)
     if (wf_ops[other]->forward == op) whole.backward = other;
-  return wf_write_sized("info", info, WF_SIZES(wf_op_info, state_op), &whole);
+  return wf_write_sized("info", info, WF_SIZES(wf_op_info, second_output), &whole);
 }
 
 wf_dtype wf_op_result_dtype(wf_op op, wf_dtype input) {
@@ -66,10 +70,11 @@ wf_status wf_option_at(int index, wf_option_info *info) {
                           .summary = row->summary,
                           .kind = row->kind,
                           .offset = row->offset,
-                          .skips_reduced_axes = wf_skips_reduced_axes((wf_option)index)};
+                          .skips_reduced_axes = wf_skips_reduced_axes((wf_option)index),
+                          .choices = wf_option_choices((wf_option)index)};
   for (wf_op op = 1; wf_is_op(op); op++) {
     const wf_tensor_use *use = wf_op_tensor(op, (wf_option)index);
     if (use) whole.dtypes |= use->dtypes;
   }
-  return wf_write_sized("info", info, WF_SIZES(wf_option_info, skips_reduced_axes), &whole);
+  return wf_write_sized("info", info, WF_SIZES(wf_option_info, choices), &whole);
 }

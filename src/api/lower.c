@@ -69,7 +69,7 @@ static void place_inputs(draft *d, wf_step_fold fold) {
     wf_operand operand = use ? use->operand : WF_OPERAND_X;
     if (d->problem->dtype[operand]) continue; // by another fold of the step
     if (use && use->map_only) d->problem->map_only |= WF_OPERAND_BIT(operand);
-    if (operand != WF_OPERAND_OFFSETS)
+    if (!use || wf_option_rows[use->option].kind != WF_OPTION_VECTOR)
       place(d, operand, tensor, use ? wf_skipped_axes(use->option, tensor, &d->slices) : 0);
     add_source(d, operand, fold.result, role, 0);
   }
@@ -176,6 +176,64 @@ static wf_status lower_read(draft *d, const wf_step_folds *step) {
   return WF_OK;
 }
 
+// An output of a selection, whose shape is `shape`. One of its axes may count the picks.
+static void place_picks(draft *d, int operand, const wf_tensor *output, const wf_shape *shape) {
+  int64_t strides[WF_MAX_RANK];
+  wf_view_strides(output, strides);
+  d->problem->dtype[operand] = output->dtype;
+  wf_axes absent = output->rank == shape->rank ? 0 : shape->dropped;
+  for (int at = shape->rank, own = output->rank; at-- > 0;) {
+    if (absent & WF_AXIS(at)) continue;
+    int axis = at - (shape->rank - d->rank);
+    bool is_kept = axis >= 0 && !(d->reduced & WF_AXIS(axis));
+    if (!is_kept) d->problem->picks.length *= shape->at[at];
+    (is_kept ? &d->axes[axis] : &d->problem->picks)->stride[operand] += strides[--own];
+  }
+}
+
+// Counts the slices in C order, along the kept axes over which the seed is broadcast.
+static wf_status place_seed_positions(draft *d, const wf_options *options) {
+  const wf_tensor *seeds = options->seeds;
+  wf_axes skipped = seeds ? wf_skipped_axes(WF_OPT_SEEDS, seeds, &d->slices) : 0;
+  wf_axes shared = ~d->reduced;
+  for (int axis = d->rank, own = seeds ? seeds->rank : 0; axis-- > 0 && own > 0;)
+    if (!(skipped & WF_AXIS(axis)) && seeds->shape[--own] != 1) shared &= ~WF_AXIS(axis);
+  wf_index_grid grid;
+  WF_TRY(wf_place_shard(d->call->input, shared, options->shard, &grid));
+  d->problem->base[WF_OPERAND_INDEX] = grid.base;
+  for (int axis = 0; axis < d->rank; axis++)
+    d->axes[axis].stride[WF_OPERAND_INDEX] = grid.strides[axis];
+  return WF_OK;
+}
+
+static wf_status lower_selection(draft *d, wf_step_fold fold) {
+  const wf_call *call = d->call;
+  const wf_result *result = &call->results[fold.result];
+  wf_problem *problem = d->problem;
+  wf_options options;
+  WF_TRY(wf_read_options(result->options, call->zero_size, &options));
+  problem->job = WF_JOB_SELECT;
+  problem->skip_nan = wf_skips_nan(call, fold.result);
+  problem->folds[problem->fold_count++] = d->steps->uses[fold.result];
+  problem->dtype[WF_OPERAND_INDEX] = WF_U64;
+  for (int i = 0; i < d->rank; i++) d->axes[i] = (wf_axis){.length = call->input->shape[i]};
+  place_inputs(d, fold);
+  wf_shape shape = wf_output_shape(result->op, call->input, call->axes, &options);
+  problem->output_count = problem->folds[0].outputs;
+  for (int k = 0; k < problem->output_count; k++) {
+    problem->picks.length = 1;
+    place_picks(d, WF_OPERAND_OUTPUT + k, &result->output[k], &shape);
+    add_source(d, WF_OPERAND_OUTPUT + k, fold.result, WF_ROLE_OUTPUT + k, 0);
+  }
+  if (options.qs) {
+    problem->dtype[WF_OPERAND_QS] = options.qs->dtype;
+    wf_view_strides(options.qs, &problem->picks.stride[WF_OPERAND_QS]);
+  }
+  if (result->op == WF_SAMPLE) WF_TRY(place_seed_positions(d, &options));
+  wf_canonicalise(problem, d->axes, d->rank, d->reduced);
+  return WF_OK;
+}
+
 // The real or the imaginary parts of one output are both the input and the output.
 static wf_status lower_fill(draft *d, wf_step_fold fold) {
   wf_problem *problem = d->problem;
@@ -211,6 +269,7 @@ wf_status wf_lower(const wf_call *call, const wf_steps *steps, const wf_step_fol
              .rank = call->input->rank,
              .reduced = wf_axes_within(call->axes, call->input->rank),
              .slices = wf_slices_shape(call->input, call->axes, options)};
-  return step->at[0].purpose == WF_PURPOSE_FILL ? lower_fill(&d, step->at[0])
-                                                : lower_read(&d, step);
+  if (step->at[0].purpose == WF_PURPOSE_FILL) return lower_fill(&d, step->at[0]);
+  if (wf_op_selects(call->results[step->at[0].result].op)) return lower_selection(&d, step->at[0]);
+  return lower_read(&d, step);
 }

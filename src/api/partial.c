@@ -30,7 +30,7 @@ static wf_header header_of(const wf_request *request, const wf_fold_use *use,
   return header;
 }
 
-static wf_status refuse_map(wf_op op) {
+static wf_status refuse_stateless(wf_op op) {
   wf_op state_op = wf_ops[op]->state_op;
   if (!state_op) return wf_fail(WF_INVALID, "%s has no partial state", wf_op_name(op));
   return wf_fail(
@@ -46,7 +46,7 @@ wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axe
   wf_options whole;
   WF_TRY(wf_read_options(options, sizeof whole, &whole));
   options = &whole;
-  if (wf_is_op(op) && wf_op_maps(op)) return refuse_map(op);
+  if (wf_is_op(op) && !wf_op_reduces(op)) return refuse_stateless(op);
   wf_subcall subcall = {.phase = WF_PHASE_PARTIAL};
   wf_fold_use use;
   wf_index_grid g;

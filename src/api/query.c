@@ -37,7 +37,8 @@ wf_status wf_find_identity(const wf_request *request, wf_dtype accumulator,
     if (has_one && !wf_op_maps(request->op))
       info->identity = wf_identity_of(request, accumulator, &params);
   }
-  for (int i = info->output_count; options->empty.dtype && i-- > 0;) {
+  int filled = request->fold ? info->output_count : 1;
+  for (int i = filled; options->empty.dtype && i-- > 0;) {
     uint64_t parts[2];
     WF_TRY(wf_encode_empty(&options->empty, info->output_dtypes[i], parts));
     info->identity = wf_scalar_of_bits(parts, info->output_dtypes[i]);
@@ -77,7 +78,7 @@ wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf
   for (int i = request->fold ? 0 : 1; i < use.outputs; i++) dtypes[i] = wf_output_dtype(request, i);
   wf_shape shape = wf_output_shape(op, input, axes, options);
   wf_describe_outputs(dtypes, use.outputs, &shape,
-                      wf_op_maps(op) ? 0 : wf_stored_bytes(request, &use), &found);
+                      wf_op_reduces(op) ? wf_stored_bytes(request, &use) : 0, &found);
   WF_TRY(wf_find_identity(request, use.accumulator, options, &found));
 
   wf_tensor outputs[WF_MAX_FOLD_OUTPUTS];

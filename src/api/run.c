@@ -9,9 +9,16 @@
 #include "api/state_header.h"
 #include "base/error.h"
 #include "plan/params.h"
+#include "plan/selection.h"
 
 // Enough for any usual call. A longer signature is made on the heap.
 #define SIGNATURE_WORDS 256
+
+typedef union {
+  wf_params fold;
+  wf_loss_params loss;
+  wf_selection_params selection;
+} built_in_params;
 
 // A call whose every argument has been checked.
 typedef struct {
@@ -19,7 +26,7 @@ typedef struct {
   const wf_call *call;
   wf_alignment alignment;
   wf_launch launch;
-  wf_loss_params params[WF_MAX_RESULTS]; // the other built-in folds have only the first field
+  built_in_params params[WF_MAX_RESULTS];
 } job;
 
 wf_status wf_read_launch(const wf_launch *given, size_t zero_size, wf_launch *whole) {
@@ -51,7 +58,7 @@ static int64_t label_end(const wf_call *call, const wf_options *options) {
 }
 
 static wf_status read_params(const wf_call *call, int result, const wf_planned_result *planned,
-                             wf_loss_params *params) {
+                             built_in_params *params) {
   const wf_options *options = wf_options_of(&call->results[result]);
   const wf_request *request = &planned->request;
   const wf_fold *fold = request->fold;
@@ -62,20 +69,23 @@ static wf_status read_params(const wf_call *call, int result, const wf_planned_r
   bool is_loss = wf_is_of_a_loss(request->op);
   int64_t end = is_loss ? label_end(call, options) : 0;
   wf_options adopted;
-  // No option that a norm needs shows that the caller's struct has all of its fields.
-  if (options->state || wf_ops[request->op]->options & WF_OPT(EPS)) {
+  // No option that a norm or a median needs shows that the caller's struct has all of its fields.
+  if (options->state || wf_ops[request->op]->options & WF_OPT(EPS) || wf_op_selects(request->op)) {
     WF_TRY(wf_read_options(options, call->zero_size, &adopted));
     if (options->state) WF_TRY(wf_adopt_numbers(&adopted, &end));
     options = &adopted;
   }
-  if (is_loss) return wf_encode_loss_params(request, planned->accumulator, options, end, params);
+  if (wf_op_selects(request->op))
+    return wf_encode_selection_params(request, options, &params->selection);
+  if (is_loss)
+    return wf_encode_loss_params(request, planned->accumulator, options, end, &params->loss);
   return (wf_writes_states(call) ? wf_encode_partial_params : wf_encode_params)(
-      request, planned->accumulator, options, &params->logits);
+      request, planned->accumulator, options, &params->fold);
 }
 
 // A plan's signature has shown that options with `empty` are long enough to have it.
 static wf_status check_empty(const wf_call *call, int result, const wf_request *request) {
-  if (!request->counted || wf_op_maps(request->op) || wf_writes_states(call)) return WF_OK;
+  if (!request->counted || !wf_op_reduces(request->op) || wf_writes_states(call)) return WF_OK;
   const wf_result *r = &call->results[result];
   uint64_t parts[2];
   for (int i = 0; i < wf_output_count(call, r); i++)
@@ -88,7 +98,7 @@ static void write_params(const job *j, wf_step_fold fold, unsigned char *to, siz
   const wf_fold *user = j->plan->results[fold.result].request.fold;
   if (fold.purpose == WF_PURPOSE_RESULT && !user) {
     memcpy(to, &j->params[fold.result], sizeof(wf_params));
-    if (bytes > sizeof(wf_params)) memcpy(to, &j->params[fold.result], sizeof(wf_loss_params));
+    if (bytes > sizeof(wf_params)) memcpy(to, &j->params[fold.result], bytes);
     return;
   }
   memset(to, 0, bytes);

@@ -71,6 +71,14 @@ WALK bool put_normaliser(walk *w, const wf_state *state) {
   return !w->failed;
 }
 
+WALK void put_number(walk *w, const wf_scalar *number) {
+  uint64_t parts[2] = {number->as.u64};
+  if (number->dtype == WF_C128) memcpy(parts, number->as.c128, sizeof parts);
+  put(w, number->dtype);
+  put(w, parts[0]);
+  put(w, parts[1]);
+}
+
 WALK void put_shard(walk *w, const wf_call *call, const wf_shard *shard) {
   for (int axis = 0; axis < call->input->rank; axis++) {
     put(w, shard->start ? (uint64_t)shard->start[axis] : 0);
@@ -101,11 +109,14 @@ WALK bool put_result(walk *w, const wf_call *call) {
   w->role = OPTIONS_ROLE;
   if (!wf_is_op(result->op) || (options && !has_sound_size(call, options))) return false;
   wf_option_set may_vary =
-      wf_ops[result->op]->options & (WF_OPT(SCALE) | WF_OPT(CORRECTION) | WF_OPT(PARAMS) |
-                                     WF_OPT(IGNORE_INDEX) | WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET));
+      wf_ops[result->op]->options &
+      (WF_OPT(SCALE) | WF_OPT(CORRECTION) | WF_OPT(PARAMS) | WF_OPT(IGNORE_INDEX) | WF_OPT(EPS) |
+       WF_OPT(WEIGHT_OFFSET) | WF_OPT(METHOD) | WF_OPT(TEMPERATURE) | WF_OPT(STEP));
   wf_option_set given =
       options ? wf_given_options(options, wf_options_size(call, options)) & ~may_vary : 0;
-  put(w, given << 8 | result->op);
+  put(w, result->op);
+  put(w, given);
+  if (given & WF_OPT(K)) put_number(w, &options->k);
   if (given & WF_OPT(ORD)) {
     uint64_t bits;
     memcpy(&bits, &options->ord, sizeof bits);
@@ -168,7 +179,7 @@ wf_status wf_match_signature(const wf_call *call, bool has_addresses, const wf_s
     return wf_fail(
         WF_INVALID,
         "the operation or options of result %d are not the plan's; only addresses and the "
-        "values of params and of numbers other than ord may change",
+        "values of params and of numbers other than ord and k may change",
         w.result);
   return wf_fail(WF_INVALID,
                  "%s does not have the dtype, shape and strides that the plan was made for",

@@ -162,7 +162,7 @@ static bool has_sound_shape(const wf_header *h) {
 
 static bool has_sound_types(const wf_header *h) {
   const wf_request *r = &h->request;
-  if (!wf_is_op(r->op) || wf_op_maps(r->op) || !wf_dtype_in(r->input, wf_ops[r->op]->inputs))
+  if (!wf_is_op(r->op) || !wf_op_reduces(r->op) || !wf_dtype_in(r->input, wf_ops[r->op]->inputs))
     return false;
   wf_dtype further_limit = r->op == WF_FOLD ? (wf_dtype)WF_LAST_DTYPE : WF_NO_DTYPE;
   for (int i = 0; i < h->output_count; i++)

@@ -37,10 +37,10 @@ static bool ignores(const wf_call *call, wf_step_fold fold, int role) {
          (fold.purpose == WF_PURPOSE_COUNT || !wf_op_tensor(call->results[fold.result].op, option));
 }
 
-// Maps, and folds on stored states, have their step to themselves.
+// Maps, selections, and folds on stored states, have their step to themselves.
 static bool can_share(const wf_call *call, wf_step_fold a, wf_step_fold b) {
-  if (wf_combines(call) || wf_writes_states(call) || wf_op_maps(call->results[a.result].op) ||
-      wf_op_maps(call->results[b.result].op))
+  if (wf_combines(call) || wf_writes_states(call) || !wf_op_reduces(call->results[a.result].op) ||
+      !wf_op_reduces(call->results[b.result].op))
     return false;
   for (int role = 0; role < WF_ROLE_OUTPUT; role++)
     if (wf_step_input(call, a, role) != wf_step_input(call, b, role) && !ignores(call, a, role) &&
@@ -83,7 +83,7 @@ static bool needs_count(const wf_call *call, const wf_steps *steps, int result) 
   const wf_options *options = wf_options_of(&call->results[result]);
   bool may_be_empty = options->where || options->offsets || wf_skips_nan(call, result) ||
                       wf_reduced_volume(call->input, call->axes) == 0;
-  return steps->requests[result].counted && !wf_op_maps(call->results[result].op) &&
+  return steps->requests[result].counted && wf_op_reduces(call->results[result].op) &&
          (may_be_empty || wf_combines(call) || wf_writes_states(call));
 }
 

@@ -9,6 +9,7 @@
 #include "cpu/pool.h"
 #include "cpu/run/interrupt.h"
 #include "cpu/run/run.h"
+#include "cpu/select/selection.h"
 
 static wf_status count_threads(int processors, int *threads) {
   const char *setting = wf_setting("WARPFOLD_THREADS");
@@ -80,15 +81,16 @@ static wf_status run_program(void *self, const wf_program *base, const wf_argume
                     .executor = launch->executor,
                     .needs_fallback = &needs_fallback,
                     .interrupt = launch->interrupted ? &interrupt : NULL};
-  for (int i = 0; i < program->first.operands.count; i++) {
-    int operand = program->first.operands.present[i];
+  for (int operand = 0; operand < WF_OPERANDS; operand++)
     if (arguments->data[operand])
       run.data[operand] = (char *)arguments->data[operand] + arguments->byte_offset[operand];
-  }
   if (launch->workspace) run.workspace = (char *)launch->workspace + launch->workspace_offset;
   run.threads = run.executor ? run.executor->threads : ((const wf_cpu_device *)self)->threads;
   if (launch->threads > 0 && launch->threads < run.threads) run.threads = launch->threads;
-  run_pass(&run, &program->first);
+  if (program->selection)
+    wf_cpu_run_selection(&run, program->selection);
+  else
+    run_pass(&run, &program->first);
   if (needs_fallback) run_pass(&run, program->fallback);
   if (!wf_cpu_was_interrupted(&run)) return WF_OK;
   return wf_fail(WF_INTERRUPTED, "the call was interrupted, and its outputs are incomplete");

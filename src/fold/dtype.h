@@ -17,6 +17,7 @@ enum {
   WF_BOOL_AND_INTEGERS = WF_T_SET(1 << WF_K_BOOL) | WF_INTEGERS,
   WF_REALS = WF_BOOL_AND_INTEGERS | WF_FLOATS,
   WF_ALL_DTYPES = WF_REALS | WF_COMPLEXES,
+  WF_INDEX_DTYPES = 1 << WF_I32 | 1 << WF_I64 | 1 << WF_U32,
 };
 
 // This one takes any value.

@@ -18,6 +18,7 @@ typedef enum wf_operand {
   // One for each slice. Argument i of WF_SLICE_ARGUMENTS (fold/begin.h) is WF_OPERAND_SLICE + i.
   WF_OPERAND_SLICE,
   WF_OPERAND_SCALES = WF_OPERAND_SLICE,
+  WF_OPERAND_QS = WF_OPERAND_SLICE, // strided along `picks` alone
   WF_OPERAND_RESULT_GRADIENT,
   WF_OPERAND_LABELS,
   WF_OPERAND_STATES = WF_OPERAND_SLICE + WF_MAX_SLICE_ARGUMENTS, // to read; strides count states

@@ -45,10 +45,21 @@ static void write_axes(const wf_gpu_pass *pass, uint64_t *words) {
   }
 }
 
+// The arguments that only the pass's own skeleton has.
+typedef struct {
+  const void *data;
+  size_t bytes;
+} own_arguments;
+
+static own_arguments own_arguments_of(const wf_gpu_pass *pass) {
+  if (pass->variant.skeleton == WF_SKELETON_TILES)
+    return (own_arguments){&pass->tiling, sizeof pass->tiling};
+  if (wf_selects(&pass->variant)) return (own_arguments){&pass->selecting, sizeof pass->selecting};
+  return (own_arguments){&pass->segmenting, is_segmented(pass) ? sizeof pass->segmenting : 0};
+}
+
 static size_t base_offset(const wf_gpu_pass *pass) {
-  return sizeof(wf_layout) + (pass->variant.skeleton == WF_SKELETON_TILES ? sizeof(wf_tiling)
-                              : is_segmented(pass)                        ? sizeof(wf_segmenting)
-                                                                          : 0);
+  return sizeof(wf_layout) + own_arguments_of(pass).bytes;
 }
 
 static size_t axes_offset(const wf_gpu_pass *pass) {
@@ -84,13 +95,12 @@ wf_status wf_pack_pass(const wf_gpu_pass *pass, const wf_gpu_traits *traits,
   packed->params_at = packed->base_at + 8 * (size_t)packed->slots.count;
 
   memcpy(words, &pass->layout, sizeof pass->layout);
-  memcpy(words + sizeof(wf_layout) / 8,
-         packed->tiled ? (const void *)&pass->tiling : &pass->segmenting,
-         packed->base_at - sizeof(wf_layout));
+  memcpy(words + sizeof(wf_layout) / 8, own_arguments_of(pass).data, own_arguments_of(pass).bytes);
   for (int slot = 0; slot < packed->slots.count; slot++) {
     const wf_gpu_operand *operand = &pass->operand[packed->slots.operand[slot]];
     words[packed->base_at / 8 + (size_t)slot] = (uint64_t)operand->base;
     packed->workspace_slots |= (uint32_t)operand->in_workspace << slot;
+    if (operand->bound_to) packed->slots.operand[slot] = operand->bound_to;
   }
   for (int i = 0; i < pass->fold_count; i++) {
     packed->params[i].offset = pass->folds[i].param_offset;

@@ -69,9 +69,14 @@ static bool is_exact(const wf_problem *problem) {
 // The API has refused the types that the device lacks.
 static wf_status supports(const void *self, const wf_problem *problem) {
   const gpu *g = self;
+  if (problem->job == WF_JOB_SELECT && problem->picks.length > INT32_MAX)
+    return wf_fail(WF_UNSUPPORTED, "a GPU selects fewer than 2^31 results from each slice");
   const char *fault = wf_rounding_fault(g->rounding);
   if (!fault || !is_exact(problem)) return WF_OK;
-  return wf_fail(WF_UNSUPPORTED, "exact is set, but %s %s", g->info.description, fault);
+  return wf_fail(WF_UNSUPPORTED, "%s, but %s %s",
+                 problem->job == WF_JOB_SELECT ? "sample needs the same bits on every device"
+                                               : "exact is set",
+                 g->info.description, fault);
 }
 
 // Two threads may both probe, which costs only time.
@@ -180,7 +185,8 @@ static wf_status run(void *self, const wf_program *program, const wf_arguments *
   gpu *g = self;
   const gpu_program *p = (const gpu_program *)program;
   uint64_t storage[WF_MAX_ARGUMENT_BYTES / 8];
-  wf_gpu_dispatch dispatches[WF_GPU_MAX_PASSES];
+  enum { MOST_DISPATCHES = 12 };
+  wf_gpu_dispatch dispatches[MOST_DISPATCHES];
   // Scattered, so that leftover data in the workspace is unlikely to look like it.
   uint64_t run_id =
       (atomic_fetch_add_explicit(&g->runs, 1, memory_order_relaxed) + 1) * 0x9e3779b97f4a7c15u;
@@ -190,7 +196,7 @@ static wf_status run(void *self, const wf_program *program, const wf_arguments *
   size_t used = 0;
   for (int i = 0; i < p->pass_count; i++) {
     size_t words = p->passes[i].dispatch.argument_bytes / 8;
-    if (used + words > sizeof storage / 8) {
+    if (used + words > sizeof storage / 8 || count == MOST_DISPATCHES) {
       WF_TRY(g->driver->launch(g->device, dispatches, count, launch));
       count = 0;
       used = 0;

@@ -20,6 +20,8 @@ static const char *const operand_names[WF_GPU_OPERANDS] = {
     [WF_OPERAND_FALLBACK_FLAGS] = "FALLBACK_FLAGS",
     [WF_OPERAND_FIRSTS] = "FIRSTS",
     [WF_OPERAND_PARTIALS] = "PARTIALS",
+    [WF_OPERAND_VALUES] = "VALUES",
+    [WF_OPERAND_INDICES] = "INDICES",
 };
 
 static const struct {
@@ -33,6 +35,17 @@ static const struct {
     [WF_SKELETON_SEGMENT_SEARCH] = {"segment search", "segment_search"},
     [WF_SKELETON_SEGMENTS] = {"segments", "segments"},
     [WF_SKELETON_SEGMENT_JOIN] = {"segment join", "segment_join"},
+    [WF_SKELETON_SELECT_BY_THREAD] = {"select by thread", "select/by_thread"},
+    [WF_SKELETON_SELECT_BY_WARP] = {"select by warp", "select/by_warp"},
+    [WF_SKELETON_SUMMARISE] = {"summarise chunks", "select/summarise"},
+    [WF_SKELETON_TOP_K] = {"select by block", "select/top_k"},
+    [WF_SKELETON_QUANTILE] = {"select by block", "select/quantile"},
+    [WF_SKELETON_SAMPLE] = {"select by block", "select/sample"},
+    [WF_SKELETON_COUNT] = {"count digits", "select/count"},
+    [WF_SKELETON_NARROW] = {"narrow", "select/narrow"},
+    [WF_SKELETON_COLLECT] = {"collect", "select/collect"},
+    [WF_SKELETON_SORT_RUNS] = {"sort runs", "select/sort_runs"},
+    [WF_SKELETON_MERGE_RUNS] = {"merge runs", "select/merge_runs"},
 };
 
 typedef struct {
@@ -125,6 +138,29 @@ static void define_skeleton(const wf_gpu_variant *v, wf_text *text) {
   define_all(text, macros, sizeof macros / sizeof *macros);
 }
 
+static void define_selection(const wf_gpu_pass *pass, wf_text *text) {
+  const wf_select_variant *v = &pass->variant.select;
+  const macro macros[] = {
+      {"SELECTS_TOP_K", pass->folds[0].kind == WF_FOLD_TOP_K},
+      {"SELECTS_QUANTILES", pass->folds[0].kind == WF_FOLD_QUANTILE},
+      {"SELECTS_SAMPLE", pass->folds[0].kind == WF_FOLD_SAMPLE},
+      {"SELECT_VARIANT", pass->folds[0].variant},
+      {"KEY_BITS", v->key_bits},
+      {"WIDE_POSITIONS", v->wide_positions},
+      {"WIDE_TALLIES", v->wide_tallies},
+      {"TRANSPOSED", v->transposed},
+      {"SORTS_ALL", v->sorts_all},
+      {"LEVELS", v->levels},
+      {"TEAM", v->team},
+      {"CHUNK_VECTORS", v->chunk_vectors},
+      {"DIGIT_BITS", v->digit_bits},
+      {"CAPACITY", v->capacity},
+      {"ENTRIES_AT", v->entries_at},
+      {"LIST_AT", v->list_at},
+  };
+  define_all(text, macros, sizeof macros / sizeof *macros);
+}
+
 static void define_problem(const wf_gpu_pass *pass, wf_text *text) {
   const macro macros[] = {
       {"SEGMENTED", pass->operand[WF_OPERAND_OFFSETS].used},
@@ -159,7 +195,7 @@ static void define_operands(const wf_gpu_pass *pass, wf_text *text) {
     map_only |= (unsigned)operand->map_only << slot;
   }
   wf_text_print(text, "\n#define WF_MAP_ONLY_SLOTS %uu\n", map_only);
-  for (int operand = 0; operand < WF_OPERANDS; operand++) {
+  for (int operand = 0; operand < WF_GPU_OPERANDS; operand++) {
     wf_dtype dtype = pass->operand[operand].dtype;
     if (!dtype && operand <= WF_OPERAND_W) dtype = pass->operand[WF_OPERAND_X].dtype;
     if (operand == WF_OPERAND_INDEX && !dtype) dtype = WF_U32;
@@ -208,12 +244,14 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
   define_grid(&pass->variant.grid, &pass->layout, text);
   define_loop(pass, text);
   define_skeleton(&pass->variant, text);
+  bool selects = wf_selects(&pass->variant);
+  if (selects) define_selection(pass, text);
   define_problem(pass, text);
   define_operands(pass, text);
   define_folds(pass, text);
   if (wf_bakes_axes(pass, traits)) define_axes(pass, text);
   wf_text_print(text, "#include \"%s\"\n#include \"gpu/kernels/context.h\"\n", prelude);
-  for (int i = 0; i < pass->fold_count; i++) {
+  for (int i = 0; i < pass->fold_count && !selects; i++) {
     const wf_fold_use *fold = &pass->folds[i];
     wf_text_print(text,
                   "#define WF_NAME(name) f%d_##name\n#define WF_ACC_T %d\n#define WF_VARIANT %d\n",
@@ -224,9 +262,9 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
       wf_text_print(text, "#include \"%s\"\n", wf_fold_path(fold->kind));
   }
   wf_text_print(text,
-                "#include \"gpu/kernels/common.h\"\n#include \"gpu/kernels/%s.h\"\n#include "
+                "#include \"gpu/kernels/%scommon.h\"\n#include \"gpu/kernels/%s.h\"\n#include "
                 "\"gpu/kernels/main.h\"\n",
-                skeletons[pass->variant.skeleton].file);
+                selects ? "select/" : "", skeletons[pass->variant.skeleton].file);
 }
 
 void wf_describe_pass(const wf_gpu_pass *pass, wf_text *text) {

@@ -20,6 +20,7 @@ WF_DESCRIPTOR(layer_norm) = {
         {WF_RESIDUAL_USE,
          WF_WEIGHT_USE(true),
          {.option = WF_OPT_BIAS, .operand = WF_OPERAND_W, .dtypes = WF_FLOATS, .map_only = true}},
+    .second_output = {WF_SECOND_TOTAL, WF_OPT(RESIDUAL)},
     .in_place = true,
     .last_axis = true,
     .eps = 1e-5,

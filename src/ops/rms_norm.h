@@ -20,6 +20,7 @@ WF_DESCRIPTOR(rms_norm) = {
     .typing = WF_TYPING_FLOAT,
     .options = WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
     .tensors = {WF_RESIDUAL_USE, WF_WEIGHT_USE(true)},
+    .second_output = {WF_SECOND_TOTAL, WF_OPT(RESIDUAL)},
     .in_place = true,
     .last_axis = true,
     .eps = 1e-6,

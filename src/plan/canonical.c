@@ -57,6 +57,10 @@ void wf_canonicalise(wf_problem *problem, const wf_axis *axes, int rank, wf_axes
       continue;
     }
     if (axis.length == 1 || (is_reduced && empty)) continue;
+    if (is_reduced && wf_keeps_order(problem)) {
+      problem->reduced[problem->reduced_rank++] = axis;
+      continue;
+    }
     if (axis.stride[lead] < 0) flip(&axis, problem->base);
     if (is_reduced)
       insert(problem->reduced, &problem->reduced_rank, &axis, lead);

@@ -5,8 +5,8 @@
 #include "plan/problem.h"
 
 // Sets `kept` and `reduced` from the caller's axes, and adds to `base` what flipping them moves.
-// The job and the dtypes must be set. No kept axis may have length 0, and the lengths that are
-// not 0 may multiply to WF_MAX_ELEMENTS at most.
+// The job, the folds and the dtypes must be set. No kept axis may have length 0, and the lengths
+// that are not 0 may multiply to WF_MAX_ELEMENTS at most.
 void wf_canonicalise(wf_problem *problem, const wf_axis *axes, int rank, wf_axes reduced);
 
 #endif

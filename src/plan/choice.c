@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "fold/variants.h"
 #include "fold/dtype.h"
+#include "ops/select/params.h"
 #include "plan/exact.h"
 #include "plan/user_fold.h"
 
@@ -30,7 +31,18 @@ wf_dtype wf_default_result(const wf_request *request) {
 
 wf_dtype wf_output_dtype(const wf_request *request, int output) {
   if (request->fold) return wf_fold_result_dtype(request, output);
-  return output == 0 ? request->result : (wf_dtype)WF_TOTAL_T(request->input, request->second);
+  switch (output == 0 ? WF_NO_SECOND_OUTPUT : wf_ops[request->op]->second_output.kind) {
+  case WF_SECOND_TOTAL: return (wf_dtype)WF_TOTAL_T(request->input, request->second);
+  case WF_SECOND_INDICES: return WF_I64;
+  case WF_SECOND_LOG_PROBABILITY: return wf_value_dtype(request->input);
+  default: return request->result;
+  }
+}
+
+wf_dtypes wf_output_dtypes(const wf_request *request, int output) {
+  if (request->fold) return wf_convertible_dtypes(wf_fold_result_dtype(request, output));
+  bool is_index = output > 0 && wf_ops[request->op]->second_output.kind == WF_SECOND_INDICES;
+  return is_index ? WF_INDEX_DTYPES : WF_DTYPE_BIT(wf_output_dtype(request, output));
 }
 
 bool wf_gains_from_f64(const wf_request *request) {
@@ -40,9 +52,10 @@ bool wf_gains_from_f64(const wf_request *request) {
 
 wf_dtypes wf_result_dtypes(wf_op op, wf_dtype input) {
   wf_dtypes convertible = wf_convertible_dtypes(input);
+  if (wf_op_selects(op)) convertible &= WF_REALS;
   switch (wf_ops[op]->typing) {
   case WF_TYPING_BITS: return convertible & WF_BOOL_AND_INTEGERS;
-  case WF_TYPING_INDEX: return WF_DTYPE_BIT(WF_I32) | WF_DTYPE_BIT(WF_I64) | WF_DTYPE_BIT(WF_U32);
+  case WF_TYPING_INDEX: return WF_INDEX_DTYPES;
   case WF_TYPING_TRUTH: return WF_ALL_DTYPES;
   case WF_TYPING_COUNT: return wf_convertible_dtypes(WF_I64);
   case WF_TYPING_AVERAGE: return convertible & (WF_FLOATS | WF_COMPLEXES);
@@ -74,7 +87,7 @@ wf_status wf_use_built_in_fold(wf_fold_choice fold, wf_dtype accumulator, wf_fol
       .kind = fold.kind,
       .variant = fold.variant,
       .accumulator = accumulator,
-      .outputs = wf_is_norm_fold(fold.kind) && fold.variant & WF_NORMS_RESIDUAL ? 2 : 1,
+      .outputs = 1,
       .param_bytes = it->param_bytes,
       .state_bytes = it->state_bytes,
       .narrow_state_bytes = it->narrow_state_bytes < it->state_bytes ? it->narrow_state_bytes : 0,
@@ -84,8 +97,7 @@ wf_status wf_use_built_in_fold(wf_fold_choice fold, wf_dtype accumulator, wf_fol
   return WF_OK;
 }
 
-wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
-  if (request->op == WF_FOLD) return wf_choose_user_fold(request, use);
+static wf_status choose_built_in_fold(const wf_request *request, wf_fold_use *use) {
   const wf_descriptor *op = wf_ops[request->op];
   wf_fold_choice fold = op->fold, exact_fold = op->exact_fold;
   if (op->adapt) op->adapt(request, &fold, &exact_fold);
@@ -100,5 +112,20 @@ wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
                    wf_op_name(request->op), wf_dtype_name(request->result));
   if (!wf_is_exact_fold(exact_fold.kind)) return wf_use_built_in_fold(exact_fold, accumulator, use);
   *use = wf_use_exact_fold(exact_fold, request->input, request->result);
+  return WF_OK;
+}
+
+wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
+  if (request->op == WF_FOLD) return wf_choose_user_fold(request, use);
+  if (wf_op_selects(request->op))
+    *use = (wf_fold_use){.kind = wf_ops[request->op]->fold.kind,
+                         .variant = request->filters,
+                         .accumulator = wf_value_dtype(request->input),
+                         .param_bytes = sizeof(wf_selection_params),
+                         .indexed = request->op == WF_SAMPLE,
+                         .same_bits = request->op == WF_SAMPLE};
+  else
+    WF_TRY(choose_built_in_fold(request, use));
+  use->outputs = 1 + request->has_second_output;
   return WF_OK;
 }

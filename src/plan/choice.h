@@ -7,8 +7,9 @@
 double wf_ord_value(wf_ord ord);
 
 wf_dtype wf_default_result(const wf_request *request);
-// Of each of its outputs: a user's fold may have several, and a norm's second is its total.
+// Of each of its outputs: the default type, and all that it may have.
 wf_dtype wf_output_dtype(const wf_request *request, int output);
+wf_dtypes wf_output_dtypes(const wf_request *request, int output);
 // Whether f32 would lose the operation's accuracy, so that it is `widened` where there is f64.
 bool wf_gains_from_f64(const wf_request *request);
 // The result types that a built-in operation can give for an input type.

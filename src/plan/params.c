@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "fold/convert.h"
 #include "plan/scalar.h"
+#include "plan/selection.h"
 
 static bool takes_magnitudes(wf_op op) { return wf_ops[op]->typing == WF_TYPING_MAGNITUDE; }
 
@@ -184,6 +185,8 @@ wf_status wf_encode_loss_params(const wf_request *request, wf_dtype accumulator,
 
 wf_status wf_check_params(const wf_request *request, wf_dtype accumulator,
                           const wf_options *options) {
+  if (wf_op_selects(request->op))
+    return wf_encode_selection_params(request, options, &(wf_selection_params){0});
   wf_loss_params params;
   return wf_is_of_a_loss(request->op)
              ? wf_encode_loss_params(request, accumulator, options, 0, &params)

@@ -17,6 +17,7 @@ typedef enum wf_job {
   WF_JOB_REDUCE,  // fold each slice
   WF_JOB_MAP,     // fold each slice (or read its state from STATES), then map its elements
   WF_JOB_COMBINE, // no reduced axes: take STATES, merged with OTHER_STATES if present
+  WF_JOB_SELECT,  // pick elements of each slice by their rank
 } wf_job;
 
 // One use of a fold file: the values of the macros that src/fold/begin.h lists.
@@ -60,6 +61,10 @@ typedef struct wf_problem {
   // of a REDUCE. The index counts from the start of each segment. A map treats positions outside
   // every segment as left out.
   wf_axis segments;
+  // A selection has several results for each slice, and this axis counts them. For top_k and sample
+  // the reduced axes keep the caller's order and direction, so that a position is its index. INDEX
+  // gives sample a slice's position among those that share a seed.
+  wf_axis picks;
 } wf_problem;
 
 // What may change from run to run.
@@ -68,6 +73,10 @@ typedef struct wf_arguments {
   uint64_t byte_offset[WF_OPERANDS];
   _Alignas(8) unsigned char params[WF_PARAM_BYTES]; // each fold's wf_params, or a user's struct
 } wf_arguments;
+
+static inline bool wf_keeps_order(const wf_problem *problem) {
+  return problem->job == WF_JOB_SELECT && problem->folds[0].kind != WF_FOLD_QUANTILE;
+}
 
 static inline int64_t wf_axes_volume(const wf_axis *axes, int rank) {
   int64_t volume = 1;

@@ -34,6 +34,20 @@ WF_FN void wf_barrier(wf_group g) {
   wf_runner_barrier();
 }
 
+WF_FN void wf_device_barrier(wf_group g) { wf_barrier(g); }
+
+WF_FN void wf_warp_barrier(wf_group g) {
+  (void)g;
+  wf_runner_exchange(0);
+}
+
+// A block's fibers share one thread.
+WF_FN wf_u32 wf_shared_add_u32(wf_u32 *to, wf_u32 x) { return (*to += x) - x; }
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
+WF_FN wf_u32 wf_global_add_u32(wf_u32 *to, wf_u32 x) {
+  return __atomic_fetch_add(to, x, __ATOMIC_RELAXED);
+}
+
 // A misaligned access faults here, as it does on a GPU.
 WF_FN wf_bytes16 wf_load16(const wf_u8 *from) {
   wf_bytes16 bytes;

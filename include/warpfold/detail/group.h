@@ -69,6 +69,17 @@ WF_FN wf_u32 wf_shuffle_word_down(wf_u32 word, wf_u32 distance) { return (void)d
 #include "lanes_ptx.h"
 #endif
 
+// The first `distance` lanes get any word.
+WF_FN wf_u32 wf_shuffle_word_up(wf_group g, wf_u32 word, wf_u32 distance) {
+#if (defined(WF_DIALECT_CUDA) || WF_OPENCL_PTX) && WF_WARP_SIZE > 1
+  (void)g;
+  WF_ASM volatile("shfl.sync.up.b32 %0, %0, %1, 0, 0xffffffff;" : "+r"(word) : "r"(distance));
+  return word;
+#else
+  return wf_shuffle_word(word, wf_lane(g) >= distance ? wf_lane(g) - distance : 0);
+#endif
+}
+
 // Stand between a batch of loads and its use, so that the compiler leaves all of them in flight
 // at once: it moves no load past the first, and no use of `word` before the second. All lanes of
 // a warp must reach the first.

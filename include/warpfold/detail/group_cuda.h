@@ -8,6 +8,12 @@
 
 WF_FN void wf_barrier(wf_group) { __syncthreads(); }
 
+WF_FN void wf_device_barrier(wf_group) { __syncthreads(); }
+WF_FN void wf_warp_barrier(wf_group) { __syncwarp(); }
+
+WF_FN wf_u32 wf_shared_add_u32(wf_u32 *to, wf_u32 x) { return atomicAdd(to, x); }
+WF_FN wf_u32 wf_global_add_u32(wf_u32 *to, wf_u32 x) { return atomicAdd(to, x); }
+
 WF_FN bool wf_barrier_any(wf_group, bool vote) { return __syncthreads_or(vote); }
 
 WF_FN wf_bytes16 wf_bytes16_from_vector(uint4 v) {

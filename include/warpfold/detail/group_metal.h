@@ -13,6 +13,24 @@
 
 WF_FN void wf_barrier(wf_group) { metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup); }
 
+WF_FN void wf_device_barrier(wf_group) {
+  metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup | metal::mem_flags::mem_device);
+}
+
+WF_FN void wf_warp_barrier(wf_group) {
+  metal::simdgroup_barrier(metal::mem_flags::mem_threadgroup);
+}
+
+WF_FN wf_u32 wf_shared_add_u32(threadgroup wf_u32 *to, wf_u32 x) {
+  return metal::atomic_fetch_add_explicit((threadgroup metal::atomic_uint *)to, x,
+                                          metal::memory_order_relaxed);
+}
+
+WF_FN wf_u32 wf_global_add_u32(device wf_u32 *to, wf_u32 x) {
+  return metal::atomic_fetch_add_explicit((device metal::atomic_uint *)to, x,
+                                          metal::memory_order_relaxed);
+}
+
 WF_FN wf_bytes16 wf_bytes16_from_vector(uint4 v) {
   wf_bytes16 bytes = {{v.x, v.y, v.z, v.w}};
   return bytes;

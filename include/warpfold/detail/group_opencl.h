@@ -15,6 +15,21 @@ WF_FN void wf_barrier(wf_group g) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+WF_FN void wf_device_barrier(wf_group g) {
+  (void)g;
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+
+#if WF_OPENCL_PTX
+WF_FN void wf_warp_barrier(wf_group g) {
+  (void)g;
+  WF_ASM volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+#endif
+
+WF_FN wf_u32 wf_shared_add_u32(__local wf_u32 *to, wf_u32 x) { return atomic_add(to, x); }
+WF_FN wf_u32 wf_global_add_u32(__global wf_u32 *to, wf_u32 x) { return atomic_add(to, x); }
+
 WF_FN wf_bytes16 wf_bytes16_from_vector(uint4 v) {
   wf_bytes16 bytes = {{v.x, v.y, v.z, v.w}};
   return bytes;

@@ -6,7 +6,7 @@ from .. import _core
 
 
 class Operation(NamedTuple):
-    maps: bool  # it writes each element, where the others give one result a slice
+    job: Literal["reduces", "maps", "selects"]
     result: Literal["element", "total", "float", "index", "count", "truth"]
     result_dtypes: tuple[int, ...]  # all that may be asked for, with some input
     options: tuple[str, ...]
@@ -15,6 +15,11 @@ class Operation(NamedTuple):
     backward: str | None  # the operation that gives its gradient
     forward: str | None  # of such an operation
     state_op: str | None  # whose partial states serve it: its own, or those that a map takes
+
+    @property
+    def maps(self) -> bool:
+        """Whether it writes each element."""
+        return self.job == "maps"
 
     @property
     def gives_values(self) -> bool:

@@ -25,7 +25,8 @@ class Layout(NamedTuple):
         if len(outs) != len(self.dtypes):
             raise ValueError(f"out has {len(outs)} arrays, but {op} gives {len(self.dtypes)}")
         for out, dtype in zip(outs, self.dtypes, strict=True):
-            if out.dtype != dtype:
+            is_index = op == "top_k" and out is outs[1] and TYPES[out.dtype].is_integer
+            if out.dtype != dtype and not is_index:  # C names the types that an index may have
                 raise TypeError(f"out holds {TYPES[out.dtype].name}, not {TYPES[dtype].name}")
             if out.shape != self.shape:
                 raise ValueError(f"out has shape {out.shape}, but the result has {self.shape}")

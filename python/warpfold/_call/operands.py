@@ -59,7 +59,7 @@ def input_contents(call: Call, *, lazy: bool = False) -> tuple[Contents, Shape]:
     """What the input holds, and its reduced axes."""
     x = unwrap("x", call.x, lazy=lazy)
     if x.has_own_order and any(
-        OPERATIONS[r.op].result in ("element", "index") for r in call.results
+        OPERATIONS[r.op].result in ("element", "index") or OPERATIONS[r.op].job == "selects" for r in call.results
     ):
         raise TypeError(
             "x has ordered categories, which warpfold would rank by their values; "
@@ -92,11 +92,26 @@ def option_array(
     return align(KEYWORD[name], option, x, axes if name in PER_SLICE else (), segmented)
 
 
+def _as_words(name: str, value: Any) -> Any:
+    """NumPy would turn a list with both negative and huge integers into floats."""
+    if isinstance(value, list | tuple | range):
+        return [_as_words(name, each) for each in value]
+    if not isinstance(value, numbers.Integral) or not -(1 << 63) <= int(value) < 1 << 64:
+        raise ValueError(f"{name} holds {value!r}, but must hold whole numbers of 64 bits")
+    return (int(value) + (1 << 63)) % (1 << 64) - (1 << 63)
+
+
 def adopt_array(
     name: str, value: Any, x: Contents, axes: Shape = (), segmented: bool = False
 ) -> Array:
     """An option as an array that C takes. Lists and numbers go to the input's library."""
+    if name in ("seeds", "steps") and isinstance(value, LITERALS):
+        value = _as_words(KEYWORD[name], value)
     array = option_array(name, value, x, axes, segmented)
+    if name == "qs" and isinstance(array, np.ndarray) and array.dtype.kind in "iuf":
+        if isinstance(value, LITERALS) and not ((array >= 0) & (array <= 1)).all():
+            raise ValueError(f"q is {value!r}, but each must be from 0 to 1")
+        return library_of(x.array).as_option(array.astype(np.float64), x.array)
     if isinstance(value, LITERALS):
         library = library_of(x.array)
         if name in FLOAT_OPTIONS and array.dtype.kind in "iuf":

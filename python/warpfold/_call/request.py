@@ -18,7 +18,7 @@ class Result(NamedTuple):
     op: str
     options: Options
     dtype: Any = None
-    out: Array = None  # a tuple, for a fold with several results, or with a residual
+    out: Array = None  # a tuple, for a fold with several results, or an operation with two
 
     def outs(self) -> list[Array]:
         if self.out is None:
@@ -45,7 +45,7 @@ class Result(NamedTuple):
 
 
 def package(options: Options, arrays: list[Array]) -> Array:
-    """The one array of a result, a fold's named tuple of several, or a norm's pair."""
+    """The one array of a result, a fold's named tuple of several, or a pair."""
     if len(arrays) == 1:
         return arrays[0]
     return options["fold"]._results(*arrays) if "fold" in options else tuple(arrays)

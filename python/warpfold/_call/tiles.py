@@ -1,5 +1,6 @@
 """Arrays that cannot be read as they are (byte-swapped, misaligned, lazily conjugated or negated)
-are converted one tile at a time, so that the extra memory does not grow with the input."""
+are converted one tile at a time, so that the extra memory does not grow with the input. Only
+a selection converts its input whole."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -209,6 +210,9 @@ def execute(call: Adopted) -> list[list[Array]]:
 
 def _execute_one(call: Adopted, shaped: Layout) -> list[Array]:
     outputs = call.result.outs() or shaped.allocate(call.x)
+    if OPERATIONS[call.result.op].job == "selects":  # no state joins the parts of its slices
+        _store(_with_fixed_dtype(call), [sliceable(out) for out in outputs])
+        return outputs
     call = _with_fixed_dtype(call)._replace(keepdims=True)
     axes, options, shape = call.axes, call.result.options, tuple(call.x.shape)
     unsqueeze = tuple(None if axis in axes else slice(None) for axis in range(len(shape)))

@@ -66,6 +66,10 @@ def _check(call: Adopted, arrays: dict[str, Array]) -> layout.Layout:
     return layout.query(call._replace(x=like), call.result, _stand_in("x", call.x), options)
 
 
+def _computed(value: Any) -> Any:
+    return value.compute() if is_dask(value) else value
+
+
 def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]:
     options = operands.given(result.options)
     segments = None
@@ -74,8 +78,11 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
             operands.option_array("offsets", options["offsets"], lazy=True)
         )
         segments = options["offsets"].size - 1
-    if segments is not None or OPERATIONS[result.op].state_op is None:
-        # No state joins the parts of a segment, or of a norm's slice.
+    if "qs" in options:
+        options["qs"] = np.asarray(operands.adopt_array("qs", _computed(options["qs"]), Contents(np.empty(0))))
+    joins_picks = result.op == "top_k" and len(axes) == 1 and result.dtype is None
+    if segments is not None or (OPERATIONS[result.op].state_op is None and not joins_picks):
+        # No state joins the parts of a segment, or of the slice of a norm or a quantile.
         x = x._replace(array=x.array.rechunk(dict.fromkeys(axes, -1)))
     arrays = {
         name: _chunked_like(name, options.pop(name), x, axes, segments is not None)
@@ -85,12 +92,16 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
     result = result._replace(options=options)
     whole = Adopted(x.array, axes, bool(call.keepdims), call.device, [result])
     dtypes = _check(whole, arrays).dtypes
-    reads_index = result.op == FOLD or OPERATIONS[result.op].reads_index
+    reads_index = result.op in (FOLD, "top_k") or OPERATIONS[result.op].reads_index
     is_cut = any(x.array.numblocks[axis] > 1 for axis in axes)
     if reads_index and is_cut and any(math.isnan(x.array.shape[axis]) for axis in axes):
         raise _unknown_sizes("indices cannot be counted")
+    if result.op == "sample" and any(math.isnan(length) for length in x.array.shape):
+        raise _unknown_sizes("slices cannot be numbered for their seed")
     # On a reduced axis, the one chunk's length stands where the axis' chunks did.
-    lengths = _core.result_shape(result.op, x.array.chunks, axes, whole.keepdims, segments)
+    last = options.get("k", segments)
+    lengths = _core.result_shape(result.op, x.array.chunks, axes, whole.keepdims, last)
+    lengths = (len(options["qs"]), *lengths) if "qs" in options else lengths
     chunks = tuple(each if isinstance(each, tuple) else (each,) for each in lengths)
     inputs = {"x": x.array} | arrays
     declared = {name: array.dtype for name, array in inputs.items()}

@@ -15,7 +15,7 @@ from .._arrays.dtypes import numpy_dtype
 from .._arrays.library import Array, Shape
 from .._call import dispatch, operands, partials
 from .._call.descriptors import OPERATIONS
-from .._call.request import Adopted, Call
+from .._call.request import Adopted, Call, Result
 from .._states import State, merge
 
 FAN_IN = 8  # states that one task merges
@@ -26,6 +26,10 @@ def _as_declared(chunk: Array, dtype: np.dtype[Any]) -> Array:
     if not isinstance(chunk, np.ndarray | np.generic) or np.can_cast(chunk.dtype, dtype, "equiv"):
         return chunk
     return chunk.astype(dtype) if np.can_cast(chunk.dtype, dtype, "same_kind") else chunk
+
+
+def _as_tuple(result: Array) -> tuple[Array, ...]:
+    return result if isinstance(result, tuple) else (result,)
 
 
 class Job:
@@ -47,8 +51,25 @@ class Job:
         return Call(x, call.axes, call.keepdims, call.device, [result])
 
     def whole(self, chunks: list[Array], state: State | None = None) -> list[Array]:
-        (result,) = dispatch.execute(self._on(chunks, state=state))
-        return list(result) if isinstance(result, tuple) else [result]
+        return list(_as_tuple(dispatch.execute(self._on(chunks, state=state))[0]))
+
+    def draw(self, chunks: list[Array], start: Shape, whole: Shape) -> list[Array]:
+        return list(_as_tuple(dispatch.execute(self._on(chunks, shard=(start, whole)))[0]))
+
+    def picks(self, chunks: list[Array], start: int) -> list[Array]:
+        """A chunk's candidates for a top_k, with their indices in the whole."""
+        k = min(self.call.result.options["k"], chunks[0].shape[self.call.axes[0]])
+        ((values, indices),) = dispatch.execute(self._on(chunks, k=k))
+        return [values, np.where(indices < 0, -1, indices + start)]
+
+    def best(self, picks: list[list[Array]]) -> list[Array]:
+        """Equal values stay in the order of their chunks, and so of their indices."""
+        (axis,), options = self.call.axes, self.call.result.options
+        values, indices = (np.concatenate(parts, axis) for parts in zip(*picks, strict=True))
+        options = options | {"k": min(options["k"], values.shape[axis]), "where": indices >= 0}
+        call = Call(values, axis, False, self.call.device, [Result("top_k", options)])
+        ((values, places),) = dispatch.execute(call)
+        return [values, np.where(places < 0, -1, np.take_along_axis(indices, places, axis))]
 
     def partial(self, chunks: list[Array], start: Shape | None, whole: Shape | None) -> State:
         call = operands.adopt(self._on(chunks), "Dask")._replace(keepdims=False).for_state()
@@ -69,7 +90,11 @@ class Graph:
         self.token = f"{job.call.result.op}-{tokenize(job, *inputs)}"
         self.tasks: dict[Any, Any] = {}
         x, axes = inputs[0], job.call.axes
-        self.kept = [a for a in range(x.ndim) if a not in axes or len(chunks) == x.ndim]
+        options = job.call.result.options
+        self.leading = (0,) if "qs" in options else ()
+        keeps_all = len(chunks) - len(self.leading) == x.ndim
+        dropped = () if keeps_all else axes[:-1] if "k" in options else axes
+        self.kept = [a for a in range(x.ndim) if a not in dropped]
         # Unknown lengths may be anything on a kept axis. On a reduced one, no index is read.
         self.starts = [[0, *itertools.accumulate(operands.known(n, 1))] for n in x.chunks]
         self.is_placed = not any(math.isnan(x.shape[axis]) for axis in axes)
@@ -92,28 +117,54 @@ class Graph:
 
     def _add_outputs(self, block: Shape, parts: Any) -> None:
         for index in range(len(self.job.dtypes)):
-            self._add(f"result{index}", tuple(block[a] for a in self.kept), _part, parts, index)
+            place = (*self.leading, *(block[a] for a in self.kept))
+            self._add(f"result{index}", place, _part, parts, index)
 
     def _add_partial(self, block: Shape) -> Any:
         start = tuple(starts[i] for starts, i in zip(self.starts, block, strict=True))
         shard = (start, tuple(s[-1] for s in self.starts)) if self.is_placed else (None, None)
         return self._add("partial", block, self.job.partial, self._chunks_at(block), *shard)
 
-    def _add_merges(self, blocks: list[Shape]) -> Any:
-        states, level = [self._add_partial(block) for block in blocks], 0
-        while len(states) > 1:
+    def _add_tree(self, function: Callable[..., Any], parts: list[Any], block: Shape) -> Any:
+        level = 0
+        while len(parts) > 1:
             level += 1
-            states = [
-                self._add("merge", (level, at, *blocks[0]), merge, List(*states[at : at + FAN_IN]))
-                for at in range(0, len(states), FAN_IN)
+            parts = [
+                self._add("merge", (level, at, *block), function, List(*parts[at : at + FAN_IN]))
+                for at in range(0, len(parts), FAN_IN)
             ]
-        return states[0]
+        return parts[0]
+
+    def _add_merges(self, blocks: list[Shape]) -> Any:
+        return self._add_tree(merge, [self._add_partial(block) for block in blocks], blocks[0])
+
+    def _add_top_k(self, blocks: list[Shape]) -> Any:
+        (axis,) = self.job.call.axes
+        picks = [
+            self._add("picks", b, self.job.picks, self._chunks_at(b), self.starts[axis][b[axis]])
+            for b in blocks
+        ]
+        return self._add_tree(self.job.best, picks, blocks[0])
+
+    def _add_draw(self, block: Shape) -> Any:
+        """A chunk is placed in the whole on the axes along which it shares a seed with others."""
+        seeds = dict(zip(self.job.declared, self.inputs, strict=True)).get("seeds")
+        start, whole = [], []
+        for axis, (starts, i) in enumerate(zip(self.starts, block, strict=True)):
+            shares = seeds is None or seeds.shape[axis] == 1
+            start.append(starts[i] if shares else 0)
+            whole.append(starts[-1] if shares else starts[i + 1] - starts[i])
+        return self._add("draw", block, self.job.draw, self._chunks_at(block), tuple(start), tuple(whole))
 
     def _add_slices(self, blocks: list[Shape]) -> None:
         """For the chunks that share their slices."""
         job, first = self.job, blocks[0]
-        if len(blocks) == 1:
+        if job.call.result.op == "sample":
+            self._add_outputs(first, self._add_draw(first))
+        elif len(blocks) == 1:
             self._add_outputs(first, self._add("reduce", first, job.whole, self._chunks_at(first)))
+        elif job.call.result.op == "top_k":
+            self._add_outputs(first, self._add_top_k(blocks))
         elif OPERATIONS[job.call.result.op].maps:
             merged = self._add_merges(blocks)
             for block in blocks:

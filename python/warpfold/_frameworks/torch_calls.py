@@ -14,10 +14,10 @@ from .._arrays.dtypes import code_of
 from .._arrays.library import Array
 from .._arrays.lookup import library_of
 from .._call import dispatch, operands
-from .._call.descriptors import FLAGS, FOLD, NUMBERS
+from .._call.descriptors import ARRAY_FORM, ARRAYS, FLAGS, FOLD, NUMBERS, OPERATIONS
 from .._call.request import Call, Options, Result
 from .._call.tracing import untraced
-from . import torch_operators
+from . import torch_operators, torch_selection
 from .torch_operators import OPTIONS, TENSORS
 from .torch_slices import Slices
 
@@ -63,7 +63,7 @@ def _as_tensor(name: str, value: Any, x: Array) -> Array:
     tensor = torch.as_tensor(value, device=x.device)
     if name not in operands.FLOAT_OPTIONS or tensor.dtype == torch.bool or tensor.is_complex():
         return tensor
-    dtype = torch.float64 if x.dtype == torch.float64 else torch.float32
+    dtype = torch.float64 if x.dtype == torch.float64 or name == "qs" else torch.float32
     return torch.as_tensor(value, dtype=dtype, device=x.device)
 
 
@@ -78,16 +78,18 @@ def _varies(scale: Any) -> bool:
 def operator_options(x: Array, options: Options, dtype: Any) -> Options:
     """Those that are set, as tensors and numbers, under the operator's names."""
     given = {name: value for name, value in options.items() if value is not None}
+    for name in [name for name in given if name in ARRAY_FORM]:
+        value = given[name]
+        is_number = isinstance(value, (int, float))  # PyTorch 2.11 cannot trace hasattr of one
+        is_array = not is_number and hasattr(value, "ndim") and value.ndim
+        if is_array or isinstance(value, (torch.Tensor, list, tuple)):
+            given[ARRAY_FORM[name]] = given.pop(name)
     scale: Any = given.get("scale")
-    is_number = isinstance(scale, (int, float))  # PyTorch 2.11 cannot trace hasattr of one
-    is_array = not is_number and hasattr(scale, "ndim") and scale.ndim
-    if is_array or isinstance(scale, (torch.Tensor, list, tuple)):
-        given["scales"] = given.pop("scale")
-    elif _varies(scale) and scale > 0:
+    if _varies(scale) and scale > 0:
         real = torch.float64 if torch.float64 in (x.dtype, dtype) else torch.float32
         given["scales"] = x.new_ones((), dtype=real) * given.pop("scale")
     for name in list(given):
-        if name in TENSORS:
+        if name in ARRAYS:
             given[name] = _as_tensor(name, given[name], x)
         elif name in NUMBERS:
             given[name] = operands.number(name, given[name])
@@ -140,16 +142,33 @@ def _apply_with_residual(call: Call, result: Result) -> tuple[Array, Array]:
     return y, _copied(outs[1], total)
 
 
+def _torch_dtype(dtype: Any, out: Array) -> Any:
+    if out is not None and not isinstance(out, torch.Tensor):
+        raise TypeError(f"out must be a tensor, not {type(out).__name__}")
+    if dtype is None:
+        return None if out is None else out.dtype
+    return dtype if isinstance(dtype, torch.dtype) else tensors.DTYPES[code_of(dtype)]
+
+
+def _apply_selection(call: Call, result: Result) -> Array:
+    outs = result.outs()
+    dtype = _torch_dtype(result.dtype, outs[0] if outs else None)
+    options = operator_options(call.x, result.options, dtype)
+    if "offsets" in options:
+        raise ValueError(f"offsets is given, but {result.op} does not take it")
+    arrays = torch_selection.select(call, result.op, _axes(call), dtype, options)
+    if outs and len(outs) != len(arrays):
+        raise ValueError(f"out has {len(outs)} arrays, but {result.op} gives {len(arrays)}")
+    arrays = [_copied(outs[i] if outs else None, array) for i, array in enumerate(arrays)]
+    return arrays[0] if len(arrays) == 1 else tuple(arrays)
+
+
 def _apply_one(call: Call, result: Result) -> Array:
     if result.options.get("residual") is not None:
         return _apply_with_residual(call, result)
-    x, out, dtype = call.x, result.out, result.dtype
-    if out is not None and not isinstance(out, torch.Tensor):
-        raise TypeError(f"out must be a tensor, not {type(out).__name__}")
-    if dtype is None and out is not None:
-        dtype = out.dtype
-    elif dtype is not None and not isinstance(dtype, torch.dtype):
-        dtype = tensors.DTYPES[code_of(dtype)]
+    if OPERATIONS[result.op].job == "selects":
+        return _apply_selection(call, result)
+    x, out, dtype = call.x, result.out, _torch_dtype(result.dtype, result.out)
     given = operator_options(x, result.options, dtype)
     values = [bool(given.get(name)) if name in FLAGS else given.get(name) for name in OPTIONS]
     operator = torch_operators.entry(

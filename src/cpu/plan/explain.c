@@ -1,8 +1,8 @@
 // The text of wf_plan_describe.
 #include "cpu/plan/program.h"
+#include "cpu/select/selection.h"
 
-void wf_cpu_explain(const wf_program *base, wf_text *text) {
-  const wf_cpu_pass *pass = &((const wf_cpu_program *)base)->first;
+static void explain_pass(const wf_cpu_pass *pass, wf_text *text) {
   static const char *const layouts[] = {"rows", "columns", "interleaved columns"};
   bool gathered =
       wf_cpu_has(pass, WF_OPERAND_X) && !wf_cpu_is_dense(&pass->panels.columns, WF_OPERAND_X);
@@ -22,4 +22,12 @@ void wf_cpu_explain(const wf_program *base, wf_text *text) {
                 "  groups: %lld; panels a group: %lld; splits: %lld; stack: %zu KB a thread\n",
                 (long long)pass->panels.groups.count, (long long)pass->panels.steps.count,
                 (long long)pass->tasks.splits, (pass->scratch.tile_bytes + 1023) / 1024);
+}
+
+void wf_cpu_explain(const wf_program *base, wf_text *text) {
+  const wf_cpu_program *program = (const wf_cpu_program *)base;
+  if (program->selection)
+    wf_cpu_explain_selection(program->selection, text);
+  else
+    explain_pass(&program->first, text);
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tables.h"
+#include "cpu/select/selection.h"
 
 static wf_status out_of_memory(void) {
   return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a plan");
@@ -50,8 +51,19 @@ static wf_status plan_fallback(wf_cpu_program *program, const wf_problem *proble
 
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
+static wf_status plan_selection(wf_cpu_program *program, const wf_problem *problem,
+                                wf_cpu_device *device) {
+  wf_cpu_selection *plan = program->selection = calloc(1, sizeof *plan);
+  if (!plan) return out_of_memory();
+  wf_cpu_plan_selection(problem, device, plan);
+  program->base.workspace_bytes = plan->workspace_bytes;
+  return wf_cpu_reserve_scratch(&device->scratch, plan->selector->scratch_bytes + plan->batch_bytes,
+                                &program->arena);
+}
+
 static wf_status plan_program(wf_cpu_program *program, const wf_problem *problem,
                               wf_cpu_device *device) {
+  if (problem->job == WF_JOB_SELECT) return plan_selection(program, problem, device);
   wf_cpu_job job = problem->job == WF_JOB_MAP ? WF_CPU_MAP
                    : problem->writes_states   ? WF_CPU_WRITE_STATES
                                               : WF_CPU_REDUCE;
@@ -79,5 +91,6 @@ void wf_cpu_destroy(wf_program *base) {
   wf_cpu_program *program = (wf_cpu_program *)base;
   if (program->fallback) wf_cpu_free_tables(program->fallback);
   wf_cpu_free_tables(&program->first);
+  free(program->selection);
   free(program);
 }

@@ -9,8 +9,9 @@
 typedef struct wf_cpu_program {
   wf_program base;
   wf_cpu_pass first;
-  wf_cpu_pass *fallback; // NULL, unless the first pass has quick exact folds
-  wf_cpu_arena *arena;   // scratch for either
+  wf_cpu_pass *fallback;              // NULL, unless the first pass has quick exact folds
+  struct wf_cpu_selection *selection; // if not NULL, it stands in the place of the passes
+  wf_cpu_arena *arena;
 } wf_cpu_program;
 
 // These three are entries of wf_backend.

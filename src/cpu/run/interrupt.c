@@ -19,9 +19,8 @@ void wf_cpu_poll(wf_cpu_interrupt *interrupt) {
   if (is_due(interrupt)) ask(interrupt);
 }
 
-void wf_cpu_poll_from_task(wf_cpu_worker *worker) {
-  const wf_cpu_panels *panels = &worker->pass->panels;
-  worker->unpolled_elements += (int64_t)panels->rows.count * panels->columns.count;
+void wf_cpu_poll_from_task(wf_cpu_worker *worker, int64_t elements) {
+  worker->unpolled_elements += elements;
   if (worker->unpolled_elements < WF_CPU_POLL_ELEMENTS) return;
   worker->unpolled_elements = 0;
   if (!is_due(worker->run->interrupt)) return;

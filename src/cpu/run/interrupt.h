@@ -17,12 +17,14 @@ static inline bool wf_cpu_was_interrupted(const wf_cpu_run *run) {
 
 // Asks, if it is time to. For the calling thread, outside a task.
 void wf_cpu_poll(wf_cpu_interrupt *interrupt);
-// The same inside a task, about to take a panel.
-void wf_cpu_poll_from_task(wf_cpu_worker *worker);
+// The same inside a task, about to take so many elements.
+void wf_cpu_poll_from_task(wf_cpu_worker *worker, int64_t elements);
 
 // A task calls this before each panel, and returns at once if it gives true.
 static inline bool wf_cpu_should_stop(wf_cpu_worker *worker) {
-  if (worker->polls) wf_cpu_poll_from_task(worker);
+  const wf_cpu_panels *panels = &worker->pass->panels;
+  if (worker->polls)
+    wf_cpu_poll_from_task(worker, (int64_t)panels->rows.count * panels->columns.count);
   return wf_cpu_was_interrupted(worker->run);
 }
 

@@ -37,7 +37,6 @@ static void point_into_scratch(wf_cpu_worker *worker, char *scratch) {
   worker->values = scratch + layout->values;
   worker->valid = scratch + layout->valid;
   worker->kept = scratch + layout->kept;
-  worker->kernel_scratch = scratch;
   worker->index = (uint64_t *)(scratch + layout->index);
   worker->segment_starts = (int64_t *)(scratch + layout->segment_starts);
 }
@@ -53,12 +52,16 @@ __attribute__((noinline)) static void run_tasks(task_list *list, int32_t thread,
   wf_cpu_exact_params extended;
   worker.pass = list->run->pass;
   worker.run = list->run;
-  worker.params = wf_cpu_extend_params(worker.pass->folds.at, worker.pass->folds.count,
-                                       list->run->params, scratch, &extended);
+  worker.kernel_scratch = scratch;
+  worker.params = list->run->params;
   worker.outer_fp_mode = outer_fp_mode;
   worker.polls = list->run->interrupt && thread == 0 && list->starts_on_caller;
   worker.unpolled_elements = 0;
-  point_into_scratch(&worker, scratch);
+  if (worker.pass) {
+    worker.params = wf_cpu_extend_params(worker.pass->folds.at, worker.pass->folds.count,
+                                         worker.params, scratch, &extended);
+    point_into_scratch(&worker, scratch);
+  }
   for (int i = 0; i < list->range_count; i++) {
     task_range *range = &list->ranges[(thread + i) % list->range_count];
     while (has_tasks_left(range)) {

@@ -11,15 +11,17 @@
 #define WF_CPU_MAX_LEVELS 24 // of radix 4 or more, for 2^44 elements
 
 typedef struct wf_cpu_run {
-  const wf_cpu_pass *pass;
+  const wf_cpu_pass *pass; // NULL for work that is not laid out in panels
+  const void *job;         // what the tasks of such work need to know
   char *data[WF_OPERANDS]; // the element at offset 0
   const unsigned char *params;
   char *workspace;
   wf_cpu_arena *arena;
   const wf_executor *executor;
   int threads;
-  atomic_bool *needs_fallback;        // set where a quick exact fold flags a result
-  struct wf_cpu_interrupt *interrupt; // NULL if the call cannot be interrupted
+  atomic_bool *needs_fallback;         // set where a quick exact fold flags a result
+  struct wf_cpu_interrupt *interrupt;  // NULL if the call cannot be interrupted
+  const wf_cpu_fp_mode *outer_fp_mode; // the calling thread's own, while it computes between tasks
 } wf_cpu_run;
 
 // A set of states is an array of blocks for each fold.

@@ -26,4 +26,7 @@ void WF_ISA_NAME(find_losses_f64)(wf_cpu_fold *fold);
 void WF_ISA_NAME(find_norms_f32)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_norms_f64)(wf_cpu_fold *fold, wf_dtype input);
 
+extern const struct wf_cpu_selector WF_ISA_NAME(selector_32), WF_ISA_NAME(selector_32_long),
+    WF_ISA_NAME(selector_64);
+
 #endif

@@ -36,4 +36,6 @@ const wf_cpu_routines WF_ISA_NAME(routines) = {
     .gather = WF_ISA_NAME(gather),
     .scatter = WF_ISA_NAME(scatter),
     .find_microkernel = find_microkernel,
+    .selectors = {&WF_ISA_NAME(selector_32), &WF_ISA_NAME(selector_32_long),
+                  &WF_ISA_NAME(selector_64)},
 };

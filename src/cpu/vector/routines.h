@@ -33,6 +33,8 @@ typedef struct wf_cpu_routines {
   // Fills in fold->microkernel, if there is one for these types. `output` is that of a map. The
   // caller has set `has_mask_or_bias`.
   void (*find_microkernel)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output);
+  // For keys and positions of 32 bits; for positions of 64; and for both of 64.
+  const struct wf_cpu_selector *selectors[3];
 } wf_cpu_routines;
 
 #endif

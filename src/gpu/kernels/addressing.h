@@ -7,6 +7,8 @@ typedef struct {
   wf_tiling tiling;
 #elif WF_SEGMENTED
   wf_segmenting segmenting;
+#elif defined(WF_SELECT_VARIANT)
+  wf_selecting selecting;
 #endif
   wf_offsets base;
   wf_joined_params params;

@@ -78,4 +78,19 @@ typedef struct {
   wf_u32 chunk_shift, unused;
 } wf_segmenting;
 
+#define WF_MAX_LEVELS 4     // of maxima
+#define WF_NOTES_BYTES 128  // in the shared memory of select/block.h
+#define WF_SEARCH_BYTES 128 // before the histograms of select/search.h
+
+// For the skeletons of select/. The arrays go by level, where 0 is that of the elements.
+typedef struct {
+  wf_u64 length, picks;    // of a slice: its elements, and its results
+  wf_i64 pick_stride[2];   // in bytes, for each output
+  wf_i64 source_stride[2]; // the same for the values and indices that are read back, or for `qs`
+  wf_u64 nodes[WF_MAX_LEVELS + 1];
+  wf_u64 maxima_at[WF_MAX_LEVELS + 1];  // in bytes, within a slice's summaries
+  wf_u32 node_shift[WF_MAX_LEVELS + 2]; // log2 of a node's children
+  wf_u32 round, rounds;                 // of a search
+} wf_selecting;
+
 #endif

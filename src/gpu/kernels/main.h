@@ -1,10 +1,5 @@
 // The kernel's entry. It follows a skeleton, which defines wf_do_item.
 
-#define WF_SCRATCH_WORDS                                                 \
-  (WF_SLICE_MAJOR || WF_COLUMNS > 1 || (WF_TILE_BYTES && !WF_STAGED)     \
-       ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)) \
-       : WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)))
-#define WF_EXCHANGE_WORDS (WF_EXCHANGE_SLOTS * (WF_CLUSTERED ? WF_WORDS(sizeof(wf_joined)) : 1))
 #define WF_BIND(name, slot) context.buffer[slot] = name;
 
 WF_KERNEL(WF_THREADS, WF_MIN_BLOCKS)

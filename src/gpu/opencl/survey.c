@@ -210,7 +210,7 @@ static wf_status choose_warps(survey *s, wf_opencl_device *device) {
     WF_TRY(require_warps(offered, wanted, device));
   else if (has_standard)
     WF_TRY(observe_warps(device));
-  traits->has_redux = traits->warp_size > 1;
+  traits->has_redux = traits->warps_in_lockstep = traits->warp_size > 1;
   return WF_OK;
 }
 

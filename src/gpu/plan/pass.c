@@ -196,11 +196,10 @@ void wf_finish_pass(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   bool writes_little = !wf_maps(pass) && wf_slice_length(pass) >= planner->tuning->streamed_length;
   variant->job.streams_input =
       (variant->job.streams_input && writes_little) || variant->job.backwards;
-  // The margin covers the counts that idle threads reach past the end.
   int64_t largest =
       wf_max(wf_max(wf_slice_count(pass), wf_slice_length(pass) + pass->segments.length),
              wf_max(items, (int64_t)(pass->layout.stored | pass->layout.edges)));
-  variant->grid.wide_counts = largest > INT32_MAX - (1 << 24);
+  variant->grid.wide_counts = wf_is_wide_count(wf_max(largest, (int64_t)pass->selecting.picks));
   pass->layout.inner_items = wf_divisor_of(variant->grid.parts_first ? pass->parts : pass->groups);
   pass->layout.items = (uint64_t)items;
   pass->layout.blocks = (uint64_t)blocks;

@@ -192,6 +192,9 @@ void wf_plan_for_gpu(const wf_problem *problem, bool aligned, const wf_gpu_trait
   start_job(problem, job);
   if (problem->job == WF_JOB_COMBINE) {
     wf_finish_pass(&planner, add_merge(&planner, job, NULL));
+  } else if (problem->job == WF_JOB_SELECT) {
+    job->variant.select = (wf_select_variant){0};
+    wf_plan_selection(&planner, job, &problem->picks);
   } else if (job->operand[WF_OPERAND_OFFSETS].used) {
     wf_plan_segments(&planner, job);
   } else if (problem->job == WF_JOB_MAP) {

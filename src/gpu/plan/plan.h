@@ -7,11 +7,13 @@
 #include "gpu/plan/variant.h"
 #include "plan/problem.h"
 
-// Operands that only passes have, all in the workspace.
+// Operands that only passes have.
 enum {
   WF_OPERAND_FALLBACK_FLAGS = WF_OPERANDS,
   WF_OPERAND_FIRSTS,
   WF_OPERAND_PARTIALS,
+  WF_OPERAND_VALUES, // with the next: the picks of an earlier pass
+  WF_OPERAND_INDICES,
   WF_GPU_OPERANDS
 };
 
@@ -25,6 +27,7 @@ typedef struct wf_gpu_operand {
   wf_dtype dtype; // of X, Y, Z and W, also when unused: the folds are made for them
   int64_t base;   // bytes from the operand's or the workspace's start
   int step;       // WF_STEP_*
+  int bound_to;   // if not 0, the operand of the problem whose memory this is
 } wf_gpu_operand;
 
 typedef struct wf_gpu_pass {
@@ -38,10 +41,11 @@ typedef struct wf_gpu_pass {
   wf_layout layout;
   wf_tiling tiling;
   wf_segmenting segmenting;
+  wf_selecting selecting;
 } wf_gpu_pass;
 
-// A quick fold and its fallback, each with one pass over the input and up to five merges.
-#define WF_GPU_MAX_PASSES 12
+// The most are those of a large top_k: ten rounds of a search, and a merge for each bit of k.
+#define WF_GPU_MAX_PASSES 48
 
 typedef struct wf_gpu_plan {
   int pass_count;

@@ -25,6 +25,8 @@ bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 void wf_plan_general(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 // Adds all the passes of a segmented problem.
 void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job);
+// The same for a selection.
+void wf_plan_selection(const wf_gpu_planner *planner, wf_gpu_pass *job, const wf_axis *picks);
 
 // Adds a copy of `job` to the plan; wf_finish_pass completes it once its skeleton has.
 wf_gpu_pass *wf_add_pass(const wf_gpu_planner *planner, const wf_gpu_pass *job);
@@ -89,6 +91,9 @@ static inline bool wf_maps_stored(const wf_gpu_pass *pass) {
 static inline bool wf_folds_and_maps(const wf_gpu_pass *pass) {
   return wf_maps(pass) && !wf_maps_stored(pass);
 }
+
+// The margin covers the counts that idle threads reach past the end.
+static inline bool wf_is_wide_count(int64_t count) { return count > INT32_MAX - (1 << 24); }
 
 static inline int64_t wf_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t wf_max(int64_t a, int64_t b) { return a > b ? a : b; }

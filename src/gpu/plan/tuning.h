@@ -46,6 +46,14 @@
   X(line_slots, 0, 4096)              /* to find a line, and for each further axis */              \
   X(bank_slots, 0, 4096)              /* for one pass through the banks of shared memory */        \
   X(free_slots, 1, 4096)              /* a byte, that hide behind the wait for memory */           \
+  /* ---- Selection ---- */                                                                        \
+  POWER(swept_elements, 8, 1024)      /* for each thread of a block that has a slice to itself */  \
+  X(chunk_bias, 0, 8)                 /* each one more doubles the chunks of top_k */              \
+  X(top_nodes, 64, 1 << 20)           /* maxima, above which they get maxima of their own */       \
+  X(summarised_batches, 1, 64)        /* for each block that summarises chunks */                  \
+  X(fused_length, 0, INT32_MAX)       /* up to which a slice's block also summarises it */         \
+  X(fused_blocks, 0, 1 << 20)         /* slices a processor, from which it does at any length */   \
+  X(searched_length, 1, INT32_MAX)    /* from which blocks share a radix selection */              \
   /* ---- For experiments and tests: any but 0 forces a choice that is otherwise derived ---- */   \
   X(skeleton, 0, INT32_MAX)                                                                        \
   POWER(lanes, 0, 1024)               /* threads a slice */                                        \

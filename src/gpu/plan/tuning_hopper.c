@@ -45,5 +45,13 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .line_slots = 14,                   // 1.002 0.98 1.43   0.997 0.71 1.01
     .bank_slots = 4,                    // 1.000 0.98 1.01   1.002 0.99 1.17
     .free_slots = 5,                    // 1.000 0.96 1.09   1.000 0.99 1.03
+
+    .swept_elements = 128,
+    .chunk_bias = 3,
+    .top_nodes = 8192,
+    .summarised_batches = 2,
+    .fused_length = 16384,
+    .fused_blocks = 8,
+    .searched_length = 65536,
 };
 // clang-format on

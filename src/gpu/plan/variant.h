@@ -14,6 +14,18 @@ typedef enum wf_skeleton {
   WF_SKELETON_SEGMENT_SEARCH,
   WF_SKELETON_SEGMENTS,
   WF_SKELETON_SEGMENT_JOIN,
+  // Those of select/.
+  WF_SKELETON_SELECT_BY_THREAD,
+  WF_SKELETON_SELECT_BY_WARP,
+  WF_SKELETON_SUMMARISE,
+  WF_SKELETON_TOP_K,
+  WF_SKELETON_QUANTILE,
+  WF_SKELETON_SAMPLE,
+  WF_SKELETON_COUNT,
+  WF_SKELETON_NARROW,
+  WF_SKELETON_COLLECT,
+  WF_SKELETON_SORT_RUNS,
+  WF_SKELETON_MERGE_RUNS,
 } wf_skeleton;
 
 typedef enum wf_pass_output {
@@ -82,6 +94,18 @@ typedef struct wf_segments_variant {
   bool staged; // a chunk is copied to shared memory
 } wf_segments_variant;
 
+typedef struct wf_select_variant {
+  int key_bits;
+  bool wide_positions, wide_tallies; // they need 64 bits
+  bool transposed;                   // a block reads its warps' slices together
+  bool sorts_all;                    // one sort serves all quantiles
+  int levels;                        // of maxima
+  int team, chunk_vectors;           // threads for a chunk, and the loads of each
+  int digit_bits;                    // of a histogram
+  int capacity;                      // entries in shared memory
+  int entries_at, list_at;           // in bytes, within that
+} wf_select_variant;
+
 typedef struct wf_gpu_variant {
   wf_gpu_job job;
   wf_gpu_grid grid;
@@ -93,9 +117,13 @@ typedef struct wf_gpu_variant {
     wf_columns_variant columns; // also of the general skeleton
     wf_tiles_variant tiles;
     wf_segments_variant segments;
+    wf_select_variant select;
   };
 } wf_gpu_variant;
 
+static inline bool wf_selects(const wf_gpu_variant *v) {
+  return v->skeleton >= WF_SKELETON_SELECT_BY_THREAD && v->skeleton <= WF_SKELETON_MERGE_RUNS;
+}
 static inline bool wf_has_columns(const wf_gpu_variant *v) {
   return v->skeleton == WF_SKELETON_COLUMNS || v->skeleton == WF_SKELETON_GENERAL;
 }

@@ -15,11 +15,12 @@ WF_BUILT_IN_FOLDS(DECLARE_INSTANCES)
 
 #define BUILT_IN(NAME, file) [WF_FOLD_##NAME] = {#file, "ops/" #file ".h", wf_instances_##file},
 #define EXACT(NAME, file) [WF_FOLD_##NAME] = {"exact_" #file, "fold/exact/" #file ".h", NULL},
+#define SELECTION(NAME, name) [WF_FOLD_##NAME] = {#name, NULL, NULL},
 static const struct {
   const char *name, *path;
   const wf_fold_instance *instances;
 } folds[] = {[WF_FOLD_USER] = {"user", NULL, NULL},
-             WF_BUILT_IN_FOLDS(BUILT_IN) WF_EXACT_FOLDS(EXACT)};
+             WF_BUILT_IN_FOLDS(BUILT_IN) WF_EXACT_FOLDS(EXACT) WF_SELECTIONS(SELECTION)};
 
 const wf_fold_instance *wf_instances_of(wf_fold_kind kind) { return folds[kind].instances; }
 const char *wf_fold_name(wf_fold_kind kind) { return folds[kind].name; }
@@ -32,7 +33,7 @@ const wf_tensor_use *wf_op_tensor(wf_op op, wf_option option) {
                                         .operand = WF_OPERAND_OFFSETS,
                                         .dtypes = WF_DTYPE_BIT(WF_I32) | WF_DTYPE_BIT(WF_I64)};
   if (option == WF_OPT_WHERE) return &where;
-  if (option == WF_OPT_OFFSETS) return &offsets;
+  if (option == WF_OPT_OFFSETS) return wf_op_selects(op) ? NULL : &offsets;
   const wf_tensor_use *uses = wf_ops[op]->tensors;
   for (int i = 0; i < WF_MAX_TENSOR_USES && uses[i].dtypes; i++)
     if (uses[i].option == option) return &uses[i];
@@ -41,7 +42,7 @@ const wf_tensor_use *wf_op_tensor(wf_op op, wf_option option) {
 
 wf_option_set wf_op_options(wf_op op) {
   wf_option_set options =
-      wf_ops[op]->options | WF_OPT(SKIP_NAN) | (wf_op_maps(op) ? 0 : WF_OPT(EMPTY));
+      wf_ops[op]->options | WF_OPT(SKIP_NAN) | (wf_op_reduces(op) ? WF_OPT(EMPTY) : 0);
   for (wf_option option = 0; option < WF_OPT_COUNT; option++)
     if (wf_op_tensor(op, option)) options |= WF_OPT_BIT(option);
   return options;

@@ -18,7 +18,7 @@
 typedef enum wf_fold_kind {
   WF_NO_FOLD,
   WF_BUILT_IN_FOLDS(WF_FOLD_KIND_ENUM) WF_EXACT_FOLDS(WF_FOLD_KIND_ENUM) WF_FOLD_USER,
-  WF_FOLD_KIND_COUNT
+  WF_SELECTIONS(WF_FOLD_KIND_ENUM) WF_FOLD_KIND_COUNT
 } wf_fold_kind;
 
 static inline bool wf_is_loss_fold(wf_fold_kind kind) {
@@ -100,6 +100,8 @@ typedef struct wf_request {
   bool exact, last, biased, capped, smoothed;
   bool counted; // has `empty`, and so a count of positions beside each stored state
   bool widened; // accumulates in f64 although its types are narrower
+  bool has_second_output;
+  uint8_t filters; // of a selection: its variant
   const wf_fold *fold;
 } wf_request;
 
@@ -129,9 +131,10 @@ typedef struct wf_tensor_use {
   bool required;
   bool map_only;     // the fold does not read it, so it need not stay in registers meanwhile
   bool overwritable; // the output may be this tensor
+  bool read_as_bits; // so a device needs no arithmetic for its type
 } wf_tensor_use;
 
-#define WF_MAX_TENSOR_USES 6
+#define WF_MAX_TENSOR_USES 8
 
 // Those that several files have.
 #define WF_SCALES_USE \
@@ -158,6 +161,13 @@ typedef struct wf_tensor_use {
 #define WF_TOTAL_GRADIENT_USE \
   { .option = WF_OPT_THIRD, .operand = WF_OPERAND_W, .dtypes = WF_FLOATS, .map_only = true }
 
+typedef enum wf_second_output {
+  WF_NO_SECOND_OUTPUT,
+  WF_SECOND_TOTAL, // the input plus the residual
+  WF_SECOND_INDICES,
+  WF_SECOND_LOG_PROBABILITY,
+} wf_second_output;
+
 typedef struct wf_descriptor {
   const char *summary;
   wf_op_job job;
@@ -165,8 +175,13 @@ typedef struct wf_descriptor {
   wf_typing typing;
   wf_identity identity;
   wf_bound bound;
-  // Every operation also takes `where`, `skip_nan` and `offsets`, and every reduction `empty`.
-  wf_option_set options; // those that are no tensors
+  // Every operation also takes `where` and `skip_nan`, all but selections `offsets`, and every
+  // reduction `empty`.
+  wf_option_set options, required; // those that are no tensors
+  struct {
+    wf_second_output kind;
+    wf_option_set given; // the option that brings it about
+  } second_output;
   wf_tensor_use tensors[WF_MAX_TENSOR_USES];
   bool in_place, last_axis; // as in wf_op_info
   bool widens_integers; // f32 would lose wide integers' digits, so f64 is used where there is one
@@ -185,7 +200,9 @@ enum { WF_LAST_OP = 0 WF_OPERATIONS(WF_COUNT_OPERATION) };
 extern const wf_descriptor *const wf_ops[WF_LAST_OP + 1];
 
 static inline bool wf_is_op(wf_op op) { return op >= 1 && (int)op <= WF_LAST_OP; }
+static inline bool wf_op_reduces(wf_op op) { return wf_ops[op]->job == WF_REDUCES; }
 static inline bool wf_op_maps(wf_op op) { return wf_ops[op]->job == WF_MAPS; }
+static inline bool wf_op_selects(wf_op op) { return wf_ops[op]->job == WF_SELECTS; }
 
 // All the options that an operation takes.
 wf_option_set wf_op_options(wf_op op);

@@ -29,6 +29,10 @@
 #define WF_EXACT_FOLDS(X) \
   X(EXACT_WIDE, wide) X(EXACT_QUICK, quick) X(EXACT_LARGEST, largest) X(EXACT_LOGSUMEXP, logsumexp)
 
+// What takes the place of a fold in the operations that select. src/ops/select/ has their
+// arithmetic.
+#define WF_SELECTIONS(X) X(TOP_K, top_k) X(QUANTILE, quantile) X(SAMPLE, sample)
+
 // X(NAME, name) for each value of wf_op, and the WF_DESCRIPTOR that declares it.
 #define WF_OPERATIONS(X)                            \
   X(SUM, sum)                                       \
@@ -69,6 +73,10 @@
   X(NORMALIZE, normalize)                           \
   X(RMS_NORM_BACKWARD, rms_norm_backward)           \
   X(LAYER_NORM_BACKWARD, layer_norm_backward)       \
-  X(NORMALIZE_BACKWARD, normalize_backward)
+  X(NORMALIZE_BACKWARD, normalize_backward)         \
+  X(TOP_K, top_k)                                   \
+  X(MEDIAN, median)                                 \
+  X(QUANTILE, quantile)                             \
+  X(SAMPLE, sample)
 
 #endif

@@ -8,7 +8,13 @@ const wf_option_row wf_option_rows[WF_OPT_COUNT] = {WF_OPTIONS(ROW)};
 
 const wf_options wf_no_options = {.size = sizeof(wf_options)};
 
+const char *const *wf_option_choices(wf_option option) {
+  static const char *const methods[] = {"linear", "lower", "higher", "nearest", "midpoint", NULL};
+  return option == WF_OPT_METHOD ? methods : NULL;
+}
+
 static inline bool is_set(const void *field, wf_option_kind kind) {
+  if (kind == WF_OPTION_CHOICE) return *(const int32_t *)field != 0;
   if (kind == WF_OPTION_FLAG) return *(const bool *)field;
   if (kind == WF_OPTION_SCALAR) return ((const wf_scalar *)field)->dtype != WF_NO_DTYPE;
   if (kind == WF_OPTION_REAL) {

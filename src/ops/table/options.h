@@ -33,7 +33,25 @@
   X(EPS, eps, SCALAR, "keeps a norm's divisor from 0")                                         \
   X(WEIGHT_OFFSET, weight_offset, REAL, "add this to the weight")                              \
   X(WEIGHT, weight, PER_ELEMENT, "multiply the normalised input by this")                      \
-  X(RESIDUAL, residual, PER_ELEMENT, "add this to the input first")
+  X(RESIDUAL, residual, PER_ELEMENT, "add this to the input first")                            \
+  X(K, k, SCALAR, "how many values to give")                                                   \
+  X(SMALLEST, smallest, FLAG, "give the least values, and not the greatest")                   \
+  X(RETURN_LOG_PROB, return_log_prob, FLAG, "also give the token's log-probability")           \
+  X(METHOD, method, CHOICE, "what a quantile gives between two elements")                      \
+  X(Q, q, SCALAR, "the share of the values that lie below the quantile")                       \
+  X(QS, qs, VECTOR, "several such shares")                                                     \
+  X(TEMPERATURE, temperature, SCALAR, "divide the logits by this; 0 takes the greatest")       \
+  X(TOP_K, top_k, SCALAR, "keep this many of the likeliest tokens")                            \
+  X(TOP_P, top_p, SCALAR, "keep the likeliest tokens that have this much probability")         \
+  X(MIN_P, min_p, SCALAR, "keep the tokens with this share of the greatest probability")       \
+  X(SEED, seed, SCALAR, "with the step, decides the draw")                                     \
+  X(STEP, step, SCALAR, "counts a seed's draws")                                               \
+  X(TEMPERATURES, temperatures, PER_SLICE, "a temperature for each slice")                     \
+  X(TOP_KS, top_ks, PER_SLICE, "a top_k for each slice")                                       \
+  X(TOP_PS, top_ps, PER_SLICE, "a top_p for each slice")                                       \
+  X(MIN_PS, min_ps, PER_SLICE, "a min_p for each slice")                                       \
+  X(SEEDS, seeds, PER_SLICE, "a seed for each slice")                                          \
+  X(STEPS, steps, PER_SLICE, "a step for each slice")
 
 #define WF_OPTION_INDEX(NAME, field, kind, summary) WF_OPT_##NAME,
 typedef enum wf_option { WF_OPTIONS(WF_OPTION_INDEX) WF_OPT_COUNT } wf_option;
@@ -56,6 +74,8 @@ typedef struct wf_option_row {
 
 extern const wf_option_row wf_option_rows[WF_OPT_COUNT];
 extern const wf_options wf_no_options;
+// As wf_option_info.choices.
+const char *const *wf_option_choices(wf_option option);
 
 #define WF_OPTIONS_SIZE_1_0 WF_SIZE_THROUGH(wf_options, third)
 

@@ -1,0 +1,4 @@
+#define REAL_BYTES 4
+#define POSITION_BYTES 4
+#define SELECTOR selector_32
+#include "cpu/vector/select/selector.h"

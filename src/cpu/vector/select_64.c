@@ -1,0 +1,4 @@
+#define REAL_BYTES 8
+#define POSITION_BYTES 8
+#define SELECTOR selector_64
+#include "cpu/vector/select/selector.h"
