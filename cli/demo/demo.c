@@ -1,6 +1,6 @@
 // What a language model's sampler and loss ask of warpfold, on real logits of distilgpt2: the
-// greedy token at each position, its probability, and the log-likelihood of the text.
-// Usage: warpfold_demo [DEVICE]
+// greedy token at each position, its probability, the log-likelihood of the text, and a drawn
+// token. Usage: warpfold_demo [DEVICE]
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +50,44 @@ static void print_speed(wf_device *device, const wf_tensor *logits, const wf_res
          elapsed / (double)calls * 1e6, logit_count * (double)calls / elapsed * 1e-9);
 }
 
+// Each position is a request with a seed of its own. Its token is the same alone as in the batch.
+static void print_draws(wf_device *device, const wf_tensor *logits, array *text) {
+  int64_t positions = logits->shape[0], vocabulary = logits->shape[1];
+  const int64_t one[] = {1};
+  wf_tensor seeds = new_tensor(device, WF_I64, 1, logits->shape);
+  wf_tensor tokens = new_tensor(device, WF_I64, 1, logits->shape);
+  wf_tensor token = new_tensor(device, WF_I64, 1, one);
+  for (int64_t at = 0; at < positions; at++)
+    require_ok(wf_device_write(device, seeds.data, (uint64_t)at * sizeof at, &at, sizeof at));
+  wf_options alone = {.temperature = {WF_F64, {.f64 = 0.8}},
+                      .top_k = {WF_I64, {.i64 = 50}},
+                      .top_p = {WF_F64, {.f64 = 0.9}}};
+  wf_options batched = alone;
+  batched.seeds = &seeds;
+  require_ok(wf_reduce(device, WF_SAMPLE, logits, WF_AXIS(1), &tokens, &batched, NULL));
+
+  printf("at temperature 0.8, with top_k 50 and top_p 0.9\n%-14s %-14s %8s %6s\n", "after",
+         "drawn token", "in batch", "alone");
+  for (int64_t at = 0; at < positions; at++) {
+    wf_tensor row = {logits->data,  (uint64_t)(at * vocabulary) * wf_dtype_size(logits->dtype),
+                     logits->dtype, 1,
+                     &vocabulary,   NULL};
+    alone.seed = (wf_scalar){WF_I64, {.i64 = at}};
+    require_ok(wf_reduce(device, WF_SAMPLE, &row, WF_AXIS(0), &token, &alone, NULL));
+    char given[SPELLING_BYTES], chosen[SPELLING_BYTES];
+    int64_t drawn[2];
+    read_element(device, &tokens, at, &drawn[0]);
+    read_element(device, &token, 0, &drawn[1]);
+    printf("%-14s %-14s %8lld %6lld\n", spell(integer_at(text, at), given), spell(drawn[0], chosen),
+           (long long)drawn[0], (long long)drawn[1]);
+  }
+  putchar('\n');
+  print_speed(device, logits, &(wf_result){WF_SAMPLE, &tokens, &batched});
+  wf_device_free(device, seeds.data);
+  wf_device_free(device, tokens.data);
+  wf_device_free(device, token.data);
+}
+
 int main(int argc, char **argv) {
   wf_device_info info;
   wf_device *device = open_device(argc > 1 ? argv[1] : "auto", &info);
@@ -85,6 +123,7 @@ int main(int argc, char **argv) {
     log_likelihood += log_probability;
   }
   printf("\nlog-likelihood of the text: %.5f\n\n", log_likelihood);
+  print_draws(device, logits, &text);
   for (int i = 0; i < COUNT_OF(results); i++) print_speed(device, logits, &results[i]);
 
   wf_device_free(device, greedy.data);

@@ -12,28 +12,26 @@ import warpfold as wf
 
 MODEL = "distilbert/distilgpt2"
 TEXT = "The quickest way from London to Paris is by"
-NEW_TOKENS = 8
+NEW_TOKENS = 12
 
 
-def continuations(model, prompt, choose):
-    """Three sequences, each with a temperature of its own and the same random numbers each time."""
-    generator = torch.Generator(prompt.device).manual_seed(0)
-    temperatures = torch.tensor([[0.5], [0.8], [1.0]], device=prompt.device)
-    tokens = prompt.expand(len(temperatures), -1)
-    for _ in range(NEW_TOKENS):
+def continuations(model, prompt, requests):
+    """A sequence for each (seed, temperature). Each token is also drawn alone, on the CPU."""
+    seeds, temperatures = (
+        torch.tensor(column, device=prompt.device) for column in zip(*requests, strict=True)
+    )
+    tokens = prompt.expand(len(requests), -1)
+    for step in range(NEW_TOKENS):
         logits = model(tokens, logits_to_keep=1).logits[:, -1]
-        noise = torch.empty_like(logits).exponential_(generator=generator)
-        tokens = torch.cat([tokens, choose(logits, temperatures, noise)], 1)
+        options = {"step": step, "top_k": 50, "top_p": 0.9}
+        drawn = wf.sample(logits, seed=seeds, temperature=temperatures, **options)
+        alone = [
+            wf.sample(row.cpu(), seed=s, temperature=t, **options)
+            for row, (s, t) in zip(logits, requests, strict=True)
+        ]
+        assert drawn.tolist() == [int(token) for token in alone]
+        tokens = torch.cat([tokens, drawn[:, None]], 1)
     return tokens
-
-
-def sample_with_warpfold(logits, temperatures, noise):
-    # The greatest of p / Exp(1) is a draw from p.
-    return wf.argmax(wf.softmax(logits, scale=1 / temperatures) / noise, -1, keepdims=True)
-
-
-def sample_with_torch(logits, temperatures, noise):
-    return (torch.softmax(logits / temperatures, -1) / noise).argmax(-1, keepdim=True)
 
 
 def main():
@@ -61,11 +59,10 @@ def main():
     print(f"log-likelihood {likelihood:.3f}, loss {ours.item():.5f} (PyTorch: {theirs.item():.5f})")
 
     with torch.no_grad():
-        sampled = continuations(model, prompt, sample_with_warpfold)
-        assert torch.equal(sampled, continuations(model, prompt, sample_with_torch))
+        sampled = continuations(model, prompt, [(1, 0.5), (2, 0.8), (3, 1.0)])
     for tokens in sampled:
         print("sampled:", repr(tokenizer.decode(tokens[1:])))
-    print(f"On {device}, the token, loss, gradient and samples all agree with PyTorch's.")
+    print(f"On {device}, the token, loss and gradient agree with PyTorch's.")
 
 
 if __name__ == "__main__":

@@ -330,16 +330,26 @@ def top_k(
     last = {name: options.pop(name) for name in ("dtype", "empty") if name in options}
     values, indices = _selection.top_k(x, min(k, x.shape[axis]), axis, largest=largest, **options)
     indices = torch.where(indices < 0, -1, indices + sum(lengths[: dist.get_rank(group)]))
-    values, indices = (_joined(t, axis, [min(k, n) for n in lengths], group) for t in (values, indices))
+    values, indices = (
+        _joined(t, axis, [min(k, n) for n in lengths], group) for t in (values, indices)
+    )
     # Equal values stay in the order of the ranks, and so of their indices.
     values, places = _selection.top_k(values, k, axis, largest=largest, where=indices >= 0, **last)
-    return _selection.TopK(values, torch.where(places < 0, -1, indices.gather(axis, places.clamp(min=0))))
+    return _selection.TopK(
+        values, torch.where(places < 0, -1, indices.gather(axis, places.clamp(min=0)))
+    )
 
 
 @with_other_names
 @untraced
 def sample(
-    logits: Array, axis: int = -1, *, bias: Array = None, where: Array = None, group: Any = None, **options: Any
+    logits: Array,
+    axis: int = -1,
+    *,
+    bias: Array = None,
+    where: Array = None,
+    group: Any = None,
+    **options: Any,
 ) -> Array:
     """What `warpfold.sample` draws from the whole vocabulary, on every rank.
 
@@ -353,10 +363,19 @@ def sample(
     k = options.get("top_k")
     if bias is None and isinstance(k, int) and 0 < k < sum(lengths):
         # A token's chunk is part of its draw, so the best go back to their own places.
-        values, indices = top_k(logits.detach(), k, axis, group=group, where=where, skip_nan=options.get("skip_nan", False))
+        values, indices = top_k(
+            logits.detach(),
+            k,
+            axis,
+            group=group,
+            where=where,
+            skip_nan=options.get("skip_nan", False),
+        )
         shape = [sum(lengths) + 1 if a == axis else n for a, n in enumerate(logits.shape)]
         real = torch.float64 if logits.dtype == torch.float64 else torch.float32
-        whole = logits.new_full(shape, -torch.inf, dtype=real).scatter(axis, indices + 1, values.to(real))
+        whole = logits.new_full(shape, -torch.inf, dtype=real).scatter(
+            axis, indices + 1, values.to(real)
+        )
         return _selection.sample(whole.narrow(axis, 1, sum(lengths)), axis, **options)
     joined = {name: _joined(shard, axis, lengths, group) for name, shard in shards.items()}
     return _selection.sample(_joined(logits, axis, lengths, group), axis, **joined, **options)

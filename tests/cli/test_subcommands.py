@@ -157,7 +157,16 @@ def test_bench_runs_its_own_kernels_on_metal(command):
 def test_the_demo_agrees_with_pytorch(command):
     wanted = json.loads((ROOT / "cli/demo/pytorch.json").read_text())
     text = command.text("cpu", program="warpfold_demo")
-    rows = re.findall(r'^".*" +(\d+) +([\d.]+)$', text, re.MULTILINE)
+    rows = re.findall(r'^".*" +(\d+) +(\d\.\d+)$', text, re.MULTILINE)
     assert [int(token) for token, _ in rows] == wanted["greedy"]
     assert_allclose([float(p) for _, p in rows], wanted["probability"], rtol=1e-4)
     assert_allclose(float(re.search(r"text: (\S+)", text)[1]), wanted["log_likelihood"], rtol=2e-5)
+
+
+@pytest.mark.parametrize("device", ["cpu", "opencl", "cuda"])
+def test_the_demo_draws_the_same_tokens_everywhere(command, device):
+    if device != "cpu" and f"{device}:0" not in command.text("info"):
+        pytest.skip(f"there is no {device} device")
+    text = command.text(device, program="warpfold_demo")
+    rows = re.findall(r" (\d+) +(\d+)$", text.partition("in batch")[2], re.MULTILINE)
+    assert rows == [(str(token),) * 2 for token in (383, 3759, 262, 1578, 1829, 13, 2253, 11)]

@@ -112,6 +112,29 @@ def check_losses(device):
     assert wfd.cross_entropy(whole[:, mine], labels + 20)[0].isnan()
 
 
+def check_selection(device):
+    whole, mine = whole_and_columns(device)
+    whole, where = (2 * whole).round().bfloat16(), whole.cos() > 0.7
+    for k, largest in ((1, True), (9, False), (20, True)):
+        x, shard = whole.clone().requires_grad_(), whole[:, mine].clone().requires_grad_()
+        got = wfd.top_k(shard, k, largest=largest, where=where[:, mine], empty=0)
+        want = wf.top_k(x, k, largest=largest, where=where, empty=0)
+        assert_close(tuple(got), tuple(want), rtol=0, atol=0)
+        (got.values.sum() + 0 * shard.sum()).backward()
+        want.values.sum().backward()
+        assert torch.equal(shard.grad, x.grad[:, mine])
+    whole, mine = whole.repeat(9, 30), slice(30 * mine.start, 30 * mine.stop)
+    for options in (
+        {},
+        {"top_k": 70, "top_p": 0.8},
+        {"min_p": 0.1, "bias": whole[0].float().sin()},
+    ):
+        own = {name: v[mine] if name == "bias" else v for name, v in options.items()}
+        assert torch.equal(
+            wfd.sample(whole[:, mine], seed=4, **own), wf.sample(whole, seed=4, **options)
+        )
+
+
 def check_options(device):
     whole, mine = whole_and_columns(device)
     shard, large = whole[:, mine], (whole * 1e25).float()
@@ -158,6 +181,7 @@ def check_mismatches(device):
         check_gradients,
         check_exact_gradients,
         check_losses,
+        check_selection,
         check_options,
         check_pending_collectives,
         check_mismatches,

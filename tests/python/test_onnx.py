@@ -12,7 +12,8 @@ import warpfold as wf
 
 MODULES = """argmax argmin logsoftmax softmax reduce_log_sum reduce_log_sum_exp reducel1 reducel2
 reducemax reducemean reducemin reduceprod reducesum reducesumsquare softmax_cross_entropy_loss
-layernormalization rmsnormalization groupnormalization instance_normalization lpnormalization"""
+layernormalization rmsnormalization groupnormalization instance_normalization lpnormalization
+topk"""
 LOSS = "SoftmaxCrossEntropyLoss"
 NORMS = [f"{kind}Normalization" for kind in ("Layer", "RMS", "Group", "Instance", "Lp")]
 REDUCTIONS = {
@@ -100,17 +101,26 @@ def run(operator, x, axes=None, *, device):
         return np.log(result) if kind == "ReduceLogSum" else result
 
 
+def run_top_k(operator, x, k, *, device):
+    attributes = attributes_of(operator)
+    largest = bool(attributes.get("largest", 1))
+    return wf.top_k(x, k.item(), attributes.get("axis", -1), largest=largest, device=device)
+
+
 def test_the_cases_were_found():
     kinds = {case.model.graph.node[0].op_type for case in CASES}
-    assert kinds == {*REDUCTIONS, "ArgMax", "ArgMin", "Softmax", "LogSoftmax", LOSS, *NORMS}
+    assert kinds == {*REDUCTIONS, "ArgMax", "ArgMin", "Softmax", "LogSoftmax", "TopK", LOSS, *NORMS}
     assert len(CASES) >= 130
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_node(case, device, request):
-    (operator,), ((inputs, (want, *_)),) = case.model.graph.node, case.data_sets
-    adapter = {LOSS: run_loss, **dict.fromkeys(NORMS, run_norm)}.get(operator.op_type, run)
-    got = adapter(operator, *map(np.asarray, inputs), device=device)
+    (operator,), ((inputs, (want, *more)),) = case.model.graph.node, case.data_sets
+    adapter = {LOSS: run_loss, "TopK": run_top_k, **dict.fromkeys(NORMS, run_norm)}
+    got = adapter.get(operator.op_type, run)(operator, *map(np.asarray, inputs), device=device)
+    if operator.op_type == "TopK":
+        np.testing.assert_array_equal(got.indices, more[0], strict=True)
+        got = got.values
     assert (got.shape, got.dtype) == (np.shape(want), want.dtype)
     if "small_log_probability" in case.name and want.dtype != np.float16:
         bound = 2e-5 if want.dtype == np.float32 else 1e-12

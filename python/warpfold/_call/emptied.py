@@ -13,7 +13,12 @@ from .request import Adopted, Result
 def occupied(call: Adopted, result: Result) -> Array:
     """Which slices have a position that counts, or None if an empty one needs no warning."""
     operation, options = OPERATIONS[result.op], result.options
-    if not call.masked or operation.maps or operation.result == "count" or result.op in ("top_k", "sample"):
+    if (
+        not call.masked
+        or operation.maps
+        or operation.result == "count"
+        or result.op in ("top_k", "sample")
+    ):
         return None
     if "empty" in options or "initial" in options:
         return None

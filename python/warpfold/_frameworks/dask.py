@@ -79,7 +79,9 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
         )
         segments = options["offsets"].size - 1
     if "qs" in options:
-        options["qs"] = np.asarray(operands.adopt_array("qs", _computed(options["qs"]), Contents(np.empty(0))))
+        options["qs"] = np.asarray(
+            operands.adopt_array("qs", _computed(options["qs"]), Contents(np.empty(0)))
+        )
     joins_picks = result.op == "top_k" and len(axes) == 1 and result.dtype is None
     if segments is not None or (OPERATIONS[result.op].state_op is None and not joins_picks):
         # No state joins the parts of a segment, or of the slice of a norm or a quantile.

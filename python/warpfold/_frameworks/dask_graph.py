@@ -154,7 +154,9 @@ class Graph:
             shares = seeds is None or seeds.shape[axis] == 1
             start.append(starts[i] if shares else 0)
             whole.append(starts[-1] if shares else starts[i + 1] - starts[i])
-        return self._add("draw", block, self.job.draw, self._chunks_at(block), tuple(start), tuple(whole))
+        return self._add(
+            "draw", block, self.job.draw, self._chunks_at(block), tuple(start), tuple(whole)
+        )
 
     def _add_slices(self, blocks: list[Shape]) -> None:
         """For the chunks that share their slices."""

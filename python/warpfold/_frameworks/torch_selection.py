@@ -94,9 +94,13 @@ _operator.register_fake(_empty_results)
 _operator.register_vmap(_batched)
 
 
-def _run(x: Array, op: str, axes: list[int], keepdims: bool, dtype: Any, device: Any, options: Options) -> list[Array]:
+def _run(
+    x: Array, op: str, axes: list[int], keepdims: bool, dtype: Any, device: Any, options: Options
+) -> list[Array]:
     plain = {n: v.detach() if isinstance(v, torch.Tensor) else v for n, v in options.items()}
-    results: list[Array] = torch.ops.warpfold.select(x.detach(), op, axes, keepdims, dtype, device, *_values(plain))
+    results: list[Array] = torch.ops.warpfold.select(
+        x.detach(), op, axes, keepdims, dtype, device, *_values(plain)
+    )
     return results
 
 
@@ -107,7 +111,9 @@ def gathered(x: Array, axes: list[int], values: Array, indices: Array) -> Array:
     rows = x.movedim(sorted(axes), list(range(len(kept), x.ndim))).flatten(len(kept))
     moved = indices.movedim(place, -1)
     picks = rows.gather(-1, moved.reshape([*kept, moved.shape[-1]]).clamp(min=0))
-    return torch.where(indices < 0, values, picks.reshape(moved.shape).movedim(-1, place).to(values.dtype))
+    return torch.where(
+        indices < 0, values, picks.reshape(moved.shape).movedim(-1, place).to(values.dtype)
+    )
 
 
 def _share_of_upper(q: Array, count: Array, method: str) -> Array:
@@ -115,7 +121,12 @@ def _share_of_upper(q: Array, count: Array, method: str) -> Array:
     share = rank - rank.floor()
     if method == "nearest":
         return rank.round() - rank.floor()
-    return {"linear": share, "lower": 0 * share, "higher": share.ceil(), "midpoint": share.ceil() / 2}[method]
+    return {
+        "linear": share,
+        "lower": 0 * share,
+        "higher": share.ceil(),
+        "midpoint": share.ceil() / 2,
+    }[method]
 
 
 def _quantile_gradients(slices: Slices, gradient: Array) -> tuple[Array, Array]:
@@ -124,7 +135,10 @@ def _quantile_gradients(slices: Slices, gradient: Array) -> tuple[Array, Array]:
     method, count = options.get("method", "linear"), slices.count()
     qs = options["qs"] if "qs" in options else count.new_full((1,), options.get("q", 0.5))
     given = {"where": slices.used, "qs": qs}
-    lower, upper = (_run(x, "quantile", axes, True, slices.real, None, given | {"method": m})[0] for m in ("lower", "higher"))
+    lower, upper = (
+        _run(x, "quantile", axes, True, slices.real, None, given | {"method": m})[0]
+        for m in ("lower", "higher")
+    )
     gradient, values = slices.widened(gradient).reshape(lower.shape), slices.widened(x.detach())
     of_x = torch.zeros_like(values)
     for n in range(len(qs)):
@@ -134,7 +148,9 @@ def _quantile_gradients(slices: Slices, gradient: Array) -> tuple[Array, Array]:
             each = gradient[n] * part / slices.each("count_nonzero", ties).clamp(min=1)
             of_x = of_x + torch.where(ties, each, 0)
     slopes = torch.where(upper == lower, 0, upper - lower) * (count - 1) * (method == "linear")
-    return slices.masked(of_x).to(x.dtype), (gradient * slopes).reshape(len(qs), -1).sum(1).to(qs.dtype)
+    return slices.masked(of_x).to(x.dtype), (gradient * slopes).reshape(len(qs), -1).sum(1).to(
+        qs.dtype
+    )
 
 
 class _Quantile(torch.autograd.Function):  # type: ignore[misc]
@@ -143,7 +159,9 @@ class _Quantile(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(x: Array, qs: Array, where: Array, op: str, axes: list[int], *rest: Any) -> Array:
         keepdims, dtype, device, numbers = rest
-        return _run(x, op, axes, keepdims, dtype, device, dict(numbers) | {"qs": qs, "where": where})[0]
+        return _run(
+            x, op, axes, keepdims, dtype, device, dict(numbers) | {"qs": qs, "where": where}
+        )[0]
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
@@ -171,8 +189,14 @@ def select(call: Call, op: str, axes: list[int], dtype: Any, options: Options) -
             options[name] -= 1 << 64
     if op in ("median", "quantile") and _learns(x, options.get("qs")):
         qs, where = options.pop("qs", None), options.pop("where", None)
-        return [_Quantile.apply(x, qs, where, op, [a % x.ndim for a in axes], *settings, tuple(options.items()))]
-    if options.get("return_log_prob") and _learns(x, options.get("bias"), options.get("temperatures")):
+        return [
+            _Quantile.apply(
+                x, qs, where, op, [a % x.ndim for a in axes], *settings, tuple(options.items())
+            )
+        ]
+    if options.get("return_log_prob") and _learns(
+        x, options.get("bias"), options.get("temperatures")
+    ):
         raise NotImplementedError(
             "sample's log-probability has no gradient; detach the logits, and take cross_entropy "
             "of the token for one that has"

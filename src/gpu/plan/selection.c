@@ -141,7 +141,7 @@ static bool add_by_warp(const wf_gpu_planner *planner, wf_gpu_pass *job) {
       (int)wf_max(warps * v->capacity * wf_entry_bytes(job), keys_bytes);
   wf_gpu_pass *pass =
       wf_add_selection_pass(planner, job, WF_SKELETON_SELECT_BY_WARP, threads, 32, 1);
-  wf_budget_registers(planner, pass, registers_to_hold(pass) - 4);
+  wf_budget_registers(planner, pass, registers_to_hold(pass) - 12);
   return true;
 }
 
@@ -213,6 +213,12 @@ static void add_upper_summary_pass(const wf_gpu_planner *planner, const wf_gpu_p
   add_summary_pass(planner, draft, false);
 }
 
+// Whether a block for each slice keeps all processors busy to the end.
+static bool fills_evenly(const wf_gpu_planner *planner, int64_t slices) {
+  int64_t processors = planner->traits->processors, waves = wf_ceil_div(slices, processors);
+  return waves >= planner->tuning->fused_blocks && slices * 100 >= waves * processors * 85;
+}
+
 // Adds the pass that takes a slice with one block, after those that write `summary_bytes` for it.
 // Where slices are many or short, that block summarises its slice itself, into shared memory.
 static void add_by_block(const wf_gpu_planner *planner, wf_gpu_pass *job, wf_skeleton skeleton,
@@ -224,8 +230,7 @@ static void add_by_block(const wf_gpu_planner *planner, wf_gpu_pass *job, wf_ske
   // Summaries of a few chunks would also take more than their share of the workspace.
   bool is_short = length <= 2048 || (length <= planner->tuning->fused_length && !is_outer(job));
   bool fuses = v->levels == 1 && summary_bytes <= room && !planner->tuning->two_reads &&
-               (is_short || (!is_outer(job) && slices >= (int64_t)planner->tuning->fused_blocks *
-                                                             planner->traits->processors));
+               (is_short || (!is_outer(job) && fills_evenly(planner, slices)));
   if (fuses) v->entries_at = (int)wf_ceil_power(padded(summary_bytes));
   if (v->entries_at > room) v->entries_at = (int)padded(summary_bytes);
   if (v->levels && !fuses) {
@@ -254,14 +259,17 @@ static void plan_top_k(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   }
   // This size balances the maxima against the k chunks that are read again. The least one keeps
   // the maxima within a tenth of the input.
-  int least = wf_ceil_log2(10 * wf_key_bytes(job) / wf_x_bytes(job));
+  int least = wf_ceil_log2(10 * wf_key_bytes(job) / wf_x_bytes(job)), most = 7;
+  // With few slices nothing else runs while one block reads the chunks.
+  if (wf_slice_count(job) < planner->traits->processors)
+    most = (int)wf_within(wf_ceil_log2(planner->tuning->reread_elements / room), least, most);
   int shift =
-      (int)wf_within(wf_ceil_log2(length / k) / 2 + planner->tuning->chunk_bias - 2, least, 7);
+      (int)wf_within(wf_ceil_log2(length / k) / 2 + planner->tuning->chunk_bias - 2, least, most);
   if (length >> shift >= 2 * k && !lacks_spare_key(job)) bytes = add_level(job, shift, 0);
   for (int level = 1; bytes && level < WF_MAX_LEVELS; level++) {
     int64_t nodes = (int64_t)job->selecting.nodes[level];
     if (nodes <= wf_max(planner->tuning->top_nodes, 64 * k)) break;
-    bytes = add_level(job, (int)wf_within(wf_ceil_log2(nodes / k) / 2, 4, 7), bytes);
+    bytes = add_level(job, (int)wf_within(wf_ceil_log2(nodes / k) / 2, 4, most), bytes);
   }
   add_by_block(planner, job, WF_SKELETON_TOP_K, bytes, room * 3 / 2);
 }

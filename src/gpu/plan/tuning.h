@@ -50,6 +50,7 @@
   POWER(swept_elements, 8, 1024)      /* for each thread of a block that has a slice to itself */  \
   X(chunk_bias, 0, 8)                 /* each one more doubles the chunks of top_k */              \
   X(top_nodes, 64, 1 << 20)           /* maxima, above which they get maxima of their own */       \
+  X(reread_elements, 1, 1 << 20)      /* in the k best chunks, where slices are few */             \
   X(summarised_batches, 1, 64)        /* for each block that summarises chunks */                  \
   X(fused_length, 0, INT32_MAX)       /* up to which a slice's block also summarises it */         \
   X(fused_blocks, 0, 1 << 20)         /* slices a processor, from which it does at any length */   \

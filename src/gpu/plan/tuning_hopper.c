@@ -49,9 +49,10 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .swept_elements = 128,
     .chunk_bias = 3,
     .top_nodes = 8192,
+    .reread_elements = 32768,
     .summarised_batches = 2,
     .fused_length = 16384,
-    .fused_blocks = 8,
+    .fused_blocks = 2,
     .searched_length = 65536,
 };
 // clang-format on

@@ -16,6 +16,10 @@ WF_FN bool wf_needs_upper(wf_quantile_rank rank) { return rank.share.significand
 // For a count of 1 or more.
 WF_FN wf_quantile_rank wf_rank_of_quantile(wf_number q, wf_u64 count, wf_u32 method) {
   const wf_soft zero = wf_soft_of(false, 0, 0, 0), one_half = wf_soft_of(false, 1, 0, -1);
+  if (q.kind == WF_T_F64 && q.real == (wf_u64)0x3fe << 52 && method == WF_METHOD_LINEAR) {
+    wf_quantile_rank middle = {(count - 1) / 2, count % 2 != 0 ? zero : one_half, true};
+    return middle; // a median's, with no product to round
+  }
   wf_soft share = wf_soft_of_number(q);
   wf_quantile_rank rank = {0, zero,
                            !share.negative && !wf_soft_exceeds(share, wf_soft_of(false, 1, 0, 0))};

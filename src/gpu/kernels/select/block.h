@@ -12,6 +12,7 @@
 typedef struct {
   wf_window window;
   wf_entry entry;
+  wf_u64 total;
   wf_u32 gathered;
 } wf_notes;
 
@@ -155,6 +156,7 @@ WF_FN wf_keys wf_load_maxima(wf_context_ptr c, wf_source source, wf_position fir
 #endif
 
 // With summaries a sweep is short, and one vector at a time makes less code to fetch.
+#define WF_SWEPT_MAXIMA (WF_LEVELS > 1 && WF_VECTOR <= 4 ? 4 : 1)
 #define WF_SWEPT (WF_LEVELS && WF_THREADS < 128 ? 1 : WF_UNROLLED < 4 ? WF_UNROLLED : 4)
 
 WF_FN void wf_sweep(wf_context_ptr c, wf_source source, wf_sweep_kind kind,
@@ -163,9 +165,17 @@ WF_FN void wf_sweep(wf_context_ptr c, wf_source source, wf_sweep_kind kind,
 #if WF_LEVELS
   if (source.level > 0) {
     WF_NO_UNROLL
-    for (; vector < source.end; vector += WF_THREADS) {
-      wf_position first = wf_first_of_vector(c, source, vector);
-      wf_visit(c, source.slice, kind, s, wf_load_maxima(c, source, first), first);
+    for (; vector < source.end; vector += WF_SWEPT_MAXIMA * WF_THREADS) {
+      wf_position first[WF_SWEPT_MAXIMA];
+      wf_keys keys[WF_SWEPT_MAXIMA];
+      WF_UNROLL
+      for (wf_u32 u = 0; u < WF_SWEPT_MAXIMA; u++) {
+        first[u] = wf_first_of_vector(c, source, vector + u * WF_THREADS);
+        keys[u] = wf_load_maxima(c, source, first[u]);
+      }
+      WF_UNROLL
+      for (wf_u32 u = 0; u < WF_SWEPT_MAXIMA; u++)
+        wf_visit(c, source.slice, kind, s, keys[u], first[u]);
     }
     return;
   }

@@ -6,6 +6,12 @@
 // weighed, and if that is too much the next draw is among those tokens.
 #include "gpu/kernels/select/best.h"
 
+// What the candidates are when their mass is taken. One loop serves all, which keeps the code
+// short.
+typedef enum { WF_BEFORE_MIN_P, WF_TO_DRAW_FROM, WF_BEFORE_TOKEN, WF_KEPT_BY_ALL } wf_stage;
+
+#include "gpu/kernels/select/sample_few.h"
+
 #define WF_MERGE_NAME(name) wf_earliest_##name
 #define WF_MERGE_TYPE wf_u64
 #define WF_MERGE(a, b, context) ((a) < (b) ? (a) : (b))
@@ -20,6 +26,7 @@ WF_FN bool wf_has_candidates(wf_candidates among, wf_key best) {
 WF_FN void wf_weigh_again(wf_context_ptr c, wf_selection_work work, wf_candidates among) {
   const WF_SUMMARY_SPACE wf_key *maxima = wf_maxima_of(c, work.slice, 1);
   WF_SHARED wf_position *list = WF_LIST;
+  const WF_VALUE least = among.bound.key != 0 ? wf_value_of(among.bound.key) : WF_MINUS_INFINITY;
   WF_NO_UNROLL
   for (wf_position start = 0; start < WF_CHUNKS; start += WF_CAPACITY) {
     WF_SUMMARY_BARRIER(c->g);
@@ -45,15 +52,18 @@ WF_FN void wf_weigh_again(wf_context_ptr c, wf_selection_work work, wf_candidate
       WF_UNROLL
       for (wf_u32 n = 0; n < WF_CHUNKS_AT_ONCE; n++) {
         wf_logits logits = wf_logits_of(c, work, &batch, n);
+        wf_position first_own = wf_first_in_chunk(work.item.map, batch.chunk[n], 0);
         wf_u64 weight = 0;
         WF_UNROLL
         for (wf_u32 i = 0; i < WF_CHUNK_VECTORS * WF_VECTOR; i++) {
-          wf_position position =
-              wf_first_in_chunk(work.item.map, batch.chunk[n], i / WF_VECTOR) + i % WF_VECTOR;
-          bool counts = wf_is_candidate(among, logits.at[i],
-                                        wf_entry_of(wf_key_of(logits.at[i]), wf_tie_of(position)));
-          weight += wf_weight_of(counts ? wf_power_under(among, logits.at[i], wf_value_of(best[n]))
-                                        : WF_LEAST_POWER);
+          // Where candidates are few, most warps branch past the rest.
+          if (!WF_FLUSHES_SUBNORMALS && logits.at[i] < least) continue;
+          wf_position position = first_own + i / WF_VECTOR * WF_TEAM * WF_VECTOR + i % WF_VECTOR;
+          bool is_clear = !WF_FLUSHES_SUBNORMALS && !WF_IS_GIVEN(MIN_P) && logits.at[i] > least;
+          if (is_clear ||
+              wf_is_candidate(among, logits.at[i],
+                              wf_entry_of(wf_key_of(logits.at[i]), wf_tie_of(position))))
+            weight += wf_weight_of(wf_power_under(among, logits.at[i], wf_value_of(best[n])));
         }
         weight = wf_weights_across_first(c->g, weight, WF_TEAM, 1);
         if (c->g.thread_id % WF_TEAM == 0 && batch.chunk[n] < WF_CHUNKS)
@@ -162,15 +172,6 @@ WF_FN wf_entry wf_draw_token(wf_context_ptr c, wf_offsets slice, wf_candidates a
   return wf_broadcast_entry(c, wf_holds_point(shares, wf_mass_of(point)), token);
 }
 
-// The last token that top_k keeps, or zeros if there are fewer.
-WF_FN wf_entry wf_kth_best(wf_context_ptr c, wf_offsets slice, wf_position k) {
-  if (k > WF_CAPACITY / 3 * 2)
-    return wf_find_bound(c, wf_whole_level(c, slice, 0), wf_entry_of(0, 0), k, k);
-  wf_entry last = wf_entry_of(0, 0);
-  if (wf_sort_best(c, slice, (wf_u32)k) >= k) last = WF_ENTRIES[k - 1];
-  return last;
-}
-
 // The first token of the first chunk that has the slice's best key.
 WF_FN wf_entry wf_first_best(wf_context_ptr c, wf_offsets slice, wf_key best) {
   const WF_SUMMARY_SPACE wf_key *maxima = wf_maxima_of(c, slice, 1);
@@ -204,14 +205,9 @@ WF_FN wf_entry wf_last_of_nucleus(wf_context_ptr c, wf_offsets slice, wf_sampler
 }
 #endif
 
-// What the candidates are when their mass is taken. One loop serves all, which keeps the code
-// short.
-typedef enum { WF_BEFORE_MIN_P, WF_TO_DRAW_FROM, WF_BEFORE_TOKEN, WF_KEPT_BY_ALL } wf_stage;
-
 WF_FN void wf_draw_from_slice(wf_context_ptr c, wf_selection_work work, wf_selection_params p,
                               wf_sampler sampler, wf_candidates among) {
-  wf_position k = wf_kept_by_rank(c, p, sampler);
-  if (WF_IS_GIVEN(TOP_K) && k > 0) among.bound = wf_kth_best(c, work.slice, k);
+
   wf_candidates by_rank = among;
   bool has_min_p = sampler.has_min_p, is_weighed = wf_weighs_all(c, p, sampler);
   wf_stage stage = sampler.has_nucleus && has_min_p ? WF_BEFORE_MIN_P : WF_TO_DRAW_FROM;
@@ -254,10 +250,21 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
   wf_selection_params p = wf_params_of(c, work.slice);
   wf_sampler sampler = wf_sampler_of(p, WF_SELECT_VARIANT);
   wf_summarise_slice(c, work);
-  wf_key best = wf_measure(c, wf_whole_level(c, work.slice, 1)).best;
+  wf_position k = WF_IS_GIVEN(TOP_K) && !sampler.greedy ? wf_kept_by_rank(c, p, sampler) : 0;
+  bool sorts = k > 0 && k <= WF_CAPACITY / 3 * 2;
+  wf_u32 sorted = sorts ? wf_sort_best(c, work.slice, (wf_u32)k) : 0;
+  wf_key best =
+      sorted > 0 ? WF_ENTRIES[0].key : wf_measure(c, wf_whole_level(c, work.slice, 1)).best;
   wf_candidates among = wf_all_tokens(sampler, best);
   bool can_draw = wf_can_draw(sampler, best);
+  if (can_draw && sorts && k <= WF_FEW_TOKENS) {
+    wf_draw_among_few(c, work.slice, p, sampler, among, (wf_u32)wf_least(k, sorted));
+    return;
+  }
   if (can_draw && !sampler.greedy) {
+    if (sorts && sorted >= k) among.bound = WF_ENTRIES[k - 1];
+    if (!sorts && k > 0)
+      among.bound = wf_find_bound(c, wf_whole_level(c, work.slice, 0), among.bound, k, k);
     wf_draw_from_slice(c, work, p, sampler, among);
     return;
   }
