@@ -81,7 +81,7 @@ static void test_names(void) {
   for (wf_dtype dtype = WF_BOOL; dtype <= WF_C128; dtype++)
     CHECK(wf_dtype_from_name(wf_dtype_name(dtype)) == dtype);
   CHECK(wf_op_from_name("ArgMax") == WF_ARGMAX && wf_dtype_from_name("BF16") == WF_BF16);
-  CHECK(!wf_op_from_name("median") && !wf_op_from_name(NULL) && !wf_dtype_from_name("f8"));
+  CHECK(!wf_op_from_name("mode") && !wf_op_from_name(NULL) && !wf_dtype_from_name("f8"));
   CHECK(!wf_op_name((wf_op)(WF_LAST_OP + 1)) && !wf_dtype_name((wf_dtype)(WF_LAST_DTYPE + 1)) &&
         !wf_dtype_size(0));
 }

@@ -202,7 +202,7 @@ def test_progress(command):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("median X", "unknown operation 'median'"),
+        ("mode X", "unknown operation 'mode'"),
         ("sum", "needs a .npy file"),
         ("sum X X", "unexpected argument"),
         ("sum X --axis 2", "axis 2, but the input has 2 axes"),

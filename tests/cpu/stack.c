@@ -116,10 +116,19 @@ static bool call(wf_op op, wf_dtype dtype, const layout *l, bool exact, bool mas
     options.q_logits = &x;
   if (op >= WF_CROSS_ENTROPY_BACKWARD && op <= WF_KL_DIV_BACKWARD_Q)
     options.result_gradient = &seed;
+  wf_scalar three = {WF_I64, .as.i64 = 3}, share = {WF_F64, .as.f64 = 0.9};
+  if (op >= WF_TOP_K && op <= WF_SAMPLE) options.exact = false;
+  if (op == WF_TOP_K) options.k = three;
+  if (op == WF_QUANTILE) options.q = share;
+  if (op == WF_SAMPLE) options.seeds = &label;
+  if (op == WF_SAMPLE && exact) options.top_k = three, options.top_p = share;
   wf_result_info info = {.size = sizeof info};
   if (wf_query(device, op, &x, l->axes, WF_NO_DTYPE, &options, &info) != WF_OK) return false;
-  wf_tensor y = {.data = output, .dtype = info.dtype, .rank = info.rank, .shape = info.shape};
-  OK(wf_reduce(device, op, &x, l->axes, &y, &options, &by_executor));
+  wf_tensor y[2];
+  for (int i = 0; i < info.output_count; i++)
+    y[i] = (wf_tensor){
+        output + i * (BYTES / 2), 0, info.output_dtypes[i], info.rank, info.shape, NULL};
+  OK(wf_reduce(device, op, &x, l->axes, y, &options, &by_executor));
   return true;
 }
 

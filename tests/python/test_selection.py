@@ -101,9 +101,9 @@ def test_numpys_quantiles(method, q, shape, axis, device, rng):
     np.testing.assert_allclose(got, wanted, rtol=6e-8, atol=1e-15)
     x[rng.random(shape) < 0.1] = NAN
     skipped = wf.quantile(x, q, axis, method=method, skip_nan=True, device=device)
-    np.testing.assert_allclose(
-        skipped, np.nanquantile(x.astype(float), q, axis, method=method), 6e-8, 1e-15
-    )
+    # Over several axes, NumPy's nanquantile misplaces those of a q that has two.
+    wanted = np.nanquantile(x.astype(float), np.ravel(q), axis, method=method)
+    np.testing.assert_allclose(skipped, wanted.reshape(np.shape(q) + wanted.shape[1:]), 6e-8, 1e-15)
     assert np.isnan(wf.median(x, device=device))
 
 

@@ -203,5 +203,6 @@ def select(call: Call, op: str, axes: list[int], dtype: Any, options: Options) -
         )
     results = _run(x, op, axes, *settings, options)
     if op == "top_k" and _learns(x):
-        results[0] = gathered(x, [a % x.ndim for a in axes], *results)
+        values, indices = results
+        return [gathered(x, [a % x.ndim for a in axes], values, indices), indices]
     return results

@@ -84,6 +84,7 @@ static void survey_limits(survey *s, wf_opencl_device *device) {
   traits->flushes_subnormals = !(ask_number(s, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM);
   traits->may_truncate = true;
   // Half is left for the driver's own frames, and for the estimate's error.
+  traits->threads_in_turn = is_cpu(s) && !(ask_number(s, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU);
   if (is_cpu(s)) traits->private_bytes = (int64_t)wf_default_stack_bytes() / 2;
   device->max_allocation = ask_number(s, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 }

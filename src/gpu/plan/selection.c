@@ -76,6 +76,8 @@ int64_t wf_most_entries(const wf_gpu_planner *planner, int64_t bytes) {
 }
 
 int wf_sweeping_threads(const wf_gpu_planner *planner, int64_t blocks, int64_t elements) {
+  // More would gain nothing, and PoCL takes minutes over barriers in branches, and gets some wrong.
+  if (planner->traits->threads_in_turn) return planner->traits->warp_size;
   // With slices to spare, small blocks spend the fewest instructions on what each does once.
   int64_t filling = wf_floor_power(planner->traits->processors * 1024 / blocks);
   int64_t threads = wf_max(wf_floor_power(elements / planner->tuning->swept_elements),
@@ -158,11 +160,12 @@ static int64_t add_level(wf_gpu_pass *job, int shift, int64_t bytes) {
 }
 
 // Shares a chunk among a team, each of whose threads loads up to 16 elements of it.
-static void form_teams(wf_gpu_pass *pass, bool across_slices) {
+static void form_teams(wf_gpu_pass *pass, bool across_slices, int threads) {
   wf_gpu_loop *loop = &pass->variant.loop;
   int64_t vectors = ((int64_t)1 << pass->selecting.node_shift[1]) / loop->vector;
   int64_t team = wf_max(vectors * loop->vector / 16,
                         across_slices ? 1 : wf_min(vectors, loop->vector == 1 ? 16 : 4));
+  team = wf_min(team, threads);
   pass->variant.select.team = (int)team;
   pass->variant.select.chunk_vectors = (int)(vectors / team);
   loop->unrolled = (int)wf_max(loop->unrolled, vectors / team);
@@ -173,8 +176,8 @@ static void add_summary_pass(const wf_gpu_planner *planner, const wf_gpu_pass *j
   wf_gpu_pass *draft = &planner->plan->derived_job;
   if (draft != job) *draft = *job;
   wf_drop_outputs(draft);
-  form_teams(draft, across_slices);
   int threads = wf_block_threads(planner, wf_is_small(planner, job) && !across_slices ? 128 : 256);
+  form_teams(draft, across_slices, threads);
   int slice_threads =
       across_slices ? (int)wf_max(threads / 32, draft->variant.select.team) : threads;
   int64_t batch = slice_threads / draft->variant.select.team * draft->variant.loop.unrolled /
@@ -238,12 +241,12 @@ static void add_by_block(const wf_gpu_planner *planner, wf_gpu_pass *job, wf_ske
     add_summary_pass(planner, job, is_outer(job));
     for (int level = 2; level <= v->levels; level++) add_upper_summary_pass(planner, job, level);
   }
-  if (v->levels) form_teams(job, false);
   int64_t swept = fuses || !v->levels || skeleton == WF_SKELETON_SAMPLE
                       ? length
                       : 16 * wf_max((int64_t)job->selecting.nodes[v->levels], capacity);
   int threads = wf_sweeping_threads(
       planner, slices, wf_max(swept, skeleton == WF_SKELETON_SAMPLE ? 0 : 16 * capacity));
+  if (v->levels) form_teams(job, false, threads);
   wf_lay_out_block(wf_add_selection_pass(planner, job, skeleton, threads, threads, 1), capacity);
 }
 

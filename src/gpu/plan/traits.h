@@ -16,6 +16,7 @@ typedef struct wf_gpu_traits {
   int64_t max_blocks;     // in a launch
   int64_t private_bytes;  // of all a block's threads, where the driver cannot enforce it; else 0
   bool warps_in_lockstep; // the whole block must reach each shuffle
+  bool threads_in_turn;   // one CPU core runs all of a block
   bool has_f64;
   bool has_redux;
   bool has_async_copy;

@@ -6,6 +6,14 @@
 #include "ops/select/quantile.h"
 #include "ops/select/sampling.h"
 
+// A lone thread waits for no other, and its loops are as long as a whole block's work.
+#if WF_THREADS == 1
+#define wf_barrier(g) ((void)(g))
+#define wf_device_barrier(g) ((void)(g))
+#undef WF_UNROLL
+#define WF_UNROLL
+#endif
+
 typedef wf_selection_params wf_joined_params;
 
 #include "gpu/kernels/addressing.h"

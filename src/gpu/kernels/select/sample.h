@@ -207,7 +207,6 @@ WF_FN wf_entry wf_last_of_nucleus(wf_context_ptr c, wf_offsets slice, wf_sampler
 
 WF_FN void wf_draw_from_slice(wf_context_ptr c, wf_selection_work work, wf_selection_params p,
                               wf_sampler sampler, wf_candidates among) {
-
   wf_candidates by_rank = among;
   bool has_min_p = sampler.has_min_p, is_weighed = wf_weighs_all(c, p, sampler);
   wf_stage stage = sampler.has_nucleus && has_min_p ? WF_BEFORE_MIN_P : WF_TO_DRAW_FROM;
