@@ -73,7 +73,7 @@ static wf_status encode_integer(wf_selection_params *params, int argument, const
 }
 
 static wf_status encode_sample(const wf_options *o, wf_selection_params *params) {
-  if (!o->seed.dtype && !o->seeds) return wf_fail(WF_INVALID, "sample needs seed, or seeds");
+  if (!o->seed.dtype && !o->seeds) return wf_fail(WF_INVALID, "sample needs a seed");
   uint64_t temperature = wf_bits_f32(1), top_p = wf_bits_f32(1), min_p = 0;
   WF_TRY(
       encode_float("temperature", &o->temperature, o->temperatures, false, WF_F32, &temperature));
@@ -88,7 +88,7 @@ static wf_status encode_sample(const wf_options *o, wf_selection_params *params)
 }
 
 static wf_status encode_quantile(const wf_options *o, wf_selection_params *params) {
-  if (!o->q.dtype && !o->qs) return wf_fail(WF_INVALID, "quantile needs q, or qs");
+  if (!o->q.dtype && !o->qs) return wf_fail(WF_INVALID, "quantile needs q");
   if ((unsigned)o->method > WF_MIDPOINT)
     return wf_fail(WF_INVALID, "method is %d, which is no wf_quantile_method", (int)o->method);
   params->method = (uint32_t)o->method;

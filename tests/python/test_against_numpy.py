@@ -63,7 +63,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_every_operation_is_covered():
     losses = {"cross_entropy", "entropy", "kl_div"}  # in test_losses.py
     norms = {"rms_norm", "layer_norm", "normalize"}  # in test_norms.py
-    assert set(OPS) | losses | norms == {op for op in wf._core.OPS if op in wf.__all__}
+    selections = {"top_k", "median", "quantile", "sample"}  # in test_selection.py, test_sampling.py
+    assert set(OPS) | losses | norms | selections == {op for op in wf._core.OPS if op in wf.__all__}
 
 
 def values(rng, shape, dtype, op):

@@ -5,10 +5,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import warpfold as wf
+from warpfold._call.descriptors import OPERATIONS
 
 da = pytest.importorskip("dask.array", reason="Dask is not installed")
 
-OPS = [op for op in wf._core.OPS if op in wf.__all__]
+OPS = [op for op in wf._core.OPS if op in wf.__all__ and not OPERATIONS[op].selects]
 CHUNKS = ((5, 0, 1, 14), (2, 1), (1,) * 6 + (4,))
 
 

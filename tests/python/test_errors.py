@@ -56,7 +56,7 @@ REFUSED = [
     (lambda: wf.sum(X, device="cuda:63"), wf.UnavailableError, "(?i)cuda"),
     (lambda: wf.sum(X, device=0), TypeError, "device must be a name"),
     (lambda: wf.reduce(X, []), TypeError, "one or more"),
-    (lambda: wf.reduce(X, ["sum", "median"]), ValueError, "'median' is not an operation"),
+    (lambda: wf.reduce(X, ["sum", "mode"]), ValueError, "'mode' is not an operation"),
     (lambda: wf.reduce(X, ["sum", "min"], correction=1), TypeError, "correction"),
     (lambda: wf.reduce(X, [("sum", {"ord": 1})]), TypeError, "sum takes no option 'ord'"),
     (lambda: wf.reduce(X, ["sum", "min"], out=X), TypeError, "its own out"),

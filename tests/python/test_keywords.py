@@ -11,7 +11,7 @@ from warpfold._call.descriptors import OPERATIONS
 pytestmark = pytest.mark.filterwarnings("error")
 
 X = np.arange(6.0).reshape(2, 3) ** 2
-OPS = [op for op in wf._core.OPS if op in wf.__all__]
+OPS = [op for op in wf._core.OPS if op in wf.__all__ and not OPERATIONS[op].selects]
 REDUCTIONS = [op for op in OPS if not OPERATIONS[op].maps]
 
 

@@ -214,8 +214,9 @@ def expected(case, op, options, dtype, route):
     return bounds
 
 
-def test_every_operation_is_drawn():
-    assert {*OPS, *LOSSES, *NORMS} == {op for op in wf._core.OPS if op in wf.__all__}
+def test_every_operation_with_a_fold_is_drawn():
+    selections = {"top_k", "median", "quantile", "sample"}
+    assert {*OPS, *LOSSES, *NORMS} == {op for op in wf._core.OPS if op in wf.__all__} - selections
 
 
 def test_results(device, torch_device):

@@ -1,7 +1,6 @@
 import math
 from pathlib import Path
 
-import dask.array as da
 import numpy as np
 import pytest
 import sampler
@@ -102,7 +101,10 @@ def test_a_token_depends_on_its_slice_alone(options, torch_device, rng):
         torch.nn.functional.pad(x, (0, 999), value=-INF),
     ):
         assert torch.equal(wf.sample(other, seed=seeds, **options), tokens)
-    each = {name: torch.full((9,), value, device=torch_device) for name, value in options.items()}
+    each = {
+        name: torch.full((9,), value if name == "top_k" else float(value), device=torch_device)
+        for name, value in options.items()
+    }
     assert torch.equal(wf.sample(x, seed=seeds, **each), tokens)
     assert torch.equal(wf.sample(x.cpu(), seed=seeds.cpu(), **options), tokens.cpu())
 
@@ -170,6 +172,7 @@ def test_bias_and_mask(device, rng):
 
 @pytest.mark.parametrize("seed", [5, np.arange(7)[:, None], np.arange(21).reshape(7, 3)])
 def test_dask(seed, rng):
+    da = pytest.importorskip("dask.array")
     x = rng.normal(size=(7, 3, 500))
     lazy = wf.sample(da.from_array(x, (3, 2, 200)), seed=seed, top_p=0.9, return_log_prob=True)
     for got, wanted in zip(

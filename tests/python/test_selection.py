@@ -1,4 +1,3 @@
-import dask.array as da
 import numpy as np
 import pytest
 import torch
@@ -184,6 +183,7 @@ def test_compile_and_vmap(function, torch_device):
 
 
 def test_dask(rng):
+    da = pytest.importorskip("dask.array")
     x = rng.integers(0, 30, (6, 95)).astype(float)
     lazy, where = da.from_array(x, (4, 7)), rng.random(95) < 0.15
     for options in ({}, {"largest": False, "where": where}, {"axis": None}):

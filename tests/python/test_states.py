@@ -14,7 +14,11 @@ import warpfold as wf
 from warpfold._call.descriptors import OPERATIONS
 
 CUTS = [(0, 0), (0, 13), (13, 14), (14, 14), (14, 50)]
-REDUCTIONS = [op for op in wf._core.OPS if op in wf.__all__ and not OPERATIONS[op].maps]
+REDUCTIONS = [
+    op
+    for op in wf._core.OPS
+    if op in wf.__all__ and not (OPERATIONS[op].maps or OPERATIONS[op].selects)
+]
 
 
 def merged(op, x, **options):

@@ -22,6 +22,11 @@ class Operation(NamedTuple):
         return self.job == "maps"
 
     @property
+    def selects(self) -> bool:
+        """Whether it picks elements by their rank, and so has no fold."""
+        return self.job == "selects"
+
+    @property
     def gives_values(self) -> bool:
         """As opposed to indices, counts or truths, which have no gradient."""
         return self.result not in ("index", "count", "truth")

@@ -59,7 +59,7 @@ def input_contents(call: Call, *, lazy: bool = False) -> tuple[Contents, Shape]:
     """What the input holds, and its reduced axes."""
     x = unwrap("x", call.x, lazy=lazy)
     if x.has_own_order and any(
-        OPERATIONS[r.op].result in ("element", "index") or OPERATIONS[r.op].job == "selects"
+        OPERATIONS[r.op].result in ("element", "index") or OPERATIONS[r.op].selects
         for r in call.results
     ):
         raise TypeError(

@@ -210,7 +210,7 @@ def execute(call: Adopted) -> list[list[Array]]:
 
 def _execute_one(call: Adopted, shaped: Layout) -> list[Array]:
     outputs = call.result.outs() or shaped.allocate(call.x)
-    if OPERATIONS[call.result.op].job == "selects":  # no state joins the parts of its slices
+    if OPERATIONS[call.result.op].selects:  # no state joins the parts of its slices
         _store(_with_fixed_dtype(call), [sliceable(out) for out in outputs])
         return outputs
     call = _with_fixed_dtype(call)._replace(keepdims=True)

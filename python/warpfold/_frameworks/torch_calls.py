@@ -166,7 +166,7 @@ def _apply_selection(call: Call, result: Result) -> Array:
 def _apply_one(call: Call, result: Result) -> Array:
     if result.options.get("residual") is not None:
         return _apply_with_residual(call, result)
-    if OPERATIONS[result.op].job == "selects":
+    if OPERATIONS[result.op].selects:
         return _apply_selection(call, result)
     x, out, dtype = call.x, result.out, _torch_dtype(result.dtype, result.out)
     given = operator_options(x, result.options, dtype)

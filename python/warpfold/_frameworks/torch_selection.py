@@ -76,7 +76,7 @@ def _batched(info: Any, dims: Any, x: Array, op: str, axis: list[int], *rest: An
         raise NotImplementedError("torch.vmap cannot map over q")
     if "seed" in options:
         options["seeds"] = x.new_full((), options.pop("seed"), dtype=torch.int64)
-    for name in options.keys() & ARRAYS - {"qs"}:
+    for name in options.keys() & set(ARRAYS) - {"qs"}:
         dim = batch_dims[name]
         tensor = options[name][None] if dim is None else options[name].movedim(dim, 0)
         if name in PER_SLICE:
@@ -145,7 +145,7 @@ def _quantile_gradients(slices: Slices, gradient: Array) -> tuple[Array, Array]:
         share = _share_of_upper(qs[n].double(), count, method).to(slices.real)
         for neighbour, part in ((lower[n], 1 - share), (upper[n], share)):
             ties = (values == neighbour) | (values.isnan() & neighbour.isnan())
-            each = gradient[n] * part / slices.each("count_nonzero", ties).clamp(min=1)
+            each = gradient[n] * part / ties.sum(axes, keepdim=True).clamp(min=1)
             of_x = of_x + torch.where(ties, each, 0)
     slopes = torch.where(upper == lower, 0, upper - lower) * (count - 1) * (method == "linear")
     return slices.masked(of_x).to(x.dtype), (gradient * slopes).reshape(len(qs), -1).sum(1).to(

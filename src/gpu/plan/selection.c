@@ -177,6 +177,7 @@ static void add_summary_pass(const wf_gpu_planner *planner, const wf_gpu_pass *j
   if (draft != job) *draft = *job;
   wf_drop_outputs(draft);
   int threads = wf_block_threads(planner, wf_is_small(planner, job) && !across_slices ? 128 : 256);
+  if (planner->traits->threads_in_turn) threads = planner->traits->warp_size;
   form_teams(draft, across_slices, threads);
   int slice_threads =
       across_slices ? (int)wf_max(threads / 32, draft->variant.select.team) : threads;

@@ -47,8 +47,8 @@ WF_FN wf_number wf_quantile_between(wf_number lower, wf_number upper, wf_quantil
                                     wf_u32 dtype) {
   if (!rank.valid) return wf_nan_number();
   bool is_plain = !wf_needs_upper(rank) || lower.real == upper.real;
-  if (!wf_number_is_finite(lower))
-    return is_plain || wf_number_is_finite(upper) ? lower : wf_nan_number();
+  if (!wf_number_is_finite(lower) && (is_plain || wf_number_is_finite(upper))) return lower;
+  if (!wf_number_is_finite(lower)) return wf_nan_number();
   if (!is_plain && !wf_number_is_finite(upper)) return upper;
   if (is_plain && lower.kind == dtype) return lower;
   wf_soft a = wf_soft_of_number(lower), b = wf_soft_of_number(upper);

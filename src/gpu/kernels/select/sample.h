@@ -3,7 +3,8 @@
 //
 // A filter leaves the tokens that are as good as some bound, so only the chunks whose maximum
 // reaches it are weighed again. top_p needs no sort: a token is drawn, the mass ranked before it is
-// weighed, and if that is too much the next draw is among those tokens.
+// weighed, and if that is too much the next draw is among those tokens. A chunk's earlier weight
+// bounds its new one, so most tokens are accepted before all chunks have been weighed again.
 #include "gpu/kernels/select/best.h"
 
 // What the candidates are when their mass is taken. One loop serves all, which keeps the code
@@ -22,17 +23,18 @@ WF_FN bool wf_has_candidates(wf_candidates among, wf_key best) {
   return wf_is_candidate(among, wf_value_of(best), wf_entry_of(best, ~(wf_position)0));
 }
 
-// Gives each chunk that has candidates the weight of those alone.
-WF_FN void wf_weigh_again(wf_context_ptr c, wf_selection_work work, wf_candidates among) {
+// Gives each chunk from `start` to before `last` that has candidates the weight of those alone.
+WF_FN void wf_weigh_again(wf_context_ptr c, wf_selection_work work, wf_candidates among,
+                          wf_position start, wf_position last) {
   const WF_SUMMARY_SPACE wf_key *maxima = wf_maxima_of(c, work.slice, 1);
   WF_SHARED wf_position *list = WF_LIST;
   const WF_VALUE least = among.bound.key != 0 ? wf_value_of(among.bound.key) : WF_MINUS_INFINITY;
   WF_NO_UNROLL
-  for (wf_position start = 0; start < WF_CHUNKS; start += WF_CAPACITY) {
+  for (; start < last; start += WF_CAPACITY) {
     WF_SUMMARY_BARRIER(c->g);
     if (c->g.thread_id == 0) WF_NOTES->gathered = 0;
     wf_barrier(c->g);
-    wf_position end = (wf_position)wf_least(start + WF_CAPACITY, WF_CHUNKS);
+    wf_position end = (wf_position)wf_least(start + WF_CAPACITY, last);
     for (wf_position chunk = start + c->g.thread_id; chunk < end; chunk += WF_THREADS)
       if (wf_has_candidates(among, maxima[chunk]))
         list[wf_shared_add_u32(&WF_NOTES->gathered, 1)] = chunk;
@@ -208,14 +210,17 @@ WF_FN wf_entry wf_last_of_nucleus(wf_context_ptr c, wf_offsets slice, wf_sampler
 WF_FN void wf_draw_from_slice(wf_context_ptr c, wf_selection_work work, wf_selection_params p,
                               wf_sampler sampler, wf_candidates among) {
   wf_candidates by_rank = among;
-  bool has_min_p = sampler.has_min_p, is_weighed = wf_weighs_all(c, p, sampler);
+  bool has_min_p = sampler.has_min_p;
+  // The chunks to weigh again next.
+  wf_position start = wf_weighs_all(c, p, sampler) ? WF_CHUNKS : 0, end = WF_CHUNKS;
   wf_stage stage = sampler.has_nucleus && has_min_p ? WF_BEFORE_MIN_P : WF_TO_DRAW_FROM;
   wf_mass all = wf_mass_of(0), kept = all;
   wf_entry token = wf_entry_of(0, 0);
   WF_NO_UNROLL
-  for (wf_u32 attempt = 0;; is_weighed = false) {
+  for (wf_u32 attempt = 0;;) {
     if (stage != WF_BEFORE_MIN_P && has_min_p) among.least_power = sampler.least_power;
-    if (WF_SELECT_VARIANT != 0 && !is_weighed) wf_weigh_again(c, work, among);
+    if (WF_SELECT_VARIANT != 0 && start < end) wf_weigh_again(c, work, among, start, end);
+    start = 0;
     wf_shares shares = wf_shares_of_chunks(c, work.slice, among);
     if (stage == WF_BEFORE_MIN_P || (stage == WF_TO_DRAW_FROM && !has_min_p)) all = shares.total;
     if (stage == WF_TO_DRAW_FROM || stage == WF_KEPT_BY_ALL) kept = shares.total;
@@ -229,10 +234,16 @@ WF_FN void wf_draw_from_slice(wf_context_ptr c, wf_selection_work work, wf_selec
       among.bound = wf_last_of_nucleus(c, work.slice, sampler, by_rank);
       if (wf_is_better(among.bound, token)) among.bound = token;
       stage = WF_KEPT_BY_ALL;
+      end = WF_CHUNKS;
       continue;
 #else
       break;
 #endif
+    }
+    if (end < WF_CHUNKS) {
+      start = end;
+      end = (wf_position)wf_least(2 * (wf_count)end + WF_CHUNKS / 7 + 16, WF_CHUNKS);
+      continue;
     }
     wf_draw draw = wf_draw_for(p, (wf_u64)wf_index_at(work.slice), attempt++);
     token = wf_draw_token(c, work.slice, among,
@@ -240,6 +251,7 @@ WF_FN void wf_draw_from_slice(wf_context_ptr c, wf_selection_work work, wf_selec
     if (!sampler.has_nucleus) break;
     among.bound = wf_entry_of(token.key, token.tie + 1);
     stage = WF_BEFORE_TOKEN;
+    end = 0;
   }
   if (c->g.thread_id == 0) wf_write_token(c, work.slice, token, by_rank, kept);
 }
