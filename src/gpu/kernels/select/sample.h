@@ -58,14 +58,14 @@ WF_FN void wf_weigh_again(wf_context_ptr c, wf_selection_work work, wf_candidate
         wf_u64 weight = 0;
         WF_UNROLL
         for (wf_u32 i = 0; i < WF_CHUNK_VECTORS * WF_VECTOR; i++) {
-          // Where candidates are few, most warps branch past the rest.
-          if (!WF_FLUSHES_SUBNORMALS && logits.at[i] < least) continue;
-          wf_position position = first_own + i / WF_VECTOR * WF_TEAM * WF_VECTOR + i % WF_VECTOR;
-          bool is_clear = !WF_FLUSHES_SUBNORMALS && !WF_IS_GIVEN(MIN_P) && logits.at[i] > least;
-          if (is_clear ||
-              wf_is_candidate(among, logits.at[i],
-                              wf_entry_of(wf_key_of(logits.at[i]), wf_tie_of(position))))
-            weight += wf_weight_of(wf_power_under(among, logits.at[i], wf_value_of(best[n])));
+          wf_position tie = wf_tie_of(first_own + i / WF_VECTOR * WF_TEAM * WF_VECTOR + i % WF_VECTOR);
+          WF_VALUE logit = logits.at[i];
+          // Comparing values is quicker than making keys, and no branch is quicker than either.
+          bool counts = WF_FLUSHES_SUBNORMALS || WF_IS_GIVEN(MIN_P)
+                  ? wf_is_candidate(among, logit, wf_entry_of(wf_key_of(logit), tie))
+                  : (logit > least) | ((logit == least) & (tie >= among.bound.tie));
+          wf_f32 power = wf_power_under(among, logit, wf_value_of(best[n]));
+          weight += wf_weight_of(counts ? power : WF_LEAST_POWER);
         }
         weight = wf_weights_across_first(c->g, weight, WF_TEAM, 1);
         if (c->g.thread_id % WF_TEAM == 0 && batch.chunk[n] < WF_CHUNKS)
@@ -242,7 +242,7 @@ WF_FN void wf_draw_from_slice(wf_context_ptr c, wf_selection_work work, wf_selec
     }
     if (end < WF_CHUNKS) {
       start = end;
-      end = (wf_position)wf_least(2 * (wf_count)end + WF_CHUNKS / 7 + 16, WF_CHUNKS);
+      end = end == 0 && WF_CHUNKS > 64 ? WF_CHUNKS / 4 : WF_CHUNKS;
       continue;
     }
     wf_draw draw = wf_draw_for(p, (wf_u64)wf_index_at(work.slice), attempt++);
