@@ -96,7 +96,9 @@ static void choose_steps(job *j, const call *whole, array *offsets, banding *b) 
   for (int axis = 0; axis < b->input.rank; axis++) b->step[axis] = fits ? b->input.shape[axis] : 1;
   if (fits) return;
   grow(b, room);
-  if (!cuts_slices(b) || (!offsets && states_suit(j, whole, b))) return;
+  if (!cuts_slices(b) ||
+      (!offsets && !j->options.scan && !j->options.groups.dtype && states_suit(j, whole, b)))
+    return;
   for (int axis = 0; axis < b->input.rank; axis++) {
     int64_t length = b->input.shape[axis];
     b->step[axis] = !has_axis(b->axes, axis) ? 1

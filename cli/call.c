@@ -48,7 +48,8 @@ static void add_leading_axis(int64_t length, result_part *r) {
 }
 
 result_part part_of_result(job *j, const call *c, int index) {
-  if (maps(j->ops[index])) return (result_part){*input_layout(j), c->band.positions};
+  if (maps(j->ops[index]) || j->options.scan)
+    return (result_part){*input_layout(j), c->band.positions};
   result_part r = {slices_layout(j), c->band.slices};
   const wf_options *options = &c->options[index];
   if (options->k.dtype) {
@@ -56,6 +57,7 @@ result_part part_of_result(job *j, const call *c, int index) {
     r.layout.shape[last] = r.part.shape[last] =
         c->infos[index].shape[last + 1 - __builtin_popcountll(j->axes)];
   }
+  if (j->ops[index] == WF_GROUPING) r.layout.shape[0] = r.part.shape[0] = c->infos[index].shape[0];
   if (options->qs) add_leading_axis(options->qs->shape[0], &r);
   return r;
 }

@@ -37,11 +37,18 @@ wf_dtype wanted_dtype(const job *j, int index) {
   return op_info(op).result == WF_RESULT_INDEX && has_values && !is_taken ? WF_NO_DTYPE : j->dtype;
 }
 
+bool has_keys(job *j) { return option_array(j, OPTION(keys)) || option_array(j, OPTION(grouping)); }
+
+static bool cuts_axis(job *j) { return option_array(j, OPTION(offsets)) || has_keys(j); }
+
 dense_layout slices_layout(job *j) {
   const array *offsets = option_array(j, OPTION(offsets));
+  int64_t count = offsets       ? offsets->layout.shape[0] - 1
+                  : has_keys(j) ? j->options.groups.as.i64
+                                : 1;
   dense_layout slices = *input_layout(j);
   for (int axis = 0; axis < slices.rank; axis++)
-    if (has_axis(j->axes, axis)) slices.shape[axis] = offsets ? offsets->layout.shape[0] - 1 : 1;
+    if (has_axis(j->axes, axis)) slices.shape[axis] = count;
   return slices;
 }
 
@@ -51,7 +58,8 @@ static wf_axes default_axes(job *j, int rank) {
   bool takes_last = false;
   for (int i = 0; i < j->count; i++) takes_last |= op_info(j->ops[i]).last_axis;
   if (rank == 0) return 0;
-  if (option_array(j, OPTION(offsets))) return WF_AXIS(0);
+  if (j->options.scan) return WF_AXIS(rank - 1);
+  if (cuts_axis(j)) return WF_AXIS(0);
   return takes_last ? WF_AXIS(rank - 1) : all_axes(rank);
 }
 
@@ -113,8 +121,7 @@ static bool align(const dense_layout *a, const dense_layout *slices, wf_axes ski
 static void fit_to_slices(job *j, job_input *input) {
   dense_layout *own = &input->array.layout, slices = slices_layout(j), to_all, to_kept;
   bool skips = option_info(input->option).skips_reduced_axes;
-  if ((skips && option_array(j, OPTION(offsets))) || !align(own, &slices, j->axes, &to_kept))
-    return;
+  if ((skips && cuts_axis(j)) || !align(own, &slices, j->axes, &to_kept)) return;
   if (skips || !align(own, &slices, 0, &to_all)) {
     *own = to_kept;
   } else if (memcmp(to_all.shape, to_kept.shape, sizeof to_all.shape) != 0) {
@@ -139,6 +146,8 @@ static void warn_if_ignored(const job *j, int option) {
 void resolve_job(job *j) {
   int rank = input_layout(j)->rank;
   j->axes = j->axis_list ? parse_axes(j->axis_list, rank) : default_axes(j, rank);
+  if (j->options.groups.dtype && j->options.groups.dtype != WF_U64)
+    die_of_usage("--groups must be a whole number, 0 or more");
   if (j->raw_dtype) apply_raw_dtype(j);
   for (job_input *input = j->inputs + 1; input < j->inputs + j->input_count; input++) {
     take_integers_as_bools(input);

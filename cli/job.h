@@ -49,6 +49,7 @@ void resolve_job(job *j);
 void release_job(job *j);
 
 bool has_map(const job *j); // among its operations
+bool has_keys(job *j);      // or a grouping
 // NULL for an option that is not given.
 array *option_array(job *j, int option);
 // The input's shape, with 1 or the number of segments on the reduced axes.

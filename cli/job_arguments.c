@@ -29,7 +29,8 @@ static const struct option own_flags[] = {
 
 static const char own_help[] =
     "  -a, --axis LIST     axes to reduce, such as 0,2 or -1, or `all` or `none`; also --dim. The\n"
-    "                      default is all, or as `warpfold --help` says, or 0 with --offsets\n"
+    "                      default is all, or as `warpfold --help` says; the last with --scan,\n"
+    "                      and else 0 with --offsets or keys\n"
     "  -d, --device NAME   cpu (default), cuda:0, opencl:1, metal, auto\n"
     "      --dtype TYPE    the result's type, such as f32 or float32\n"
     "      --raw-dtype T   the type of files of raw bytes, as NumPy saves fp8\n";

@@ -246,6 +246,10 @@ typedef enum wf_op {
   WF_MEDIAN = 41,
   WF_QUANTILE = 42, // needs wf_options.q; or `qs`, whose axis then comes first in the output
   WF_SAMPLE = 43,   // needs wf_options.seed, or `seeds`
+
+  // Sorts a vector of keys once, for wf_options.grouping; needs wf_options.groups. The output is
+  // one vector of i32 or i64: the keys, their positions in sorted order, and groups + 1 offsets.
+  WF_GROUPING = 44,
 } wf_op;
 
 // What a quantile gives between two elements, as in NumPy.
@@ -311,7 +315,7 @@ typedef struct wf_options {
   // input, and then they are broadcast to the shape without those axes.
   const wf_tensor *labels;          // cross_entropy: integers, which count as argmax's indices do
   const wf_tensor *result_gradient; // the losses' gradients: float
-  const wf_shard *shard; // sample, or with `state`: where the input lies. NULL: at the start
+  const wf_shard *shard; // sample, scan, or with `state`: where the input lies. NULL: at the start
   wf_scalar eps; // the norms: 0 or more; by default 1e-6 (rms_norm), 1e-5 (layer_norm) or 1e-12
   double weight_offset;      // rms_norm: is added to `weight`
   const wf_tensor *weight;   // rms_norm, layer_norm: float; multiplies the result, before `bias`
@@ -330,6 +334,18 @@ typedef struct wf_options {
   wf_scalar top_p, min_p; // from 0 to 1
   wf_scalar seed, step;   // any 64-bit integers
   const wf_tensor *temperatures, *top_ks, *top_ps, *min_ps, *seeds, *steps;
+
+  // A reduction over one axis gives each position the result of all up to it. The output has the
+  // input's shape, and may be the input. With `offsets` it starts anew in each segment.
+  // It goes on from a `state`, for which wf_partial with `scan` keeps the elements' order.
+  bool scan;
+  bool exclusive; // scan: of all before it
+  bool reverse;   // scan: from the end
+  // As `offsets`, but position i of the reduced axis belongs to the group keys[i]. Keys outside
+  // [0, groups) are left out, and indices count along the axis.
+  const wf_tensor *keys;     // rank 1, of any integer type
+  const wf_tensor *grouping; // instead of `keys`: what WF_GROUPING made of them
+  wf_scalar groups;
 } wf_options;
 
 #define WF_MAX_RESULTS 64     // of one call
@@ -349,6 +365,7 @@ typedef enum wf_op_job {
   WF_REDUCES = 1, // gives one result for each slice, and has partial states
   WF_MAPS = 2,    // folds each slice, then gives a result for each element
   WF_SELECTS = 3, // picks elements of each slice by their rank, and has no partial states
+  WF_SORTS = 4,   // orders keys, for other calls
 } wf_op_job;
 
 typedef enum wf_result_kind {
@@ -488,8 +505,8 @@ WF_API wf_status wf_plan_create(wf_device *device, const wf_tensor *input, wf_ax
                                 const wf_result *results, int count, wf_plan **plan);
 WF_API size_t wf_plan_workspace_size(const wf_plan *plan);
 // Never allocates, compiles or waits. The arguments are those of wf_plan_create, in which only
-// addresses and the values of `params` and of numbers other than `ord` and `k` may differ.
-// `softcap` and `label_smoothing` must stay 0, or stay other than 0.
+// addresses and the values of `params` and of numbers other than `ord`, `k` and `groups` may
+// differ. `softcap` and `label_smoothing` must stay 0, or stay other than 0.
 WF_API wf_status wf_plan_run(const wf_plan *plan, const wf_tensor *input, const wf_result *results,
                              const wf_launch *launch);
 // What the plan does, as lines of text that live as long as the plan.

@@ -45,8 +45,8 @@ warpfold_add_objects(warpfold_drivers ${drivers})
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/include/warpfold/*.h ${PROJECT_SOURCE_DIR}/include/warpfold/detail/*.h
      fold/*.h fold/exact/*.h fold/user/begin.h fold/user/end.h ops/*.h ops/select/*.h
-     gpu/kernels/*.h gpu/kernels/select/*.h gpu/*/prelude.h gpu/*_kernel.h
-     cpu/folds/block.h cpu/folds/kernel.h cpu/folds/loops.h
+     gpu/kernels/*.h gpu/kernels/*/*.h gpu/*/prelude.h gpu/*_kernel.h
+     cpu/folds/block.h cpu/folds/kernel.h cpu/folds/loops.h cpu/folds/tables.h
      cpu/user/begin.h cpu/user/end.h cpu/user/list.h)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

@@ -100,12 +100,14 @@ void release_trial(trial *t) {
     free(b->before);
     free(b->after);
   }
-  operand *inputs[] = {&t->input, &t->where,    &t->scales, &t->second, &t->offsets, &t->labels,
-                       &t->q,     &t->gradient, &t->weight, &t->bias,   &t->residual};
+  operand *inputs[] = {&t->input,    &t->where, &t->scales,   &t->second, &t->offsets,
+                       &t->labels,   &t->q,     &t->gradient, &t->weight, &t->bias,
+                       &t->residual, &t->keys,  &t->grouping};
   for (int i = 0; i < COUNT_OF(inputs); i++) release_operand(inputs[i]);
   for (int i = 0; i < MAX_REQUESTS; i++) {
     release_operand(&t->outputs[i]);
     release_operand(&t->totals[i]);
   }
   free(t->cuts);
+  free(t->order);
 }

@@ -13,6 +13,7 @@ static const char *const layout_names[] = {"",          "c",          "fortran",
 static const char *const segmenting_names[] = {
     "",          "short", "medium",     "long",        "power-law", "one-huge", "inner",
     "all-empty", "none",  "decreasing", "overrunning", "negative",  "padded"};
+static const char *const keying_names[] = {"", "keys", "any-keys", "grouping"};
 static const char *const route_names[] = {"", "plan", "repeats", "states"};
 
 bool has_request(const check_case *c, bool (*is_wanted)(wf_op)) {
@@ -105,6 +106,10 @@ void name_case(check_case *c, const char *group) {
   if (c->segments)
     append(name, NAME_BYTES, "/offsets=%s:%s", segmenting_names[c->segments],
            wf_dtype_name(c->offsets_dtype));
+  if (c->keying) append(name, NAME_BYTES, "/%s", keying_names[c->keying]);
+  if (c->scan)
+    append(name, NAME_BYTES, "/scan%s%s", c->scan & SCAN_EXCLUSIVE ? ".exclusive" : "",
+           c->scan & SCAN_REVERSE ? ".reverse" : "");
   if (c->route) append(name, NAME_BYTES, "/%s", route_names[c->route]);
   if (c->refused) append(name, NAME_BYTES, "/refused");
   snprintf(c->name, NAME_BYTES, "%s", name);

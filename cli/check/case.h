@@ -68,6 +68,16 @@ typedef enum segmenting {
   SEGMENTS_PADDED, // a few, which leave most of the axis out
 } segmenting;
 
+// How a case's segments are given.
+typedef enum keying {
+  BY_OFFSETS,
+  KEYS, // i32, in a plain vector
+  KEYS_OF_ANY_TYPE,
+  KEYS_PREPARED, // a grouping of the `offsets_dtype`
+} keying;
+
+enum { SCAN = 1, SCAN_EXCLUSIVE = 2, SCAN_REVERSE = 4 };
+
 // Which functions of the library compute the case.
 typedef enum route {
   BY_CALL,
@@ -108,6 +118,8 @@ struct check_case {
   wf_dtype second_dtype;          // of the other float options too; WF_NO_DTYPE: the input's
   segmenting segments;
   wf_dtype offsets_dtype;
+  keying keying;
+  int scan; // a set of SCAN and its kin, for all requests
   route route;
   bool is_huge;     // takes gigabytes or billions of steps
   bool refused;     // the call must fail and write nothing
@@ -127,6 +139,9 @@ uint64_t suite_seed(const suite *s);
 void name_case(check_case *c, const char *group);
 int request_count(const check_case *c);
 bool has_request(const check_case *c, bool (*is_wanted)(wf_op));
+bool has_bad_offsets(const check_case *c);
+// Whether the result has an element for each of the input's.
+static inline bool fills_shape(const check_case *c, wf_op op) { return c->scan || keeps_shape(op); }
 bool needs_f64(const check_case *c);
 bool fails_over_nothing(const request *r);
 wf_dtype result_dtype(const request *r, wf_dtype input);

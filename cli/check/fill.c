@@ -294,8 +294,9 @@ static void fill_labels(trial *t, int64_t k) {
     const int64_t strays[] = {-100, -100, 1, -2, slice.length, ((int64_t)1 << 32) + 1};
     bool is_stray = slice.length <= 0 || chance(s.random, 5);
     put(&s, i,
-        (number){.bits = (uint64_t)(is_stray ? strays[random_below(s.random, COUNT_OF(strays))]
-                                             : telling_position(&slice))});
+        (number){.bits =
+                     (uint64_t)(is_stray ? strays[random_below(s.random, COUNT_OF(strays))]
+                                         : index_at(t, i, t->cuts[i] + telling_position(&slice)))});
   }
 }
 

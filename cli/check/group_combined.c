@@ -116,16 +116,27 @@ static void choose_options(uint64_t *random, const check_case *c, request *r) {
 
 static bool reads_index(wf_op op) { return is_arg(op) || op == WF_FOLD || takes_labels(op); }
 
+static void choose_order(uint64_t *random, check_case *c) {
+  bool has_one_axis = __builtin_popcountll(c->axes & (WF_AXIS(c->input.rank) - 1)) == 1;
+  if (has_one_axis && !has_request(c, keeps_shape) && chance(random, 3))
+    c->scan = SCAN | 2 * (int)random_below(random, 4);
+  else if (c->segments && chance(random, 2))
+    c->keying = chance(random, 3) ? KEYS_PREPARED : KEYS_OF_ANY_TYPE;
+}
+
 static void choose_route(uint64_t *random, check_case *c) {
   request *r = c->requests;
   c->route = chance(random, 3) ? BY_CALL : (route)random_below(random, BY_STATES + 1);
-  bool can_shard = !(c->segments && has_request(c, reads_index));
+  bool can_shard = !(c->segments && !c->keying && has_request(c, reads_index)) && !c->scan &&
+                   c->keying != KEYS_PREPARED;
   for (int i = 0; i < request_count(c); i++) can_shard &= has_states(r[i].op);
   if (c->route == BY_STATES && !can_shard) c->route = BY_CALL;
-  if (keeps_shape(r->op) && !is_backward(r->op) && request_count(c) == 1 &&
+  if (fills_shape(c, r->op) && !is_backward(r->op) && request_count(c) == 1 &&
       result_dtype(r, c->dtype) == c->dtype && !may_alias(&c->input) && chance(random, 3))
     r->output = IN_PLACE;
-  if (c->segments || view_volume(&c->input, c->axes) || !view_volume(&c->input, ~c->axes)) return;
+  if (c->segments || c->scan || view_volume(&c->input, c->axes) ||
+      !view_volume(&c->input, ~c->axes))
+    return;
   for (int i = 0; i < request_count(c); i++) c->refused |= fails_over_nothing(&r[i]);
 }
 
@@ -141,6 +152,7 @@ check_case combined_case(uint64_t seed, int64_t draw) {
   choose_geometry(&random, &c);
   choose_tensors(&random, &c);
   for (int i = 0; i < count; i++) choose_options(&random, &c, &c.requests[i]);
+  choose_order(&random, &c);
   choose_route(&random, &c);
   c.fill = (filling)(FILL_ANY_SIZE + draw % DRAWS_OF_A_CALL);
   append(c.name, sizeof c.name, "%lld/", (long long)draw);

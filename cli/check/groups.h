@@ -16,6 +16,7 @@ void add_hard_cases(suite *s);
 void add_limit_cases(suite *s);
 void add_fp8_cases(suite *s);
 void add_selection_cases(suite *s);
+void add_ordered_cases(suite *s);
 void add_refusal_cases(suite *s);
 
 // The group `combined` has no end. So many draws in a row make the same call on other kinds of

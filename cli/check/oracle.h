@@ -11,7 +11,7 @@ typedef struct item {
   double second;         // the bias or the gradient
   double q;              // kl_div's other logit
   double weight, addend; // of a norm: what it multiplies by, and what it adds last
-  int64_t index;
+  int64_t index, place;  // the second counts along the axis, in sorted order if there are keys
 } item;
 
 typedef struct slice {

@@ -109,16 +109,17 @@ static bool add_output(trial *t, operand *o, const request *r) {
     index_operand(t, o, &c->input);
     return true;
   }
-  view walk = keeps_shape(r->op) ? c->input : reshaped(t, c->axes, t->segments);
+  view walk = fills_shape(c, r->op) ? c->input : reshaped(t, c->axes, t->segments);
   walk = lay_out(walk.rank, walk.shape, r->output);
   index_operand(t, o, &walk);
-  bool keeps_axes = keeps_shape(r->op) || c->segments || r->output == KEEPDIMS;
+  bool keeps_axes = fills_shape(c, r->op) || c->segments || r->output == KEEPDIMS;
   return add_operand(t, o, "the output", result_dtype(r, c->dtype),
                      keeps_axes ? walk : without_axes(walk, c->axes), true);
 }
 
 static bool add_offsets(trial *t) {
   if (!t->c->segments) return true;
+  if (t->c->keying) return add_keys(t);
   int64_t count = t->segments + 1;
   view v = lay_out(1, &count, t->seed & 6 ? C_ORDER : t->seed & 8 ? STEPPED : MISALIGNED);
   t->offsets.kept = view_offsets(&v, 0);
@@ -168,6 +169,11 @@ static wf_options options_of(const trial *t, const request *r) {
       .weight = takes_weight(r->op) ? if_present(&t->weight) : NULL,
       .residual = is_norm_gradient(r->op) || r->skip_nan ? NULL : residual,
       .third = is_norm_gradient(r->op) ? residual : NULL,
+      .scan = t->c->scan,
+      .exclusive = t->c->scan & SCAN_EXCLUSIVE,
+      .reverse = t->c->scan & SCAN_REVERSE,
+      .keys = if_present(&t->keys),
+      .groups = t->c->keying ? (wf_scalar){WF_I64, {.i64 = t->segments}} : (wf_scalar){0},
   };
 }
 
@@ -193,6 +199,7 @@ bool prepare_trial(trial *t) {
     t->results[t->count] = (wf_result){r->op, &t->outputs[t->count].tensor, &t->options[t->count]};
     if (t->options[t->count].residual && !add_total(t, t->count)) return false;
   }
+  if (c->keying) order_operands(t);
   fill_tensors(t);
-  return upload(t);
+  return c->keying == KEYS_PREPARED ? prepare_grouping(t) : upload(t);
 }

@@ -7,7 +7,7 @@
 // The oracle knows the operations and types up to these. The suite skips any that follow. The
 // selections come after the folds, and have cases of their own.
 #define LAST_FOLDING_OP WF_NORMALIZE_BACKWARD
-#define LAST_KNOWN_OP WF_SAMPLE
+#define LAST_KNOWN_OP WF_GROUPING
 #define LAST_KNOWN_DTYPE WF_E5M2
 
 static inline bool is_builtin(wf_op op) { return op != WF_FOLD; }

@@ -54,7 +54,7 @@ static int choose_shards(trial *t, shard *shards) {
 }
 
 typedef struct shard_call {
-  piece input, where, second, q, output;
+  piece input, where, second, q, keys, output;
   wf_options options;
 } shard_call;
 
@@ -67,6 +67,17 @@ static void cut_call(const trial *t, int index, const shard *s, shard_call *call
   if (call->options.second) call->options.second = second;
   if (call->options.q_logits) call->options.q_logits = cut_piece(t, &t->q, s, &call->q);
   if (call->options.offsets) call->options.offsets = &s->offsets.tensor;
+  if (!call->options.keys) return;
+  int axis = __builtin_ctzll(t->c->axes);
+  const wf_tensor *keys = &t->keys.tensor;
+  call->keys.view = t->keys.view;
+  call->keys.view.shape[0] = s->shape[axis];
+  call->keys.tensor = view_tensor(
+      &call->keys.view, keys->dtype, keys->data,
+      keys->byte_offset + (uint64_t)(s->shape[axis] ? s->start[axis] * t->keys.view.strides[0] *
+                                                          dtypes[keys->dtype].bytes
+                                                    : 0));
+  call->options.keys = &call->keys.tensor;
 }
 
 // Every shard has every segment, with the part of it that the shard holds.
@@ -178,7 +189,7 @@ static bool compute_result(trial *t, int index, const shard *shards, int count) 
 bool run_by_states(trial *t) {
   shard shards[MAX_SHARDS];
   int count = choose_shards(t, shards);
-  for (int i = 0; i < count && t->c->segments; i++)
+  for (int i = 0; i < count && t->offsets.buffer; i++)
     if (!add_shard_offsets(t, &shards[i])) return false;
   for (int index = 0; index < t->count; index++)
     if (!compute_result(t, index, shards, count)) return false;

@@ -43,6 +43,8 @@ struct trial {
   operand arguments[7];    // of the selections
   int64_t slices, length;  // the volumes of the kept and of the reduced axes
   int64_t *cuts, segments; // without offsets, one segment from 0 to `length`
+  operand keys, grouping;
+  int64_t *order; // with keys: the position of each place
 
   int count;
   wf_options options[MAX_REQUESTS];
@@ -83,7 +85,14 @@ ALWAYS_INLINE number element_at(const operand *o, int64_t k, int64_t r) {
 bool prepare_trial(trial *t);
 void choose_cuts(trial *t);
 void fill_tensors(trial *t);
-bool has_bad_offsets(const check_case *c);
+bool add_keys(trial *t);
+// Makes the operands' positions count in sorted order.
+void order_operands(trial *t);
+bool prepare_grouping(trial *t);
+// The index of a segment's place.
+static inline int64_t index_at(const trial *t, int64_t segment, int64_t place) {
+  return t->order ? t->order[place] : place - t->cuts[segment];
+}
 
 // After a download: the outputs against the oracle, and everything else against its first state.
 bool verify_outputs(trial *t);

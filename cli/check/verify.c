@@ -15,7 +15,7 @@ static void gather_for_loss(const trial *t, const wf_options *options, int64_t k
   number label = element_at(&t->labels, k, segment);
   s->label = (int64_t)label.bits;
   s->is_ignored = label.real == (s->request->ignores_one ? 1 : -100);
-  s->label_end = options->where || options->skip_nan ? t->length : 0;
+  s->label_end = options->where || options->skip_nan || !options->offsets ? t->length : 0;
 }
 
 // A norm sees the total in place of x.
@@ -50,7 +50,8 @@ static void gather(const trial *t, const wf_options *options, int64_t k, int64_t
     it->second = (options->bias && takes_bias(s->request->op)) || options->second
                      ? element_at(&t->second, k, r).real
                      : 0;
-    it->index = r - t->cuts[segment];
+    it->index = index_at(t, segment, r);
+    it->place = r;
     s->count++;
   }
 }
@@ -87,8 +88,8 @@ static bool report(trial *t, const slice *s, const expectation *e, const unsigne
               "%s, slice %lld of %lld, %s %lld: got %s, expected %s\n"
               "  %lld values count in it:%s",
               wf_op_name(s->request->op), (long long)k, (long long)t->slices,
-              t->c->segments && !keeps_shape(s->request->op) ? "segment" : "position", (long long)r,
-              got, wanted, (long long)s->count, values);
+              t->c->segments && !fills_shape(t->c, s->request->op) ? "segment" : "position",
+              (long long)r, got, wanted, (long long)s->count, values);
 }
 
 static bool verify_element(trial *t, const operand *output, const slice *s, expectation *e,
@@ -110,7 +111,7 @@ static bool verify_norm(trial *t, const operand *output, const slice *s, int64_t
   of_total.result = totals->tensor.dtype;
   const item *next = s->items;
   for (int64_t r = begin; r < end; r++) {
-    const item *position = next < s->items + s->count && next->index == r - begin ? next++ : NULL;
+    const item *position = next < s->items + s->count && next->place == r ? next++ : NULL;
     expectation e = expect_norm_element(s, &total, position);
     if (!verify_element(t, output, s, &e, k, r)) return false;
     e = near(&of_total, position ? position->x.real : 0, may_flush(s) ? 2 * underflow_of(s) : 0);
@@ -126,12 +127,46 @@ static bool verify_normalised(trial *t, const operand *output, const slice *s, i
   loss_total total = of_loss ? loss_total_of(s) : (loss_total){.p = total_of(s)};
   const item *next = s->items;
   for (int64_t r = begin; r < end; r++) {
-    const item *position = next < s->items + s->count && next->index == r - begin ? next++ : NULL;
+    const item *position = next < s->items + s->count && next->place == r ? next++ : NULL;
     expectation e = of_loss ? expect_loss_gradient(s, &total, position)
                             : expect_normalised(s, &total.p, position);
     if (!verify_element(t, output, s, &e, k, r)) return false;
   }
   return true;
+}
+
+// The oracle starts afresh for each position. So of a long scan it checks the ends, and about this
+// many others: some at random, and some beside a multiple of a power of two.
+#define SCANNED_POSITIONS 48
+
+static int64_t next_scanned(trial *t, int64_t r, int64_t begin, int64_t end) {
+  int64_t gap = 2 * (end - begin) / SCANNED_POSITIONS;
+  if (gap < 4 || r < begin + 2 || r >= end - 3 || chance(&t->random, 2)) return r + 1;
+  int64_t next = r + 1 + random_below(&t->random, 2 * gap),
+          grain = (int64_t)1 << random_below(&t->random, 16);
+  if (next / grain * grain > r + 1) next = next / grain * grain - 1;
+  return lesser(next, end - 3);
+}
+
+static bool verify_scan(trial *t, const operand *output, const slice *whole, int64_t k,
+                        int64_t begin, int64_t end) {
+  const bool reverse = t->c->scan & SCAN_REVERSE, exclusive = t->c->scan & SCAN_EXCLUSIVE;
+  int64_t before = 0;
+  for (int64_t r = begin; r < end; r = next_scanned(t, r, begin, end)) {
+    while (before < whole->count && whole->items[before].place < r + (reverse == exclusive))
+      before++;
+    slice s = *whole;
+    s.items += reverse ? before : 0;
+    s.count = reverse ? whole->count - before : before;
+    expectation e = expect_reduction(&s);
+    if (!verify_element(t, output, &s, &e, k, r)) return false;
+  }
+  return true;
+}
+
+static bool verify_each(trial *t, const operand *output, const slice *s, int64_t k, int64_t begin,
+                        int64_t end) {
+  return (t->c->scan ? verify_scan : verify_normalised)(t, output, s, k, begin, end);
 }
 
 static bool verify_result(trial *t, int index, item *items) {
@@ -145,27 +180,28 @@ static bool verify_result(trial *t, int index, item *items) {
              .by_states = t->c->route == BY_STATES,
              .device_flushes = t->device_flushes,
              .device_lacks_f64 = !t->info->has_f64};
-  bool normalises = keeps_shape(s.request->op), ok = true;
+  bool fills = fills_shape(t->c, s.request->op), ok = true;
   for (int64_t k = 0; k < t->slices && ok; k++) {
     for (int64_t i = 0; i < t->segments && ok; i++) {
       gather(t, &t->options[index], k, i, &s);
-      if (normalises) {
-        ok = verify_normalised(t, output, &s, k, t->cuts[i], t->cuts[i + 1]);
+      if (fills) {
+        ok = verify_each(t, output, &s, k, t->cuts[i], t->cuts[i + 1]);
       } else {
         expectation e = expect_reduction(&s);
         ok = verify_element(t, output, &s, &e, k, i);
       }
     }
     s.count = 0; // outside every segment
-    if (normalises && t->c->segments)
-      ok = ok && verify_normalised(t, output, &s, k, 0, t->cuts[0]) &&
-           verify_normalised(t, output, &s, k, t->cuts[t->segments], t->length);
+    s.is_ignored = s.skipped_q = false;
+    if (fills && t->c->segments)
+      ok = ok && verify_each(t, output, &s, k, 0, t->cuts[0]) &&
+           verify_each(t, output, &s, k, t->cuts[t->segments], t->length);
   }
   return ok;
 }
 
 static int64_t output_length(const trial *t, int index) {
-  return keeps_shape(t->results[index].op) ? t->length : t->segments;
+  return fills_shape(t->c, t->results[index].op) ? t->length : t->segments;
 }
 
 uint64_t hash_outputs(const trial *t, bool only_exact) {

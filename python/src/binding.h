@@ -108,7 +108,8 @@ typedef struct result_form {
 } result_form;
 
 // False, with no exception, for options that the library will refuse.
-bool form_of(wf_op op, wf_axes axes, const wf_options *given, bool keepdims, result_form *form);
+bool form_of(wf_op op, const wf_tensor *input, wf_axes axes, const wf_options *given, bool keepdims,
+             result_form *form);
 int32_t rank_of_form(const result_form *form, int32_t input_rank);
 // The shape of a result, and dense strides that keep the input's memory order. With
 // `omit_c_order`, strides in C order are None.

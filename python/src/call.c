@@ -98,7 +98,7 @@ static PyObject *answer_query(call *job, PyObject *const *args) {
       !status_is_ok(wf_query(job->device, op, &job->input.tensor, job->axes, dtype, given, &info)))
     return NULL;
   result_form form;
-  if (!form_of(op, job->axes, given, args[6] == Py_True, &form))
+  if (!form_of(op, &job->input.tensor, job->axes, given, args[6] == Py_True, &form))
     return PyErr_Format(PyExc_TypeError, "k must be an integer");
   if (!lay_out(&job->input, job->axes, &form, true, &shape, &strides)) return NULL;
   return Py_BuildValue("NNNn", output_dtypes(&info), shape, strides, (Py_ssize_t)info.state_bytes);

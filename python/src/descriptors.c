@@ -64,7 +64,7 @@ static PyObject *describe_dtype(PyObject *Py_UNUSED(module), PyObject *code) {
 
 static PyObject *describe_op(PyObject *Py_UNUSED(module), PyObject *name) {
   static const char *const jobs[] = {
-      [WF_REDUCES] = "reduces", [WF_MAPS] = "maps", [WF_SELECTS] = "selects"};
+      [WF_REDUCES] = "reduces", [WF_MAPS] = "maps", [WF_SELECTS] = "selects", [WF_SORTS] = "sorts"};
   static const char *const results[] = {
       [WF_RESULT_ELEMENT] = "element", [WF_RESULT_TOTAL] = "total", [WF_RESULT_FLOAT] = "float",
       [WF_RESULT_INDEX] = "index",     [WF_RESULT_COUNT] = "count", [WF_RESULT_TRUTH] = "truth"};

@@ -47,7 +47,8 @@ typedef struct quick_call {
 } quick_call;
 
 static bool form_of_result(const quick_call *call, const wf_result *result, result_form *form) {
-  return form_of(result->op, call->axes, result->options, call->keepdims, form);
+  return form_of(result->op, &call->input.tensor, call->axes, result->options, call->keepdims,
+                 form);
 }
 
 static PyObject *make_array(const quick_call *call, const wf_result *result, wf_dtype dtype) {
@@ -117,7 +118,8 @@ static bool read_option_array(const void *first, PyObject *array, view *out) {
 // Whether a per-slice option of lower rank could also line up with the kept axes, and otherwise
 // than the library lines it up. The general path then warns.
 static bool may_be_ambiguous(const quick_call *call, const options *given) {
-  for (int i = 0; i < given->tensor_count && !given->values.offsets; i++) {
+  for (int i = 0; i < given->tensor_count && !given->values.offsets && !given->values.groups.dtype;
+       i++) {
     const wf_option_info *option = &option_table[given->tensor_options[i]];
     if (option->kind != WF_OPTION_PER_SLICE || option->skips_reduced_axes) continue;
     const wf_tensor *tensor = &given->tensors[i].tensor;

@@ -10,9 +10,19 @@ static result_form plain_form(wf_op op, wf_axes axes, bool keepdims, bool has_la
   return (result_form){dropped, maps, -1, -1};
 }
 
-bool form_of(wf_op op, wf_axes axes, const wf_options *given, bool keepdims, result_form *form) {
+bool form_of(wf_op op, const wf_tensor *input, wf_axes axes, const wf_options *given, bool keepdims,
+             result_form *form) {
   const wf_tensor *offsets = given->offsets, *qs = given->qs;
-  *form = plain_form(op, axes, keepdims, offsets || given->k.dtype);
+  *form = plain_form(op, axes, keepdims, offsets || given->k.dtype || given->groups.dtype);
+  if (given->scan) *form = plain_form(WF_SOFTMAX, axes, keepdims, false);
+  if (given->groups.dtype) {
+    bool sorts = op_table[op].job == WF_SORTS;
+    form->last = given->groups.as.i64;
+    if (given->groups.dtype != WF_I64 || (uint64_t)form->last > WF_MAX_ELEMENTS ||
+        (sorts && input->rank != 1))
+      return false;
+    if (sorts) form->last += 2 * input->shape[0] + 1;
+  }
   if ((offsets && (offsets->rank != 1 || offsets->shape[0] == 0)) || (qs && qs->rank != 1))
     return false;
   if (offsets) form->last = offsets->shape[0] - 1;

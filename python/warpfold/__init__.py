@@ -1,4 +1,4 @@
-"""Tensor reductions, softmax, norms, losses and sampling on CUDA, Metal, OpenCL and SIMD CPUs.
+"""Tensor reductions, scans, softmax, norms, losses and sampling on CUDA, Metal, OpenCL and CPUs.
 
     >>> import numpy as np, warpfold as wf
     >>> wf.argmax(np.array([[0, 9, 0], [9, 0, 0]]), axis=1)
@@ -12,10 +12,12 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from . import _core, _frameworks  # noqa: F401
-from ._compound import explain, reduce, segment
+from ._compound import explain, group, reduce, scan, segment
 from ._core import CompileError, DeviceError, UnavailableError, UnsupportedError
+from ._cumulative import cumulative_prod, cumulative_sum
 from ._devices import Device, devices
 from ._folds import Fold
+from ._grouping import Grouping
 from ._operations import (
     absmax,
     absmin,
@@ -56,6 +58,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "Fold",
+    "Grouping",
     "State",
     "UnavailableError",
     "UnsupportedError",
@@ -71,10 +74,13 @@ __all__ = [
     "count",
     "count_nonzero",
     "cross_entropy",
+    "cumulative_prod",
+    "cumulative_sum",
     "devices",
     "entropy",
     "explain",
     "finish",
+    "group",
     "kl_div",
     "layer_norm",
     "log_softmax",
@@ -92,6 +98,7 @@ __all__ = [
     "reduce",
     "rms_norm",
     "sample",
+    "scan",
     "segment",
     "softmax",
     "std",

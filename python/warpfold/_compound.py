@@ -1,14 +1,16 @@
-"""Calls that take their operation as an argument: several results, segments and explanations."""
+"""Calls that take their operation as an argument: several results, segments, groups, scans and
+explanations."""
 
 from functools import partial
 from typing import Any
 
 from ._arrays.library import Array
 from ._call import plans
-from ._call.descriptors import OPERATIONS
+from ._call.descriptors import OF_SCANS, OPERATIONS
 from ._call.dispatch import compute, perform
 from ._call.request import Axis, Call
 from ._folds import Fold
+from ._grouping import Grouping, key_options
 from ._keywords import with_other_names
 from ._results import NAMED, Ops, results_for, warn_of_default_axis
 
@@ -60,6 +62,41 @@ def segment(
 
 
 @with_other_names
+def group(
+    op: Ops, x: Array, keys: Array | Grouping, count: int | None = None, axis: int = 0, *, device: str | None = None, **options: Any
+) -> Any:
+    """Reduces the positions along `axis` that have the same key, from 0 to `count` - 1.
+
+    The result keeps that axis, with one element a group; the softmaxes keep the whole shape. `keys`
+    holds an integer for each position, in any order, and other keys are left out. A `Grouping`
+    stands for both `keys` and `count`. `op` and `options` are as in `reduce`.
+    """
+    if keys is None or axis is None:
+        raise TypeError("group needs keys and one axis")
+    results = results_for(op, options, **key_options(keys, count))
+    return _perform(op, Call(x, axis, False, device, results))
+
+
+@with_other_names
+def scan(
+    op: Ops, x: Array, axis: int = -1, *, exclusive: bool = False, reverse: bool = False, offsets: Array = None,
+    device: str | None = None, **options: Any
+) -> Any:
+    """Gives each position the reduction of all up to it along `axis`.
+
+    `exclusive` leaves out the position itself, `reverse` starts from the end, and `offsets` starts
+    anew in each segment. `out` may be `x`. `op` and `options` are as in `reduce`.
+    """
+    if axis is None:
+        raise TypeError("scan needs one axis")
+    results = results_for(op, options, scan=True, exclusive=exclusive, reverse=reverse, offsets=offsets)
+    for result in results:
+        if OPERATIONS[result.op].job != "reduces":
+            raise ValueError(f"{result.op} is no reduction, so it has no scan")
+    return _perform(op, Call(x, axis, False, device, results))
+
+
+@with_other_names
 def explain(
     op: Ops,
     x: Array,
@@ -72,10 +109,13 @@ def explain(
 ) -> str:
     """What a call would do: its canonical problem, passes and workspace. It reads no data.
 
-    The arguments are those of `reduce`, or with `offsets` of `segment`. `axis` defaults to the
-    operation's own default.
+    The arguments are those of `reduce`, or with `offsets` of `segment`, with `keys` and `count` of
+    `group`, or with `scan=True` of `scan`. `axis` defaults to that call's own default.
     """
-    results = results_for(op, options, offsets=offsets)
+    cuts = key_options(options.pop("keys", None), options.pop("count", None))
+    scans = {name: options.pop(name) for name in OF_SCANS if name in options}
+    results = results_for(op, options, offsets=offsets, **cuts, **scans)
     if axis is ...:  # type: ignore[comparison-overlap]
-        axis = 0 if offsets is not None else OPERATIONS[results[0].op].default_axis
+        is_cut = offsets is not None or cuts
+        axis = -1 if scans.get("scan") else 0 if is_cut else OPERATIONS[results[0].op].default_axis
     return plans.describe(Call(x, axis, keepdims, device, results))[0]

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from ._arrays.dtypes import code_of
 from ._arrays.warning import warn
-from ._call.descriptors import FOLD, KEYWORD, OPERATIONS, Operation
+from ._call.descriptors import CUTS, FOLD, KEYWORD, OF_SCANS, OPERATIONS, Operation
 from ._call.request import Options, Result
 from ._call.tracing import is_compiling
 from ._folds import Fold
@@ -16,13 +16,14 @@ Ops: TypeAlias = Op | Sequence[Op | tuple[Op, Mapping[str, Any]]]
 
 
 def _keywords_of(operation: Operation) -> tuple[str, ...]:
-    own = [KEYWORD[name] for name in operation.options if name not in ("offsets", "fold", "shard")]
+    hidden = (*CUTS, *OF_SCANS, "fold", "shard", *([] if operation.maps else ["state"]))
+    own = [KEYWORD[name] for name in operation.options if name not in hidden]
     own = ["largest" if name == "smallest" else name for name in own]
     return tuple(dict.fromkeys(("dtype", "out", "exact", *own)))
 
 
 _KEYWORDS = {name: _keywords_of(operation) for name, operation in OPERATIONS.items()}
-NAMED = {name: op for name, op in OPERATIONS.items() if name != FOLD and op.forward is None}
+NAMED = {name: op for name, op in OPERATIONS.items() if name not in (FOLD, "grouping") and op.forward is None}
 _OF_LOGITS = ("bias", "scale", "softcap")
 _WITHOUT_OPTIONS: dict[Any, Result] = {name: Result(name, {}) for name in NAMED}
 

@@ -18,6 +18,7 @@ from ._call.descriptors import FOLD, OPERATIONS, PER_SLICE
 from ._call.request import Adopted, Axis, Call, Options, Partial, package
 from ._call.tracing import untraced
 from ._folds import Fold
+from ._grouping import key_options
 from ._keywords import with_other_names
 from ._results import Op, result_for
 
@@ -161,7 +162,8 @@ def partial(
     """Reduces a shard to a `State`, whose size does not depend on the shard's length.
 
     Args:
-        op: An operation's name or a `Fold`. `options` are its keywords, and `offsets`.
+        op: An operation's name or a `Fold`. `options` are its keywords, and `offsets`, or
+            `keys` and `count` as in `group`.
         start: Where the shard begins on each reduced axis, so that indices are global.
         whole: The whole length of each reduced axis, needed with `start` if there are several.
     """
@@ -176,7 +178,8 @@ def shard_call(
     if options.get("out") is not None:
         raise TypeError("partial takes no out; give it to finish")
     own = {name: value for name, value in options.items() if name not in ("offsets", "device")}
-    result = result_for(op, own, offsets=options.get("offsets"))
+    keys = key_options(own.pop("keys", None), own.pop("count", None))
+    result = result_for(op, own, offsets=options.get("offsets"), **keys)
     what = "a partial state" if OPERATIONS[result.op].gives_values else None
     call = operands.adopt(Call(x, axis, False, options.get("device"), [result]), what)
     shape, axis = library_of(call.x).shape(call.x), numbered(axis, x)

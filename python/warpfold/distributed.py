@@ -219,7 +219,8 @@ def reduce(
 
     sum, logsumexp and the losses have gradients. Indices and labels are global. The shards lie in
     rank order along the reduced axis `split` (by default the first), unless `start` and `whole`
-    place them, as in `warpfold.partial`.
+    place them, as in `warpfold.partial`. With `keys` and `count`, each rank gives the keys of its own
+    shard, and gets what `warpfold.group` gives for the whole.
     """
     name, rank = name_of(op), _shard(x).ndim
     operation = OPERATIONS[name]
@@ -229,6 +230,8 @@ def reduce(
     axes = _core.reduced_axes(axis, rank)
     if options.get("offsets") is not None:
         raise TypeError("a distributed call takes no offsets; give them to partial, and merge that")
+    if options.get("keys") is not None and torch.is_grad_enabled() and x.requires_grad:
+        raise NotImplementedError("a distributed call with keys has no gradient; detach its input")
     if start is None and axes and (name == FOLD or operation.reads_index):
         axis, (start, whole) = axes, _place_in_rank_order(x, axes, split, group)
     if name in torch_loss_gradients.FORMULAS:
@@ -241,7 +244,7 @@ def reduce(
         result = _Sharded.apply(x, name, axes, group, options)
     else:
         result = _reduced(op, x, axis, group, options, start, whole)[0]
-    if not keepdims or operation.maps:
+    if not keepdims or operation.maps or options.get("keys") is not None:
         return result
     if isinstance(result, tuple):
         return type(result)(*(_unsqueezed(part, x, axes) for part in result))

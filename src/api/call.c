@@ -27,21 +27,33 @@ wf_phrase wf_role_phrase(const wf_call *call, int result, int role) {
   return phrase;
 }
 
+static int64_t count_of(const wf_scalar *checked) {
+  int64_t count;
+  wf_read_count("", checked, "", INT64_MAX, &count);
+  return count;
+}
+
+int64_t wf_segment_count(const wf_options *options) {
+  return options->offsets ? options->offsets->shape[0] - 1 : count_of(&options->groups);
+}
+
 wf_shape wf_slices_shape(const wf_tensor *input, wf_axes axes, const wf_options *options) {
-  wf_shape shape = {.rank = input->rank,
-                    .dropped = options->offsets ? 0 : wf_axes_within(axes, input->rank)};
-  int64_t slices = options->offsets ? options->offsets->shape[0] - 1 : 1;
+  bool is_cut = wf_cuts_axis(options);
+  wf_shape shape = {.rank = input->rank, .dropped = is_cut ? 0 : wf_axes_within(axes, input->rank)};
+  int64_t slices = is_cut ? wf_segment_count(options) : 1;
   for (int i = 0; i < input->rank; i++) shape.at[i] = axes & WF_AXIS(i) ? slices : input->shape[i];
   return shape;
 }
 
 wf_shape wf_output_shape(wf_op op, const wf_tensor *input, wf_axes axes,
                          const wf_options *options) {
-  wf_shape shape = wf_slices_shape(input, wf_op_maps(op) ? 0 : axes, options);
+  wf_shape shape = wf_slices_shape(
+      input, wf_op_maps(op) || wf_op_sorts(op) || options->scan ? 0 : axes, options);
+  if (wf_op_sorts(op)) shape.at[0] = 2 * shape.at[0] + wf_segment_count(options) + 1;
   if (op == WF_TOP_K) {
     int last = 63 - __builtin_clzll(shape.dropped);
     shape.dropped ^= WF_AXIS(last);
-    wf_read_k(&options->k, INT64_MAX, &shape.at[last]);
+    shape.at[last] = count_of(&options->k);
   }
   if (op == WF_QUANTILE && options->qs) {
     memmove(shape.at + 1, shape.at, (size_t)shape.rank++ * sizeof *shape.at);

@@ -112,6 +112,8 @@ typedef struct wf_shape {
   wf_axes dropped; // axes of length 1 that an output may leave out
 } wf_shape;
 
+// These take whole options.
+int64_t wf_segment_count(const wf_options *options); // or that of the groups
 // The input's shape with one element for each slice: 1 on reduced axes, or the count of segments.
 wf_shape wf_slices_shape(const wf_tensor *input, wf_axes axes, const wf_options *options);
 wf_shape wf_output_shape(wf_op op, const wf_tensor *input, wf_axes axes, const wf_options *options);

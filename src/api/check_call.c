@@ -46,14 +46,14 @@ static wf_status check_outputs(const wf_device *device, const wf_call *call,
   wf_shape shape = wf_output_shape(result->op, call->input, call->axes, options);
   wf_call alone = {.results = result, .count = 1, .zero_size = call->zero_size};
   for (int i = 0; i < wf_output_count(call, result); i++) {
-    wf_dtypes dtypes = options->state ? WF_FLOATS : wf_output_dtypes(request, i);
+    wf_dtypes dtypes = options->state && !options->scan ? WF_FLOATS : wf_output_dtypes(request, i);
     WF_TRY(check_output(device, wf_role_phrase(&alone, 0, WF_ROLE_OUTPUT + i).chars,
                         &result->output[i], dtypes, &shape));
   }
   if (wf_ops[result->op]->second_output.kind == WF_SECOND_INDICES)
     WF_TRY(wf_check_positions(&(wf_request){.op = WF_ARGMAX, .result = result->output[1].dtype},
                               wf_reduced_volume(call->input, call->axes)));
-  bool over_nothing = !options->offsets && wf_reduced_volume(call->input, call->axes) == 0;
+  bool over_nothing = !wf_cuts_axis(options) && wf_reduced_volume(call->input, call->axes) == 0;
   if (call->subcall || !over_nothing || wf_shape_volume(&shape) == 0) return WF_OK;
   return wf_check_identity(result->op, options);
 }

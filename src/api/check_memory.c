@@ -46,8 +46,12 @@ bool wf_tensors_overlap(const wf_device *device, const wf_tensor *a, wf_extent a
          wf_views_overlap(a, b, (int64_t)(b_at - a_at));
 }
 
-static bool may_overwrite(wf_op op, int role) {
-  if (role == WF_ROLE_INPUT) return wf_ops[op]->in_place;
+static bool may_overwrite(const wf_call *call, int role) {
+  wf_op op = call->results[0].op;
+  const wf_options *options = wf_options_of(&call->results[0]);
+  if (role == WF_ROLE_INPUT)
+    return wf_ops[op]->in_place ||
+           wf_given_options(options, wf_options_size(call, options)) & WF_OPT(SCAN);
   const wf_tensor_use *use =
       role < WF_ROLE_STATES ? wf_op_tensor(op, (wf_option)(role - WF_ROLE_OPTION)) : NULL;
   return use && use->overwritable;
@@ -60,7 +64,7 @@ static wf_status check_in_place(const wf_device *device, const wf_call *call,
   bool same_start = address_of(device, output) == address_of(device, input);
   if (wf_phase_of(call) == WF_PHASE_MERGE && other->role == WF_ROLE_STATES && same_start)
     return WF_OK;
-  bool allowed = call->count == 1 && may_overwrite(call->results[0].op, other->role);
+  bool allowed = call->count == 1 && may_overwrite(call, other->role);
   if (allowed && same_start && wf_views_are_alike(output, input)) return WF_OK;
   return wf_fail(WF_INVALID, "%s overlaps %s%s",
                  wf_role_phrase(call, written->result, written->role).chars,
@@ -89,6 +93,19 @@ static wf_status check_offset_values(const wf_tensor *offsets, int64_t length) {
   return WF_OK;
 }
 
+static wf_status check_grouping_values(const wf_tensor *grouping, int64_t length) {
+  int64_t stride, previous = 0;
+  wf_view_strides(grouping, &stride);
+  bool is_sound = true;
+  for (int64_t i = length; i < 2 * length; i++)
+    is_sound &= (uint64_t)offset_at(grouping, stride, i) < (uint64_t)length;
+  for (int64_t i = 2 * length; i < grouping->shape[0]; previous = offset_at(grouping, stride, i++))
+    is_sound &= offset_at(grouping, stride, i) >= previous;
+  if (is_sound && previous <= length) return WF_OK;
+  return wf_fail(WF_INVALID,
+                 "grouping is not what that operation makes for this axis and count of groups");
+}
+
 static const wf_tensor *tensor_in(const wf_call *call, const wf_slot *slot) {
   return wf_tensor_of(call, slot->result, slot->role);
 }
@@ -106,9 +123,12 @@ wf_status wf_check_memory(const wf_plan *plan, const wf_call *call) {
         WF_TRY(check_in_place(device, call, &slots[i], &slots[other]));
   }
   if (!plan->has_offsets || plan->backend != &wf_cpu_backend) return WF_OK;
-  for (int i = 0; i < plan->slot_count; i++)
-    if (slots[i].role == WF_ROLE_OPTION + WF_OPT_OFFSETS)
-      WF_TRY(check_offset_values(tensor_in(call, &slots[i]),
-                                 wf_reduced_volume(call->input, call->axes)));
+  int64_t length = wf_reduced_volume(call->input, call->axes);
+  for (const wf_slot *slot = slots; slot < slots + plan->slot_count; slot++) {
+    if (slot->role == WF_ROLE_OPTION + WF_OPT_OFFSETS)
+      WF_TRY(check_offset_values(tensor_in(call, slot), length));
+    if (slot->role == WF_ROLE_OPTION + WF_OPT_GROUPING)
+      WF_TRY(check_grouping_values(tensor_in(call, slot), length));
+  }
   return WF_OK;
 }

@@ -24,6 +24,16 @@ wf_status wf_check_options(wf_op op, const wf_options *options) {
   if (missing)
     return wf_fail(WF_INVALID, "%s needs %s", wf_op_name(op),
                    wf_option_rows[__builtin_ctzll(missing)].name);
+  if (!options->scan && (options->exclusive || options->reverse))
+    return wf_fail(WF_INVALID, "%s is set, but scan is not",
+                   options->exclusive ? "exclusive" : "reverse");
+  if (__builtin_popcountll(given & (WF_OPT(OFFSETS) | WF_OPT(KEYS) | WF_OPT(GROUPING))) > 1)
+    return wf_fail(WF_INVALID, "only one of offsets, keys and grouping can cut the axis");
+  if (options->scan && wf_has_groups(options))
+    return wf_fail(WF_INVALID, "scan is set, which takes offsets but no keys");
+  if (!wf_op_sorts(op) && wf_has_groups(options) != (options->groups.dtype != WF_NO_DTYPE))
+    return wf_fail(WF_INVALID, wf_has_groups(options) ? "keys need a count of groups"
+                                                      : "groups is given, but no keys");
   if (options->residual && options->skip_nan)
     return wf_fail(WF_INVALID, "skip_nan is set, but would miss the NaNs of residual; use where");
   if (options->ord != 0 && options->ord != 1 && options->ord != 2 && options->ord != INFINITY)
@@ -43,15 +53,36 @@ static wf_status check_input(wf_op op, const wf_tensor *input, wf_axes axes) {
   return WF_OK;
 }
 
+static wf_status check_one_axis(const char *user, const wf_tensor *input, wf_axes axes) {
+  int reduced = __builtin_popcountll(wf_axes_within(axes, input->rank));
+  if (reduced == 1) return WF_OK;
+  return wf_fail(WF_INVALID, "axes holds %d axes, but %s exactly one", reduced, user);
+}
+
 static wf_status check_offsets(const wf_tensor *offsets, const wf_tensor *input, wf_axes axes) {
   if (offsets->rank != 1 || offsets->shape[0] == 0)
     return wf_fail(
         WF_INVALID,
         "offsets has shape %s, but must have one axis, one longer than the number of segments",
         wf_shape_phrase(offsets->rank, offsets->shape).chars);
-  int reduced = __builtin_popcountll(wf_axes_within(axes, input->rank));
-  if (reduced == 1) return WF_OK;
-  return wf_fail(WF_INVALID, "axes holds %d axes, but offsets cuts exactly one", reduced);
+  return check_one_axis("offsets cuts", input, axes);
+}
+
+static wf_status check_groups(const wf_tensor *input, wf_axes axes, const wf_options *options) {
+  int64_t groups;
+  WF_TRY(wf_read_count("the count of groups", &options->groups, "", WF_MAX_ELEMENTS, &groups));
+  WF_TRY(check_one_axis("keys take", input, axes));
+  const wf_tensor *given = options->keys       ? options->keys
+                           : options->grouping ? options->grouping
+                                               : input;
+  int64_t length = wf_reduced_volume(input, axes);
+  if (options->grouping) length = 2 * length + groups + 1;
+  if (given->rank == 1 && given->shape[0] == length) return WF_OK;
+  return wf_fail(
+      WF_INVALID, "%s has shape %s, but must have %s%s", options->grouping ? "grouping" : "keys",
+      wf_shape_phrase(given->rank, given->shape).chars, wf_shape_phrase(1, &length).chars,
+      options->grouping ? " for this axis and count of groups"
+                        : ": a key for each position on the axis");
 }
 
 // A user's fold needs as many tensors as it has inputs.
@@ -84,6 +115,8 @@ static wf_status check_tensor_options(const wf_device *device, wf_op op, const w
   for (wf_option option = 0; option < WF_OPT_COUNT; option++)
     WF_TRY(check_tensor_option(device, op, options, option));
   if (options->offsets) WF_TRY(check_offsets(options->offsets, input, axes));
+  if (options->groups.dtype) WF_TRY(check_groups(input, axes, options));
+  if (options->scan) WF_TRY(check_one_axis("a scan runs along", input, axes));
   wf_shape slices = wf_slices_shape(input, axes, options);
   WF_TRY(wf_check_shape("the result", slices.rank, slices.at));
   for (wf_option option = 0; option < WF_OPT_COUNT; option++) {
@@ -101,7 +134,9 @@ static wf_status check_selection(wf_op op, const wf_tensor *input, wf_axes axes,
                                  const wf_options *options) {
   if (op == WF_TOP_K && !wf_axes_within(axes, input->rank))
     return wf_fail(WF_INVALID, "axes is empty, but top_k needs an axis for its k values");
-  if (op == WF_TOP_K) return wf_read_k(&options->k, wf_reduced_volume(input, axes), &(int64_t){0});
+  if (op == WF_TOP_K)
+    return wf_read_count("k", &options->k, "the slice's length, ", wf_reduced_volume(input, axes),
+                         &(int64_t){0});
   if (options->shard) return wf_place_shard(input, ~axes, options->shard, &(wf_index_grid){0});
   if (!options->qs) return WF_OK;
   if (options->qs->rank != 1)
@@ -160,15 +195,23 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
   if (op != WF_FOLD) WF_TRY(wf_check_device_has(device, "the result type", request->result));
   WF_TRY(wf_check_positions(request, wf_reduced_volume(input, axes)));
   request->widened = device->has_f64 && wf_gains_from_f64(request);
+  if (wf_op_sorts(op) && request->result == WF_I32 && wf_segment_count(options) > INT32_MAX)
+    return wf_fail(WF_INVALID,
+                   "the result type is i32, which cannot number so many groups; use i64");
   if (wf_op_selects(op)) return check_selection(op, input, axes, options);
-  if (options->shard && !options->state)
+  if (options->scan && (options->state || options->shard) && (options->offsets || options->labels))
+    return wf_fail(WF_INVALID, "a scan with offsets or labels takes neither state nor shard");
+  if (wf_op_reduces(op) && !options->scan && (options->state || options->shard))
+    return wf_fail(WF_INVALID, "%s is given, but %s does not take it unless it scans",
+                   options->state ? "state" : "shard", wf_op_name(op));
+  if (options->shard) WF_TRY(wf_place_shard(input, axes, options->shard, &(wf_index_grid){0}));
+  if (options->shard && !options->state && !options->scan)
     return wf_fail(WF_INVALID,
                    "shard is given, but state is NULL; a shard needs that of the whole");
   if (!options->state) return WF_OK;
   if (options->labels && options->offsets)
     return wf_fail(WF_INVALID,
                    "offsets is given, but a segment's labels have no place among shards");
-  if (options->shard) WF_TRY(wf_place_shard(input, axes, options->shard, &(wf_index_grid){0}));
   wf_shape slices = wf_slices_shape(input, axes, options);
   return wf_adopt_normaliser(options, &slices, request);
 }

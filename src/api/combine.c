@@ -24,7 +24,7 @@ static const char *difference(const wf_header *a, const wf_header *b) {
   if (x->ord != y->ord) return "ord";
   if (x->biased != y->biased) return "having a bias";
   if (a->has_scales != b->has_scales) return "having scales";
-  if (a->segmented != b->segmented) return "having offsets";
+  if (a->segmented != b->segmented) return "having offsets or keys";
   if (a->scale != b->scale) return "scale";
   if (a->softcap != b->softcap) return "softcap";
   if (a->label_smoothing != b->label_smoothing) return "label_smoothing";

@@ -16,7 +16,8 @@ typedef struct {
   wf_axis *axes;
   int rank;
   wf_axes reduced;
-  wf_shape slices;
+  const wf_options *options; // of the step's first result
+  wf_shape slices, results;  // the same, but for a scan
 } draft;
 
 // Lines the tensor's axes up with the last of the input's, less those in `absent`.
@@ -28,9 +29,9 @@ static void place(draft *d, int operand, const wf_tensor *tensor, wf_axes absent
     if (!(absent >> axis & 1)) d->axes[axis].stride[operand] = strides[--own];
 }
 
-// One element for each slice, in C order: stored states and temporaries.
-static void place_dense(draft *d, int operand, wf_dtype dtype) {
-  place(d, operand, &(wf_tensor){.dtype = dtype, .rank = d->rank, .shape = d->slices.at}, 0);
+// In C order, as stored states and temporaries are.
+static void place_dense(draft *d, int operand, wf_dtype dtype, const wf_shape *shape) {
+  place(d, operand, &(wf_tensor){.dtype = dtype, .rank = d->rank, .shape = shape->at}, 0);
 }
 
 static void add_source(draft *d, int operand, int result, int role, uint64_t byte_offset) {
@@ -43,12 +44,12 @@ static void add_source(draft *d, int operand, int result, int role, uint64_t byt
 // A slice's count is stored behind its state.
 static void place_states(draft *d, int operand, wf_step_fold fold, int role) {
   int skipped = fold.purpose == WF_PURPOSE_COUNT ? d->steps->uses[fold.result].state_bytes : 0;
-  place_dense(d, operand, WF_U8);
+  place_dense(d, operand, WF_U8, &d->slices);
   add_source(d, operand, fold.result, role, (uint64_t)skipped);
 }
 
 static void place_temporary(draft *d, int operand, int result) {
-  place_dense(d, operand, WF_BOOL);
+  place_dense(d, operand, WF_BOOL, &d->results);
   add_source(d, operand, result, WF_ROLE_WORKSPACE, d->steps->temporary_at[result]);
 }
 
@@ -71,6 +72,7 @@ static void place_inputs(draft *d, wf_step_fold fold) {
     if (use && use->map_only) d->problem->map_only |= WF_OPERAND_BIT(operand);
     if (!use || wf_option_rows[use->option].kind != WF_OPTION_VECTOR)
       place(d, operand, tensor, use ? wf_skipped_axes(use->option, tensor, &d->slices) : 0);
+    d->problem->dtype[operand] = tensor->dtype;
     add_source(d, operand, fold.result, role, 0);
   }
   if (!wf_combines(call)) return;
@@ -110,7 +112,7 @@ static wf_status place_folds(draft *d, const wf_step_folds *step) {
   return WF_OK;
 }
 
-static wf_status place_index(draft *d, const wf_result *result) {
+static wf_status place_index(draft *d) {
   const wf_call *call = d->call;
   wf_problem *problem = d->problem;
   bool stored = problem->writes_states || problem->dtype[WF_OPERAND_STATES];
@@ -122,11 +124,9 @@ static wf_status place_index(draft *d, const wf_result *result) {
   if (!indexed || wf_combines(call)) return WF_OK;
   const int64_t *global = call->subcall ? call->subcall->index_strides : NULL;
   if (global) problem->base[WF_OPERAND_INDEX] = call->subcall->index_base;
-  wf_options options;
   wf_index_grid grid;
-  WF_TRY(wf_read_options(result->options, call->zero_size, &options));
-  if (options.shard) {
-    WF_TRY(wf_place_shard(call->input, call->axes, options.shard, &grid));
+  if (d->options->shard) {
+    WF_TRY(wf_place_shard(call->input, call->axes, d->options->shard, &grid));
     global = grid.strides;
     problem->base[WF_OPERAND_INDEX] = grid.base;
   }
@@ -139,13 +139,34 @@ static wf_status place_index(draft *d, const wf_result *result) {
   return WF_OK;
 }
 
-// What has one element a slice moves along the segments, and not along the axis that they cut.
-static void place_segments(draft *d, const wf_tensor *offsets) {
+static wf_axis *cut_axis(draft *d) { return &d->axes[__builtin_ctzll(d->reduced)]; }
+
+// One vector holds the keys, which become the operand `keys`, then the order, then the offsets.
+static void place_grouping(draft *d, int result, int role, wf_operand keys) {
+  const wf_tensor *grouping = wf_tensor_of(d->call, result, role);
+  const wf_operand parts[] = {keys, WF_OPERAND_ORDER, WF_OPERAND_OFFSETS};
   wf_problem *problem = d->problem;
-  wf_axis *cut = &d->axes[__builtin_ctzll(d->reduced)];
-  problem->dtype[WF_OPERAND_OFFSETS] = offsets->dtype;
-  problem->segments.length = offsets->shape[0] - 1;
-  wf_view_strides(offsets, &problem->segments.stride[WF_OPERAND_OFFSETS]);
+  int64_t stride;
+  wf_view_strides(grouping, &stride);
+  for (int i = 0; i < 3; i++) {
+    if (!problem->dtype[parts[i]]) add_source(d, parts[i], result, role, 0);
+    problem->dtype[parts[i]] = grouping->dtype;
+    problem->base[parts[i]] = i * cut_axis(d)->length * stride;
+    (i < 2 ? cut_axis(d) : &problem->segments)->stride[parts[i]] = stride;
+  }
+}
+
+// What has one element a slice moves along the segments, and not along the axis that they cut.
+static void place_segments(draft *d, int result) {
+  wf_problem *problem = d->problem;
+  const wf_options *options = d->options;
+  wf_axis *cut = cut_axis(d);
+  problem->segments.length = wf_segment_count(options);
+  if (options->offsets)
+    wf_view_strides(options->offsets, &problem->segments.stride[WF_OPERAND_OFFSETS]);
+  if (options->keys) wf_view_strides(options->keys, &cut->stride[WF_OPERAND_KEYS]);
+  if (options->grouping)
+    place_grouping(d, result, WF_ROLE_OPTION + WF_OPT_GROUPING, WF_OPERAND_KEYS);
   for (int operand = 0; operand < WF_OPERAND_OFFSETS; operand++) {
     bool per_slice = operand >= WF_OPERAND_OUTPUT
                          ? problem->job == WF_JOB_REDUCE
@@ -162,16 +183,30 @@ static wf_status lower_read(draft *d, const wf_step_folds *step) {
   int first = step->at[0].result;
   problem->job = wf_combines(call)                     ? WF_JOB_COMBINE
                  : wf_op_maps(call->results[first].op) ? WF_JOB_MAP
+                 : d->options->scan                    ? WF_JOB_SCAN
                                                        : WF_JOB_REDUCE;
+  problem->exclusive = d->options->exclusive;
+  problem->reverse = d->options->reverse;
   problem->skip_nan = wf_skips_nan(call, first);
   problem->writes_states = wf_writes_states(call);
   problem->stored_bytes = wf_stored_bytes(&d->steps->requests[first], &d->steps->uses[first]);
   for (int i = 0; i < d->rank; i++) d->axes[i] = (wf_axis){.length = call->input->shape[i]};
   for (int i = 0; i < step->count; i++) place_inputs(d, step->at[i]);
   WF_TRY(place_folds(d, step));
-  WF_TRY(place_index(d, &call->results[first]));
-  const wf_tensor *offsets = wf_options_of(&call->results[first])->offsets;
-  if (offsets) place_segments(d, offsets);
+  WF_TRY(place_index(d));
+  if (wf_cuts_axis(d->options)) place_segments(d, first);
+  wf_canonicalise(problem, d->axes, d->rank, d->reduced);
+  return WF_OK;
+}
+
+static wf_status lower_sort(draft *d, int result) {
+  wf_problem *problem = d->problem;
+  problem->job = WF_JOB_SORT;
+  problem->segments.length = wf_segment_count(d->options);
+  d->axes[0] = (wf_axis){.length = d->call->input->shape[0]};
+  place(d, WF_OPERAND_KEYS, d->call->input, 0);
+  add_source(d, WF_OPERAND_KEYS, result, WF_ROLE_INPUT, 0);
+  place_grouping(d, result, WF_ROLE_OUTPUT, WF_OPERAND_OUTPUT);
   wf_canonicalise(problem, d->axes, d->rank, d->reduced);
   return WF_OK;
 }
@@ -210,26 +245,25 @@ static wf_status lower_selection(draft *d, wf_step_fold fold) {
   const wf_call *call = d->call;
   const wf_result *result = &call->results[fold.result];
   wf_problem *problem = d->problem;
-  wf_options options;
-  WF_TRY(wf_read_options(result->options, call->zero_size, &options));
+  const wf_options *options = d->options;
   problem->job = WF_JOB_SELECT;
   problem->skip_nan = wf_skips_nan(call, fold.result);
   problem->folds[problem->fold_count++] = d->steps->uses[fold.result];
   problem->dtype[WF_OPERAND_INDEX] = WF_U64;
   for (int i = 0; i < d->rank; i++) d->axes[i] = (wf_axis){.length = call->input->shape[i]};
   place_inputs(d, fold);
-  wf_shape shape = wf_output_shape(result->op, call->input, call->axes, &options);
+  wf_shape shape = wf_output_shape(result->op, call->input, call->axes, options);
   problem->output_count = problem->folds[0].outputs;
   for (int k = 0; k < problem->output_count; k++) {
     problem->picks.length = 1;
     place_picks(d, WF_OPERAND_OUTPUT + k, &result->output[k], &shape);
     add_source(d, WF_OPERAND_OUTPUT + k, fold.result, WF_ROLE_OUTPUT + k, 0);
   }
-  if (options.qs) {
-    problem->dtype[WF_OPERAND_QS] = options.qs->dtype;
-    wf_view_strides(options.qs, &problem->picks.stride[WF_OPERAND_QS]);
+  if (options->qs) {
+    problem->dtype[WF_OPERAND_QS] = options->qs->dtype;
+    wf_view_strides(options->qs, &problem->picks.stride[WF_OPERAND_QS]);
   }
-  if (result->op == WF_SAMPLE) WF_TRY(place_seed_positions(d, &options));
+  if (result->op == WF_SAMPLE) WF_TRY(place_seed_positions(d, options));
   wf_canonicalise(problem, d->axes, d->rank, d->reduced);
   return WF_OK;
 }
@@ -242,7 +276,7 @@ static wf_status lower_fill(draft *d, wf_step_fold fold) {
   problem->job = WF_JOB_MAP;
   problem->fold_count = problem->output_count = 1;
   problem->dtype[WF_OPERAND_INDEX] = WF_U32;
-  for (int i = 0; i < d->rank; i++) d->axes[i] = (wf_axis){.length = d->slices.at[i]};
+  for (int i = 0; i < d->rank; i++) d->axes[i] = (wf_axis){.length = d->results.at[i]};
   place_temporary(d, WF_OPERAND_MASK, fold.result);
   const wf_operand operands[] = {WF_OPERAND_X, WF_OPERAND_OUTPUT};
   for (int i = 0; i < 2; i++) {
@@ -260,7 +294,8 @@ wf_status wf_lower(const wf_call *call, const wf_steps *steps, const wf_step_fol
                    wf_lowered *lowered) {
   memset(&lowered->problem, 0, sizeof lowered->problem);
   lowered->sources.count = 0;
-  const wf_options *options = wf_options_of(&call->results[step->at[0].result]);
+  const wf_options *options = &steps->options[step->at[0].result];
+  wf_op op = call->results[step->at[0].result].op;
   draft d = {.call = call,
              .steps = steps,
              .problem = &lowered->problem,
@@ -268,8 +303,10 @@ wf_status wf_lower(const wf_call *call, const wf_steps *steps, const wf_step_fol
              .axes = lowered->axes,
              .rank = call->input->rank,
              .reduced = wf_axes_within(call->axes, call->input->rank),
-             .slices = wf_slices_shape(call->input, call->axes, options)};
+             .options = options,
+             .slices = wf_slices_shape(call->input, call->axes, options),
+             .results = wf_slices_shape(call->input, options->scan ? 0 : call->axes, options)};
   if (step->at[0].purpose == WF_PURPOSE_FILL) return lower_fill(&d, step->at[0]);
-  if (wf_op_selects(call->results[step->at[0].result].op)) return lower_selection(&d, step->at[0]);
-  return lower_read(&d, step);
+  if (wf_op_selects(op)) return lower_selection(&d, step->at[0]);
+  return wf_op_sorts(op) ? lower_sort(&d, step->at[0].result) : lower_read(&d, step);
 }

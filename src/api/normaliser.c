@@ -1,7 +1,9 @@
-// The merged state of all shards, as what one shard's softmax or gradient is made from.
+// The merged state of all shards, as what one shard's softmax or gradient is made from. Or that of
+// the earlier shards, from which a scan goes on.
 #include "api/check_tensor.h"
 #include "api/state_header.h"
 #include "base/error.h"
+#include "fold/user/fold.h"
 
 static wf_status check_agrees(const char *option, bool given, bool made_with) {
   if (given == made_with) return WF_OK;
@@ -9,12 +11,26 @@ static wf_status check_agrees(const char *option, bool given, bool made_with) {
                  given ? "given" : "not given", made_with ? "with" : "without");
 }
 
+static wf_status check_same_fold(const wf_request *request, const wf_header *header) {
+  const wf_request *made = &header->request;
+  WF_TRY(check_agrees("exact", request->exact, made->exact));
+  WF_TRY(check_agrees("last", request->last, made->last));
+  WF_TRY(check_agrees("empty", request->counted, made->counted));
+  WF_TRY(check_agrees("softcap", request->capped, made->capped));
+  if (request->result == made->result && request->ord == made->ord &&
+      request->widened == made->widened && request->second == made->second &&
+      request->third == made->third &&
+      (request->fold ? request->fold->hash : 0) == header->fold_hash)
+    return WF_OK;
+  return wf_fail(WF_INVALID, "state was made with other types, another ord or another fold");
+}
+
 wf_status wf_adopt_normaliser(const wf_options *options, const wf_shape *slices,
                               wf_request *request) {
   wf_header header;
   WF_TRY(wf_read_header("state", options->state, &header));
   const wf_request *made = &header.request;
-  wf_op state_op = wf_ops[request->op]->state_op;
+  wf_op state_op = options->scan ? request->op : wf_ops[request->op]->state_op;
   if (made->op != state_op || made->input != request->input)
     return wf_fail(WF_INVALID, "state is that of %s of %s, but must be that of %s of %s",
                    wf_op_name(made->op), wf_dtype_name(made->input), wf_op_name(state_op),
@@ -30,6 +46,7 @@ wf_status wf_adopt_normaliser(const wf_options *options, const wf_shape *slices,
     return wf_fail(WF_INVALID, "state has shape %s, but the input's slices have %s",
                    wf_shape_phrase(held.rank, held.at).chars,
                    wf_shape_phrase(wanted.rank, wanted.at).chars);
+  if (options->scan) return check_same_fold(request, &header);
   request->exact = made->exact;
   request->counted = made->counted;
   request->capped = made->capped;

@@ -16,7 +16,7 @@ static wf_header header_of(const wf_request *request, const wf_fold_use *use,
                       .state_bytes = wf_stored_bytes(request, use),
                       .output_count = use->outputs,
                       .has_scales = options->scales != NULL,
-                      .segmented = options->offsets != NULL,
+                      .segmented = wf_cuts_axis(options),
                       .scale = !scaled               ? 0
                                : options->scale != 0 ? options->scale
                                                      : 1,
@@ -47,6 +47,10 @@ wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axe
   WF_TRY(wf_read_options(options, sizeof whole, &whole));
   options = &whole;
   if (wf_is_op(op) && !wf_op_reduces(op)) return refuse_stateless(op);
+  if (options->state || options->shard || options->exclusive || (options->scan && options->offsets))
+    return wf_fail(
+        WF_INVALID,
+        "a partial state takes no option state, shard or exclusive, nor scan with offsets");
   wf_subcall subcall = {.phase = WF_PHASE_PARTIAL};
   wf_fold_use use;
   wf_index_grid g;

@@ -47,9 +47,11 @@ static void describe_axes(wf_text *text, const char *kind, const wf_axis *axes, 
 
 static void describe_step(wf_plan *plan, const wf_step *step, const wf_problem *problem) {
   wf_text *text = &plan->description;
-  wf_text_print(text, "read %d of %d on %s, of %s:", (int)(step - plan->steps) + 1,
-                plan->step_count, plan->device->name, wf_dtype_name(problem->dtype[WF_OPERAND_X]));
-  for (int i = 0; i < step->folds.count; i++) {
+  wf_text_print(
+      text, "read %d of %d on %s, of %s:", (int)(step - plan->steps) + 1, plan->step_count,
+      plan->device->name,
+      wf_dtype_name(problem->dtype[problem->job == WF_JOB_SORT ? WF_OPERAND_KEYS : WF_OPERAND_X]));
+  for (int i = 0; i < problem->fold_count; i++) {
     const wf_request *request = &plan->results[step->folds.at[i].result].request;
     bool own = step->folds.at[i].purpose == WF_PURPOSE_RESULT;
     wf_text_print(text, "%s %s%s in %s", i ? "," : "", own && request->exact ? "exact " : "",
@@ -61,8 +63,9 @@ static void describe_step(wf_plan *plan, const wf_step *step, const wf_problem *
   wf_text_print(text, "\n");
   describe_axes(text, "kept", problem->kept, problem->kept_rank);
   describe_axes(text, "reduced", problem->reduced, problem->reduced_rank);
-  if (problem->dtype[WF_OPERAND_OFFSETS])
-    wf_text_print(text, "  segments: %" PRId64 "\n", problem->segments.length);
+  if (problem->dtype[WF_OPERAND_OFFSETS] || wf_is_grouped(problem))
+    wf_text_print(text, "  %s: %" PRId64 "\n", wf_is_grouped(problem) ? "groups" : "segments",
+                  problem->segments.length);
   plan->backend->explain(
       step->programs[plan->serves[WF_ALIGNED_16] ? WF_ALIGNED_16 : WF_ALIGNED_ANY], text);
 }
@@ -107,7 +110,8 @@ static wf_status fill(wf_plan *plan, const wf_call *call, scratch *s, bool descr
     int i = plan->result_count;
     plan->results[i] = (wf_planned_result){s->steps.requests[i], s->steps.uses[i].accumulator};
     if (s->steps.requests[i].fold) wf_fold_retain(s->steps.requests[i].fold);
-    plan->has_offsets |= wf_options_of(&call->results[i])->offsets != NULL;
+    plan->has_offsets |= wf_tensor_of(call, i, WF_ROLE_OPTION + WF_OPT_OFFSETS) ||
+                         wf_tensor_of(call, i, WF_ROLE_OPTION + WF_OPT_GROUPING);
   }
   add_slots(plan, call);
   plan->step_count = s->steps.count;

@@ -36,8 +36,8 @@ struct wf_plan {
   const wf_backend *backend; // outlives the device
   wf_signature signature;
   wf_axes axes;
-  bool serves[2]; // by wf_alignment
-  bool has_offsets;
+  bool serves[2];         // by wf_alignment
+  bool has_offsets;       // or a grouping
   size_t temporary_bytes; // the steps' temporaries, at the start of the workspace
   size_t workspace_bytes;
   int result_count, slot_count, first_output_slot, step_count;

@@ -29,7 +29,7 @@ wf_status wf_write_result_info(wf_result_info *given, const wf_result_info *foun
 
 wf_status wf_find_identity(const wf_request *request, wf_dtype accumulator,
                            const wf_options *options, wf_result_info *info) {
-  if (request->op != WF_FOLD) {
+  if (request->op != WF_FOLD && !wf_op_sorts(request->op)) {
     wf_params params;
     WF_TRY(wf_check_params(request, accumulator, options));
     WF_TRY(wf_encode_params(request, accumulator, options, &params));
@@ -79,6 +79,8 @@ wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf
   wf_shape shape = wf_output_shape(op, input, axes, options);
   wf_describe_outputs(dtypes, use.outputs, &shape,
                       wf_op_reduces(op) ? wf_stored_bytes(request, &use) : 0, &found);
+  wf_shape slices = wf_slices_shape(input, axes, options);
+  found.payload_bytes = (uint64_t)wf_shape_volume(&slices) * found.state_bytes;
   WF_TRY(wf_find_identity(request, use.accumulator, options, &found));
 
   wf_tensor outputs[WF_MAX_FOLD_OUTPUTS];

@@ -65,7 +65,7 @@ static wf_status read_params(const wf_call *call, int result, const wf_planned_r
   if (fold && (fold->params.count > 0) != (options->params != NULL))
     return wf_fail(WF_INVALID, "params is %s, but fold %s has %d parameters",
                    options->params ? "given" : "NULL", fold->name, fold->params.count);
-  if (fold) return WF_OK;
+  if (fold || wf_op_sorts(request->op)) return WF_OK;
   bool is_loss = wf_is_of_a_loss(request->op);
   int64_t end = is_loss ? label_end(call, options) : 0;
   wf_options adopted;
@@ -123,8 +123,9 @@ static wf_status run_step(const job *j, const wf_step *step, const wf_launch *la
     arguments.byte_offset[s->operand] = tensor->byte_offset + s->byte_offset;
   }
   for (int i = 0; i < step->folds.count; i++)
-    write_params(j, step->folds.at[i], arguments.params + step->params[i].offset,
-                 (size_t)step->params[i].bytes);
+    if (step->params[i].bytes)
+      write_params(j, step->folds.at[i], arguments.params + step->params[i].offset,
+                   (size_t)step->params[i].bytes);
   return j->plan->backend->run(j->plan->device->self, step->programs[j->alignment], &arguments,
                                launch);
 }

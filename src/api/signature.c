@@ -65,6 +65,7 @@ WALK bool put_normaliser(walk *w, const wf_state *state) {
   wf_header header;
   if (wf_read_header("state", state, &header) != WF_OK) return false;
   put_request(w, &header.request);
+  put(w, header.fold_hash);
   put(w, header.slices.dropped);
   put(w, (uint64_t)header.slices.rank << 1 | header.has_scales);
   for (int i = 0; i < header.slices.rank; i++) put(w, (uint64_t)header.slices.at[i]);
@@ -117,6 +118,7 @@ WALK bool put_result(walk *w, const wf_call *call) {
   put(w, result->op);
   put(w, given);
   if (given & WF_OPT(K)) put_number(w, &options->k);
+  if (given & WF_OPT(GROUPS)) put_number(w, &options->groups);
   if (given & WF_OPT(ORD)) {
     uint64_t bits;
     memcpy(&bits, &options->ord, sizeof bits);
@@ -179,7 +181,7 @@ wf_status wf_match_signature(const wf_call *call, bool has_addresses, const wf_s
     return wf_fail(
         WF_INVALID,
         "the operation or options of result %d are not the plan's; only addresses and the "
-        "values of params and of numbers other than ord and k may change",
+        "values of params and of numbers other than ord, k and groups may change",
         w.result);
   return wf_fail(WF_INVALID,
                  "%s does not have the dtype, shape and strides that the plan was made for",

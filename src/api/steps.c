@@ -9,9 +9,11 @@ bool wf_skips_nan(const wf_call *call, int result) {
 }
 
 const wf_tensor *wf_step_input(const wf_call *call, wf_step_fold fold, int role) {
-  bool selects = role == WF_ROLE_OPTION + WF_OPT_WHERE || role == WF_ROLE_OPTION + WF_OPT_OFFSETS;
+  const wf_option_set selecting = WF_OPT(WHERE) | WF_OPT(OFFSETS) | WF_OPT(KEYS) | WF_OPT(GROUPING);
   bool is_option = role >= WF_ROLE_OPTION && role < WF_ROLE_STATES;
-  if (fold.purpose == WF_PURPOSE_COUNT && is_option && !selects) return NULL;
+  if (fold.purpose == WF_PURPOSE_COUNT && is_option &&
+      !(selecting & WF_OPT_BIT(role - WF_ROLE_OPTION)))
+    return NULL;
   return fold.purpose == WF_PURPOSE_FILL ? NULL : wf_tensor_of(call, fold.result, role);
 }
 
@@ -38,7 +40,7 @@ static bool ignores(const wf_call *call, wf_step_fold fold, int role) {
 }
 
 // Maps, selections, and folds on stored states, have their step to themselves.
-static bool can_share(const wf_call *call, wf_step_fold a, wf_step_fold b) {
+static bool can_share(const wf_call *call, const wf_steps *steps, wf_step_fold a, wf_step_fold b) {
   if (wf_combines(call) || wf_writes_states(call) || !wf_op_reduces(call->results[a.result].op) ||
       !wf_op_reduces(call->results[b.result].op))
     return false;
@@ -46,6 +48,11 @@ static bool can_share(const wf_call *call, wf_step_fold a, wf_step_fold b) {
     if (wf_step_input(call, a, role) != wf_step_input(call, b, role) && !ignores(call, a, role) &&
         !ignores(call, b, role))
       return false;
+  const wf_options *first = &steps->options[a.result], *second = &steps->options[b.result];
+  if (first->state || first->shard != second->shard || first->scan != second->scan ||
+      first->exclusive != second->exclusive || first->reverse != second->reverse ||
+      (wf_has_groups(first) && wf_segment_count(first) != wf_segment_count(second)))
+    return false;
   return wf_skips_nan(call, a.result) == wf_skips_nan(call, b.result);
 }
 
@@ -71,7 +78,8 @@ static void add_step(wf_steps *steps, wf_step_fold fold) {
 static void add_to_a_read(const wf_call *call, wf_steps *steps, wf_step_fold fold) {
   for (wf_step_folds *step = steps->at; step < steps->at + steps->count; step++) {
     bool shares = true;
-    for (int i = 0; i < step->count && shares; i++) shares = can_share(call, step->at[i], fold);
+    for (int i = 0; i < step->count && shares; i++)
+      shares = can_share(call, steps, step->at[i], fold);
     if (!shares || !has_room(call, steps, step, fold)) continue;
     step->at[step->count++] = fold;
     return;
@@ -80,9 +88,9 @@ static void add_to_a_read(const wf_call *call, wf_steps *steps, wf_step_fold fol
 }
 
 static bool needs_count(const wf_call *call, const wf_steps *steps, int result) {
-  const wf_options *options = wf_options_of(&call->results[result]);
-  bool may_be_empty = options->where || options->offsets || wf_skips_nan(call, result) ||
-                      wf_reduced_volume(call->input, call->axes) == 0;
+  const wf_options *options = &steps->options[result];
+  bool may_be_empty = options->where || wf_cuts_axis(options) || options->exclusive ||
+                      wf_skips_nan(call, result) || wf_reduced_volume(call->input, call->axes) == 0;
   return steps->requests[result].counted && wf_op_reduces(call->results[result].op) &&
          (may_be_empty || wf_combines(call) || wf_writes_states(call));
 }
@@ -102,11 +110,15 @@ wf_status wf_list_steps(const wf_device *device, const wf_call *call, wf_steps *
   steps->temporary_bytes = 0;
   for (int result = 0; result < call->count; result++) {
     if (wf_view_elements(call->results[result].output) == 0) continue;
-    add_to_a_read(call, steps,
-                  (wf_step_fold){.purpose = WF_PURPOSE_RESULT, .result = (uint8_t)result});
-    if (needs_count(call, steps, result))
-      add_to_a_read(call, steps,
-                    (wf_step_fold){.purpose = WF_PURPOSE_COUNT, .result = (uint8_t)result});
+    WF_TRY(
+        wf_read_options(call->results[result].options, call->zero_size, &steps->options[result]));
+    wf_step_fold own = {.purpose = WF_PURPOSE_RESULT, .result = (uint8_t)result};
+    wf_step_fold count = {.purpose = WF_PURPOSE_COUNT, .result = (uint8_t)result};
+    bool counts = needs_count(call, steps, result);
+    // A scan may write over its input.
+    bool counts_first = counts && steps->options[result].scan;
+    add_to_a_read(call, steps, counts_first ? count : own);
+    if (counts) add_to_a_read(call, steps, counts_first ? own : count);
   }
   for (int result = 0; result < call->count && !wf_writes_states(call); result++)
     if (wf_view_elements(call->results[result].output) > 0 && needs_count(call, steps, result))

@@ -32,6 +32,8 @@ typedef struct wf_steps {
   wf_request requests[WF_MAX_RESULTS];
   wf_fold_use uses[WF_MAX_RESULTS];
 
+  wf_options options[WF_MAX_RESULTS]; // whole
+
   int count;
   wf_step_folds at[WF_MAX_STEPS];
   size_t temporary_at[WF_MAX_RESULTS]; // in the workspace, for each result that has one

@@ -17,7 +17,7 @@ set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 # Exceptions are masked while the loops run, so the compiler may compute both sides of a choice.
 set(loop_flags -fno-trapping-math -fno-strict-aliasing $<$<CONFIG:Release>:-O2> -ftree-vectorize)
 
-file(GLOB engine CONFIGURE_DEPENDS *.c exact/*.c plan/*.c run/*.c select/*.c user/*.c)
+file(GLOB engine CONFIGURE_DEPENDS *.c exact/*.c lines/*.c plan/*.c run/*.c select/*.c user/*.c)
 warpfold_for_each_fold(folds cpu/folds/instances.h)
 file(GLOB exact_folds CONFIGURE_DEPENDS exact/vector/*.c)
 file(GLOB routines CONFIGURE_DEPENDS vector/*.c)

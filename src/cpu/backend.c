@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/process.h"
+#include "cpu/lines/lines.h"
 #include "cpu/plan/program.h"
 #include "cpu/pool.h"
 #include "cpu/run/interrupt.h"
@@ -89,6 +90,8 @@ static wf_status run_program(void *self, const wf_program *base, const wf_argume
   if (launch->threads > 0 && launch->threads < run.threads) run.threads = launch->threads;
   if (program->selection)
     wf_cpu_run_selection(&run, program->selection);
+  else if (program->lines)
+    wf_cpu_run_lines(&run, program->lines);
   else
     run_pass(&run, &program->first);
   if (needs_fallback) run_pass(&run, program->fallback);

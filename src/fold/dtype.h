@@ -18,6 +18,7 @@ enum {
   WF_REALS = WF_BOOL_AND_INTEGERS | WF_FLOATS,
   WF_ALL_DTYPES = WF_REALS | WF_COMPLEXES,
   WF_INDEX_DTYPES = 1 << WF_I32 | 1 << WF_I64 | 1 << WF_U32,
+  WF_OFFSET_DTYPES = 1 << WF_I32 | 1 << WF_I64,
 };
 
 // This one takes any value.
@@ -30,6 +31,12 @@ static inline bool wf_is_signed(wf_dtype dtype) { return WF_T_IS_SIGNED(dtype); 
 static inline bool wf_is_complex(wf_dtype dtype) { return WF_T_IS_COMPLEX(dtype); }
 static inline bool wf_is_narrow_float(wf_dtype dtype) { return WF_T_IS_NARROW_FLOAT(dtype); }
 static inline bool wf_needs_f64(wf_dtype dtype) { return WF_T_HAS_F64(dtype); }
+
+// Whether converting one to the other changes no bit.
+static inline bool wf_have_same_bits(wf_dtype a, wf_dtype b) {
+  return a == b || (wf_is_integer(a) && wf_is_integer(b) && a != WF_BOOL && b != WF_BOOL &&
+                    WF_T_BYTES(a) == WF_T_BYTES(b));
+}
 
 // The type that a computed result has by default. Floats of one byte only store values.
 static inline wf_dtype wf_arithmetic_dtype(wf_dtype dtype) {

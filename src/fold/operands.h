@@ -26,6 +26,8 @@ typedef enum wf_operand {
   WF_OPERAND_INDEX, // no memory: the position that folds see
   WF_OPERAND_OUTPUT,
   WF_OPERAND_OFFSETS = WF_OPERAND_OUTPUT + WF_MAX_OUTPUTS, // strided along `segments` alone
+  WF_OPERAND_KEYS,  // the segment of each position on the reduced axis
+  WF_OPERAND_ORDER, // the positions on the reduced axis, in the order in which OFFSETS cuts them
   WF_OPERANDS
 } wf_operand;
 

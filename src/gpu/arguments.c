@@ -54,6 +54,7 @@ typedef struct {
 static own_arguments own_arguments_of(const wf_gpu_pass *pass) {
   if (pass->variant.skeleton == WF_SKELETON_TILES)
     return (own_arguments){&pass->tiling, sizeof pass->tiling};
+  if (wf_reads_keys(&pass->variant)) return (own_arguments){&pass->sorting, sizeof pass->sorting};
   if (wf_selects(&pass->variant)) return (own_arguments){&pass->selecting, sizeof pass->selecting};
   return (own_arguments){&pass->segmenting, is_segmented(pass) ? sizeof pass->segmenting : 0};
 }
@@ -100,7 +101,7 @@ wf_status wf_pack_pass(const wf_gpu_pass *pass, const wf_gpu_traits *traits,
     const wf_gpu_operand *operand = &pass->operand[packed->slots.operand[slot]];
     words[packed->base_at / 8 + (size_t)slot] = (uint64_t)operand->base;
     packed->workspace_slots |= (uint32_t)operand->in_workspace << slot;
-    if (operand->bound_to) packed->slots.operand[slot] = operand->bound_to;
+    if (operand->is_bound) packed->slots.operand[slot] = operand->bound_to;
   }
   for (int i = 0; i < pass->fold_count; i++) {
     packed->params[i].offset = pass->folds[i].param_offset;
@@ -154,5 +155,6 @@ void wf_bind_pass(const wf_packed_pass *packed, bool has_addresses, const wf_arg
   }
   unsigned char *params = bytes + packed->params_at;
   for (int i = 0; i < packed->fold_count; params += packed->params[i++].bytes)
-    memcpy(params, arguments->params + packed->params[i].offset, (size_t)packed->params[i].bytes);
+    if (packed->params[i].offset != WF_NO_PARAMS)
+      memcpy(params, arguments->params + packed->params[i].offset, (size_t)packed->params[i].bytes);
 }

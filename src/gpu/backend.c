@@ -71,6 +71,9 @@ static wf_status supports(const void *self, const wf_problem *problem) {
   const gpu *g = self;
   if (problem->job == WF_JOB_SELECT && problem->picks.length > INT32_MAX)
     return wf_fail(WF_UNSUPPORTED, "a GPU selects fewer than 2^31 results from each slice");
+  if (problem->dtype[WF_OPERAND_KEYS] &&
+      (problem->reduced[0].length > 2000000000 || problem->segments.length > 2000000000))
+    return wf_fail(WF_UNSUPPORTED, "a GPU takes at most 2,000,000,000 keys, and as many groups");
   const char *fault = wf_rounding_fault(g->rounding);
   if (!fault || !is_exact(problem)) return WF_OK;
   return wf_fail(WF_UNSUPPORTED, "%s, but %s %s",

@@ -17,6 +17,9 @@ static const char *const operand_names[WF_GPU_OPERANDS] = {
     [WF_OPERAND_INDEX] = "INDEX",
     [WF_OPERAND_OUTPUT] = "OUTPUT",
     [WF_OPERAND_OFFSETS] = "OFFSETS",
+    [WF_OPERAND_KEYS] = "KEYS",
+    [WF_OPERAND_ORDER] = "ORDER",
+    [WF_OPERAND_SORTED] = "SORTED",
     [WF_OPERAND_FALLBACK_FLAGS] = "FALLBACK_FLAGS",
     [WF_OPERAND_FIRSTS] = "FIRSTS",
     [WF_OPERAND_PARTIALS] = "PARTIALS",
@@ -35,6 +38,11 @@ static const struct {
     [WF_SKELETON_SEGMENT_SEARCH] = {"segment search", "segment_search"},
     [WF_SKELETON_SEGMENTS] = {"segments", "segments"},
     [WF_SKELETON_SEGMENT_JOIN] = {"segment join", "segment_join"},
+    [WF_SKELETON_SCAN] = {"scan", "scan"},
+    [WF_SKELETON_TABLES] = {"tables", "keys/tables"},
+    [WF_SKELETON_COUNT_KEYS] = {"count keys", "keys/count"},
+    [WF_SKELETON_SCATTER_KEYS] = {"scatter keys", "keys/scatter"},
+    [WF_SKELETON_KEY_OFFSETS] = {"find groups", "keys/offsets"},
     [WF_SKELETON_SELECT_BY_THREAD] = {"select by thread", "select/by_thread"},
     [WF_SKELETON_SELECT_BY_WARP] = {"select by warp", "select/by_warp"},
     [WF_SKELETON_SUMMARISE] = {"summarise chunks", "select/summarise"},
@@ -108,6 +116,8 @@ static void define_loop(const wf_gpu_pass *pass, wf_text *text) {
   for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_W; operand++)
     pack_words =
         wf_max(pack_words, loop->vector * (int64_t)wf_dtype_size(pass->operand[operand].dtype) / 4);
+  if (pass->operand[WF_OPERAND_KEYS].used)
+    pack_words = wf_max(pack_words, 2 * (int64_t)loop->vector);
   const macro macros[] = {
       {"VECTOR", loop->vector},   {"UNROLLED", loop->unrolled}, {"RUN_LENGTH", loop->run_length},
       {"CASCADE", loop->cascade}, {"RAGGED", loop->ragged},     {"PACK_WORDS", (int)pack_words},
@@ -122,7 +132,7 @@ static void define_skeleton(const wf_gpu_variant *v, wf_text *text) {
   const macro macros[] = {
       {"ROWS", v->skeleton == WF_SKELETON_ROWS},
       {"PEELED", wf_is_peeled(v)},
-      {"COLUMNS", wf_has_columns(v) ? v->columns.count : 1},
+      {"COLUMNS", wf_thread_columns(v)},
       {"RESIDENT", wf_is_resident(v)},
       {"STAGED", wf_is_staged(v)},
       {"TILE_BYTES", v->shared.tile_bytes},
@@ -158,6 +168,17 @@ static void define_selection(const wf_gpu_pass *pass, wf_text *text) {
       {"ENTRIES_AT", v->entries_at},
       {"LIST_AT", v->list_at},
   };
+  define_all(text, macros, sizeof macros / sizeof *macros);
+}
+
+static void define_scan(const wf_scan_variant *v, wf_text *text) {
+  const macro macros[] = {{"EXCLUSIVE", v->exclusive}, {"REVERSE", v->reverse}};
+  define_all(text, macros, sizeof macros / sizeof *macros);
+}
+
+static void define_keys(const wf_keys_variant *v, wf_text *text) {
+  const macro macros[] = {
+      {"PEERS", v->peers}, {"DIGIT_BITS", v->digit_bits}, {"COPIES", v->copies}};
   define_all(text, macros, sizeof macros / sizeof *macros);
 }
 
@@ -246,6 +267,8 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
   define_skeleton(&pass->variant, text);
   bool selects = wf_selects(&pass->variant);
   if (selects) define_selection(pass, text);
+  if (pass->variant.skeleton == WF_SKELETON_SCAN) define_scan(&pass->variant.scan, text);
+  if (wf_reads_keys(&pass->variant)) define_keys(&pass->variant.keys, text);
   define_problem(pass, text);
   define_operands(pass, text);
   define_folds(pass, text);
@@ -270,7 +293,7 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
 void wf_describe_pass(const wf_gpu_pass *pass, wf_text *text) {
   const wf_gpu_variant *v = &pass->variant;
   wf_text_print(text, "%s:", skeletons[v->skeleton].name);
-  for (int i = 0; i < pass->fold_count && v->skeleton != WF_SKELETON_SEGMENT_SEARCH; i++)
+  for (int i = 0; i < pass->fold_count && pass->folds[i].param_offset != WF_NO_PARAMS; i++)
     wf_text_print(text, " %s,", wf_fold_name(pass->folds[i].kind));
   wf_text_print(text, " %" PRIu64 " blocks of %d threads, %d lanes a slice",
                 (uint64_t)pass->layout.blocks, v->grid.threads, 1 << pass->layout.threads_shift);

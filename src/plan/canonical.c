@@ -45,7 +45,7 @@ static int merge_neighbours(wf_axis *list, int rank) {
 
 void wf_canonicalise(wf_problem *problem, const wf_axis *axes, int rank, wf_axes reduced) {
   wf_operand lead = problem->job == WF_JOB_COMBINE ? WF_OPERAND_STATES : WF_OPERAND_X;
-  bool segmented = problem->dtype[WF_OPERAND_OFFSETS] != WF_NO_DTYPE, empty = false;
+  bool segmented = problem->dtype[WF_OPERAND_OFFSETS] || wf_is_grouped(problem), empty = false;
   for (int i = 0; i < rank; i++) empty |= axes[i].length == 0;
 
   problem->kept_rank = problem->reduced_rank = 0;
@@ -61,6 +61,8 @@ void wf_canonicalise(wf_problem *problem, const wf_axis *axes, int rank, wf_axes
       problem->reduced[problem->reduced_rank++] = axis;
       continue;
     }
+    if (axis.stride[lead] < 0 && is_reduced && problem->job == WF_JOB_SCAN)
+      problem->reverse = !problem->reverse;
     if (axis.stride[lead] < 0) flip(&axis, problem->base);
     if (is_reduced)
       insert(problem->reduced, &problem->reduced_rank, &axis, lead);

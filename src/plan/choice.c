@@ -53,6 +53,7 @@ bool wf_gains_from_f64(const wf_request *request) {
 wf_dtypes wf_result_dtypes(wf_op op, wf_dtype input) {
   wf_dtypes convertible = wf_convertible_dtypes(input);
   if (wf_op_selects(op)) convertible &= WF_REALS;
+  if (wf_op_sorts(op)) return WF_OFFSET_DTYPES;
   switch (wf_ops[op]->typing) {
   case WF_TYPING_BITS: return convertible & WF_BOOL_AND_INTEGERS;
   case WF_TYPING_INDEX: return WF_INDEX_DTYPES;
@@ -117,7 +118,9 @@ static wf_status choose_built_in_fold(const wf_request *request, wf_fold_use *us
 
 wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
   if (request->op == WF_FOLD) return wf_choose_user_fold(request, use);
-  if (wf_op_selects(request->op))
+  if (wf_op_sorts(request->op))
+    *use = (wf_fold_use){.accumulator = WF_U32};
+  else if (wf_op_selects(request->op))
     *use = (wf_fold_use){.kind = wf_ops[request->op]->fold.kind,
                          .variant = request->filters,
                          .accumulator = wf_value_dtype(request->input),

@@ -18,6 +18,9 @@ typedef enum wf_job {
   WF_JOB_MAP,     // fold each slice (or read its state from STATES), then map its elements
   WF_JOB_COMBINE, // no reduced axes: take STATES, merged with OTHER_STATES if present
   WF_JOB_SELECT,  // pick elements of each slice by their rank
+  WF_JOB_SCAN,    // one reduced axis: give each position the result of all up to it
+  WF_JOB_SORT,    // no folds and no X: write the OFFSETS and the ORDER of KEYS, and copy them to
+                  // OUTPUT
 } wf_job;
 
 // One use of a fold file: the values of the macros that src/fold/begin.h lists.
@@ -44,9 +47,10 @@ typedef struct wf_problem {
   int fold_count;
   wf_fold_use folds[WF_MAX_OUTPUTS];
   int output_count;
-  bool skip_nan;      // leaves out positions where X is NaN
-  bool writes_states; // OUTPUT gets the one fold's stored states, with strides in states
-  int stored_bytes;   // from one stored state to the next: the fold's own may be followed by others
+  bool skip_nan;           // leaves out positions where X is NaN
+  bool writes_states;      // OUTPUT gets the one fold's stored states, with strides in states
+  bool exclusive, reverse; // of a scan
+  int stored_bytes; // from one stored state to the next: the fold's own may be followed by others
   // WF_NO_DTYPE for an operand that is absent. States are WF_U8. INDEX is WF_U32 where every
   // position is below 2^32 - 1 and no stored state is read or written, else WF_U64.
   wf_dtype dtype[WF_OPERANDS];
@@ -59,7 +63,10 @@ typedef struct wf_problem {
   // With OFFSETS there is exactly one reduced axis, never flipped and of any length, and this
   // axis counts the segments: it strides OFFSETS, all that has one element a slice, and the outputs
   // of a REDUCE. The index counts from the start of each segment. A map treats positions outside
-  // every segment as left out.
+  // every segment as left out, and so does a scan.
+  //
+  // KEYS make the segments groups, and the index then counts along the axis. If they were sorted
+  // before, OFFSETS and ORDER come with them.
   wf_axis segments;
   // A selection has several results for each slice, and this axis counts them. For top_k and sample
   // the reduced axes keep the caller's order and direction, so that a position is its index. INDEX
@@ -73,6 +80,10 @@ typedef struct wf_arguments {
   uint64_t byte_offset[WF_OPERANDS];
   _Alignas(8) unsigned char params[WF_PARAM_BYTES]; // each fold's wf_params, or a user's struct
 } wf_arguments;
+
+static inline bool wf_is_grouped(const wf_problem *problem) {
+  return problem->dtype[WF_OPERAND_KEYS];
+}
 
 static inline bool wf_keeps_order(const wf_problem *problem) {
   return problem->job == WF_JOB_SELECT && problem->folds[0].kind != WF_FOLD_QUANTILE;

@@ -18,16 +18,16 @@ static wf_status read_real(const char *name, const wf_scalar *given, wf_binary *
   return wf_fail(WF_INVALID, "%s is %s, but must be real", name, wf_scalar_phrase(given).chars);
 }
 
-wf_status wf_read_k(const wf_scalar *k, int64_t length, int64_t *value) {
+wf_status wf_read_count(const char *name, const wf_scalar *count, const char *limit, int64_t most,
+                        int64_t *value) {
   wf_binary real;
   uint64_t bits = 0;
-  WF_TRY(read_real("k", k, &real));
+  WF_TRY(read_real(name, count, &real));
   bool is_whole = wf_binary_to_integer(real, WF_U64, &bits);
   *value = (int64_t)bits;
-  if (is_whole && bits <= (uint64_t)length) return WF_OK;
-  return wf_fail(WF_INVALID,
-                 "k is %s, but must be a whole number from 0 to the slice's length, %" PRId64,
-                 wf_scalar_phrase(k).chars, length);
+  if (is_whole && bits <= (uint64_t)most) return WF_OK;
+  return wf_fail(WF_INVALID, "%s is %s, but must be a whole number from 0 to %s%" PRId64, name,
+                 wf_scalar_phrase(count).chars, limit, most);
 }
 
 int wf_selection_variant(wf_option_set given) {

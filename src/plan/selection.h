@@ -5,8 +5,9 @@
 #include "ops/select/params.h"
 #include "plan/problem.h"
 
-// Refuses a `k` that is no whole number from 0 to `length`.
-wf_status wf_read_k(const wf_scalar *k, int64_t length, int64_t *value);
+// A whole number up to `most`, such as k. `limit` comes before that in the message.
+wf_status wf_read_count(const char *name, const wf_scalar *count, const char *limit, int64_t most,
+                        int64_t *value);
 // Bits such as WF_SELECT_TOP_P.
 int wf_selection_variant(wf_option_set given);
 // Refuses values that are out of range.

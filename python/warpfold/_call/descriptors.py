@@ -6,7 +6,7 @@ from .. import _core
 
 
 class Operation(NamedTuple):
-    job: Literal["reduces", "maps", "selects"]
+    job: Literal["reduces", "maps", "selects", "sorts"]
     result: Literal["element", "total", "float", "index", "count", "truth"]
     result_dtypes: tuple[int, ...]  # all that may be asked for, with some input
     options: tuple[str, ...]
@@ -52,6 +52,9 @@ PER_SLICE = _options("per slice")
 SKIP_REDUCED_AXES = tuple(name for name in PER_SLICE if _core.describe_option(name)[3])
 BROADCAST = _options("per element", "per slice")
 ARRAYS = _options("per element", "per slice", "vector")
+# These cut the reduced axis into segments or groups.
+CUTS = ("offsets", "keys", "grouping", "groups")
+OF_SCANS = ("scan", "exclusive", "reverse")
 # The element types that each array may have.
 OPTION_DTYPES = {name: _core.describe_option(name)[1] for name in ARRAYS}
 

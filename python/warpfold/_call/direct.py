@@ -46,6 +46,8 @@ def partial(call: Adopted, start: Shape | None, whole: Shape | None) -> Partial:
     source = library.view(x)
     options = views.of_options(result.options, x, source.device)
     dtypes, shape, _, state_bytes = layout.query(call, result, source, options)
+    if result.options.get("scan"):
+        shape = tuple(n for axis, n in enumerate(shape) if axis not in call.axes)
     payload = library.empty(x, (*shape, state_bytes), None, BYTE)
     shard = start or (whole and (0,) * len(whole)), whole
     arguments = source.device, source, call.axes, result.op, options, dtypes[0], *shard

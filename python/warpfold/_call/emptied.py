@@ -7,7 +7,7 @@ from .._arrays.library import Array
 from .._arrays.warning import warn
 from . import direct
 from .descriptors import OPERATIONS
-from .request import Adopted, Result
+from .request import Adopted, Result, cuts_of
 
 
 def occupied(call: Adopted, result: Result) -> Array:
@@ -16,6 +16,7 @@ def occupied(call: Adopted, result: Result) -> Array:
     if (
         not call.masked
         or operation.maps
+        or options.get("scan")
         or operation.result == "count"
         or result.op in ("top_k", "sample")
     ):
@@ -23,7 +24,7 @@ def occupied(call: Adopted, result: Result) -> Array:
     if "empty" in options or "initial" in options:
         return None
     where = np.broadcast_to(options["where"], call.x.shape)
-    segments = {"offsets": options["offsets"]} if "offsets" in options else {}
+    segments = cuts_of(options)
     return direct.execute(Adopted(where, call.axes, False, None, [Result("any", segments)]))[0][0]
 
 

@@ -24,7 +24,7 @@ from .descriptors import (
     OPTION_DTYPES,
     PER_SLICE,
 )
-from .request import Adopted, Call, Options, Partial, Result
+from .request import Adopted, Call, Options, Partial, Result, cuts_of
 
 LITERALS = (list, tuple, range, bool, int, float, complex, np.generic)
 FOR_AUTOGRAD = ("overwrite_logits",)  # options that only a backward pass looks at
@@ -115,6 +115,8 @@ def adopt_array(
         return library_of(x.array).as_option(array.astype(np.float64), x.array)
     if isinstance(value, LITERALS):
         library = library_of(x.array)
+        if name == "keys" and array.size == 0:  # NumPy takes an empty list for floats
+            array = array.astype(np.int64)
         if name in FLOAT_OPTIONS and array.dtype.kind in "iuf":
             array = array.astype(np.float64 if library.dtype(x.array) == FLOAT64 else np.float32)
         array = library.as_option(array, x.array)
@@ -181,7 +183,7 @@ def adopt(call: Call, what: str | None) -> Adopted:
         for name in options.keys() & ARRAYS:
             key = name, id(options[name])
             if key not in adopted:
-                adopted[key] = adopt_option(name, options[name], "offsets" in options)
+                adopted[key] = adopt_option(name, options[name], bool(cuts_of(options)))
             options[name] = adopted[key]
     if what is not None:
         for array in (x.array, *adopted.values()):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .._arrays.dtypes import TYPES, code_of
 from .._arrays.library import Array, Shape
 from .._arrays.lookup import library_of
-from .descriptors import ARRAYS, FOLD, OPERATIONS
+from .descriptors import ARRAYS, CUTS, FOLD, OPERATIONS
 
 Axis: TypeAlias = int | str | tuple[int | str, ...] | list[int] | None
 Options: TypeAlias = dict[str, Any]
@@ -42,6 +42,11 @@ class Result(NamedTuple):
     def returning(self, dtype: int) -> "Result":
         """The same result as a new array of this type."""
         return Result(self.op, self.options, TYPES[dtype].name if dtype else None)
+
+
+def cuts_of(options: Options) -> Options:
+    """Those that cut the reduced axis, if any do."""
+    return {name: options[name] for name in CUTS if options.get(name) is not None}
 
 
 def package(options: Options, arrays: list[Array]) -> Array:

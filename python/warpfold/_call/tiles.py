@@ -1,6 +1,6 @@
 """Arrays that cannot be read as they are (byte-swapped, misaligned, lazily conjugated or negated)
 are converted one tile at a time, so that the extra memory does not grow with the input. Only
-a selection converts its input whole."""
+selections, scans and groups convert their input whole."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -114,12 +114,18 @@ def _with_fixed_dtype(call: Adopted) -> Adopted:
     return call._replace(x=sliceable(call.x), results=[result])
 
 
+def _is_converted_whole(call: Adopted) -> bool:
+    options = call.result.options
+    return OPERATIONS[call.result.op].selects or "groups" in options or bool(options.get("scan"))
+
+
 def partial(call: Adopted, start: Shape | None, whole: Shape | None) -> Partial:
     like, call = call.x, call._replace(keepdims=False)
     layout.checked(call, call.result)
     call = _with_fixed_dtype(call)
     tiled = _partial_of_segments if "offsets" in call.result.options else _partial_of_slices
-    state = tiled(call, start, whole)
+    is_whole = _is_converted_whole(call)
+    state = staging.partial(_converted(call), start, whole) if is_whole else tiled(call, start, whole)
     if call.x is like:
         return state
     return state._replace(payload=library_of(like).from_numpy(state.payload, like))
@@ -189,7 +195,8 @@ def _store_segments(call: Adopted, outs: list[Array]) -> None:
 def _refuse_overlap(call: Adopted, out: Array) -> None:
     """A tile must not overwrite what a later one reads."""
     result, target = call.result, library_of(out).footprint(out)
-    is_own = any(out is own for own in result.outs()) and OPERATIONS[result.op].in_place
+    may_overwrite = OPERATIONS[result.op].in_place or result.options.get("scan")
+    is_own = any(out is own for own in result.outs()) and may_overwrite
     overwritable = (call.x, result.options.get("residual")) if is_own else ()
     for array in (call.x, *result.arrays()):
         source = library_of(array).footprint(array)
@@ -210,7 +217,7 @@ def execute(call: Adopted) -> list[list[Array]]:
 
 def _execute_one(call: Adopted, shaped: Layout) -> list[Array]:
     outputs = call.result.outs() or shaped.allocate(call.x)
-    if OPERATIONS[call.result.op].selects:  # no state joins the parts of its slices
+    if _is_converted_whole(call):
         _store(_with_fixed_dtype(call), [sliceable(out) for out in outputs])
         return outputs
     call = _with_fixed_dtype(call)._replace(keepdims=True)

@@ -14,8 +14,8 @@ from .._arrays.dtypes import BOOL, TYPES, code_of
 from .._arrays.library import Array, Shape, View
 from .._arrays.lookup import library_of
 from .._call import layout, operands, views
-from .._call.descriptors import BROADCAST, FOLD, KEYWORD, OPERATIONS
-from .._call.request import Adopted, Call, Result, package
+from .._call.descriptors import BROADCAST, FOLD, KEYWORD, OPERATIONS, PER_SLICE
+from .._call.request import Adopted, Call, Options, Result, package
 from .dask_graph import Graph, Job
 
 _UNKNOWN = 2  # stands for a length that Dask does not know, in the checks
@@ -54,6 +54,7 @@ def _unknown_sizes(consequence: str) -> ValueError:
 
 def _stand_in(name: str, array: Array) -> View:
     dtype, shape = code_of(array.dtype), operands.known(array.shape, _UNKNOWN)
+    shape = (math.prod(shape),) if name == "keys" else shape
     dtype = BOOL if name == "where" and TYPES[dtype].is_integer else dtype
     return View(0, 0, dtype, shape, (0,) * len(shape), "cpu", None)
 
@@ -70,6 +71,21 @@ def _computed(value: Any) -> Any:
     return value.compute() if is_dask(value) else value
 
 
+def _chunked_keys(options: Options, x: Array, axis: int) -> Array:
+    """With the input's rank and chunks. A chunk sorts its own keys, so a grouping gives only those."""
+    if math.isnan(x.shape[axis]):
+        raise _unknown_sizes("keys cannot be lined up with the input")
+    if "grouping" in options:
+        grouping = np.asarray(options.pop("grouping"))
+        keys = grouping[: (len(grouping) - options["groups"] - 1) // 2]
+    else:
+        keys = operands.option_array("keys", options.pop("keys"), lazy=True)
+    keys = da.asanyarray(keys if is_dask(keys) else np.asarray(keys))
+    if keys.shape != (x.shape[axis],):
+        raise ValueError(f"keys has shape {keys.shape}, but must have {(x.shape[axis],)}")
+    return keys.rechunk((x.chunks[axis],))[tuple(slice(None) if a == axis else None for a in range(x.ndim))]
+
+
 def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]:
     options = operands.given(result.options)
     segments = None
@@ -83,14 +99,20 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
             operands.adopt_array("qs", _computed(options["qs"]), Contents(np.empty(0)))
         )
     joins_picks = result.op == "top_k" and len(axes) == 1 and result.dtype is None
-    if segments is not None or (OPERATIONS[result.op].state_op is None and not joins_picks):
-        # No state joins the parts of a segment, or of the slice of a norm or a quantile.
+    is_scan, is_grouped = bool(options.get("scan")), "groups" in options
+    # No state joins the parts of a segment, or of the slice of a norm or a quantile.
+    lacks_state = segments is not None or (OPERATIONS[result.op].state_op is None and not joins_picks)
+    if lacks_state or (is_scan and "labels" in options):
         x = x._replace(array=x.array.rechunk(dict.fromkeys(axes, -1)))
     arrays = {
-        name: _chunked_like(name, options.pop(name), x, axes, segments is not None)
+        name: _chunked_like(name, options.pop(name), x, axes, segments is not None or is_grouped)
         for name in BROADCAST
         if name in options
     }
+    if is_grouped:
+        segments = options["groups"]
+        arrays |= {n: arrays[n].rechunk({axes[0]: -1}) for n in PER_SLICE if n in arrays}
+        arrays["keys"] = _chunked_keys(options, x.array, axes[0])
     result = result._replace(options=options)
     whole = Adopted(x.array, axes, bool(call.keepdims), call.device, [result])
     dtypes = _check(whole, arrays).dtypes
@@ -102,7 +124,7 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
         raise _unknown_sizes("slices cannot be numbered for their seed")
     # On a reduced axis, the one chunk's length stands where the axis' chunks did.
     last = options.get("k", segments)
-    lengths = _core.result_shape(result.op, x.array.chunks, axes, whole.keepdims, last)
+    lengths = _core.result_shape(result.op, x.array.chunks, () if is_scan else axes, whole.keepdims, last)
     lengths = (len(options["qs"]), *lengths) if "qs" in options else lengths
     chunks = tuple(each if isinstance(each, tuple) else (each,) for each in lengths)
     inputs = {"x": x.array} | arrays

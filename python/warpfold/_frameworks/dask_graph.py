@@ -14,7 +14,7 @@ from dask.task_spec import List, Task, TaskRef
 from .._arrays.dtypes import numpy_dtype
 from .._arrays.library import Array, Shape
 from .._call import dispatch, operands, partials
-from .._call.descriptors import OPERATIONS
+from .._call.descriptors import FOLD, OPERATIONS
 from .._call.request import Adopted, Call, Result
 from .._states import State, merge
 
@@ -47,6 +47,8 @@ class Job:
         pairs = zip(self.declared.items(), chunks, strict=True)
         arrays = {name: _as_declared(chunk, dtype) for (name, dtype), chunk in pairs}
         x, call = arrays.pop("x"), self.call
+        if "keys" in arrays:
+            arrays["keys"] = arrays["keys"].reshape(-1)
         result = call.result._replace(options=call.result.options | arrays | more)
         return Call(x, call.axes, call.keepdims, call.device, [result])
 
@@ -55,6 +57,16 @@ class Job:
 
     def draw(self, chunks: list[Array], start: Shape, whole: Shape) -> list[Array]:
         return list(_as_tuple(dispatch.execute(self._on(chunks, shard=(start, whole)))[0]))
+
+    def scan(self, chunks: list[Array], start: Shape, whole: Shape, state: State | None) -> list[Array]:
+        return list(_as_tuple(dispatch.execute(self._on(chunks, shard=(start, whole), state=state))[0]))
+
+    def total(self, chunks: list[Array], start: Shape, whole: Shape) -> State:
+        """A chunk's state for a scan. Only a user's fold may need its elements in order."""
+        call = operands.adopt(self._on(chunks), "Dask").with_options(exclusive=None)
+        if call.result.op != FOLD:
+            call = call.with_options(scan=None, reverse=None)
+        return State._of(dispatch.partial(call, start, whole))
 
     def picks(self, chunks: list[Array], start: int) -> list[Array]:
         """A chunk's candidates for a top_k, with their indices in the whole."""
@@ -158,6 +170,20 @@ class Graph:
             "draw", block, self.job.draw, self._chunks_at(block), tuple(start), tuple(whole)
         )
 
+    def _add_scan(self, blocks: list[Shape]) -> None:
+        """Each chunk goes on from the merge of those before it, which is made as a tree."""
+        blocks = blocks[::-1] if self.job.call.result.options.get("reverse") else blocks
+        whole = tuple(starts[-1] for starts in self.starts)
+        trees: list[Any] = []  # as a binary counter, the largest first
+        for count, block in enumerate(blocks, 1):
+            start = tuple(starts[i] for starts, i in zip(self.starts, block, strict=True))
+            placed = self._chunks_at(block), start, whole
+            before = self._add("before", block, merge, List(*trees)) if trees else None
+            self._add_outputs(block, self._add("scan", block, self.job.scan, *placed, before))
+            trees.append(self._add("partial", block, self.job.total, *placed))
+            joined = (count & -count).bit_length()
+            trees[-joined:] = [self._add("merge", block, merge, List(*trees[-joined:]))]
+
     def _add_slices(self, blocks: list[Shape]) -> None:
         """For the chunks that share their slices."""
         job, first = self.job, blocks[0]
@@ -165,6 +191,8 @@ class Graph:
             self._add_outputs(first, self._add_draw(first))
         elif len(blocks) == 1:
             self._add_outputs(first, self._add("reduce", first, job.whole, self._chunks_at(first)))
+        elif job.call.result.options.get("scan"):
+            self._add_scan(blocks)
         elif job.call.result.op == "top_k":
             self._add_outputs(first, self._add_top_k(blocks))
         elif OPERATIONS[job.call.result.op].maps:

@@ -15,7 +15,7 @@ from .._arrays.library import Array
 from .._arrays.lookup import library_of
 from .._call import dispatch, operands
 from .._call.descriptors import ARRAY_FORM, ARRAYS, FLAGS, FOLD, NUMBERS, OPERATIONS
-from .._call.request import Call, Options, Result
+from .._call.request import Call, Options, Result, cuts_of
 from .._call.tracing import untraced
 from . import torch_operators, torch_selection
 from .torch_operators import OPTIONS, TENSORS
@@ -154,8 +154,8 @@ def _apply_selection(call: Call, result: Result) -> Array:
     outs = result.outs()
     dtype = _torch_dtype(result.dtype, outs[0] if outs else None)
     options = operator_options(call.x, result.options, dtype)
-    if "offsets" in options:
-        raise ValueError(f"offsets is given, but {result.op} does not take it")
+    for name in cuts_of(options):
+        raise ValueError(f"{name} is given, but {result.op} does not take it")
     arrays = torch_selection.select(call, result.op, _axes(call), dtype, options)
     if outs and len(outs) != len(arrays):
         raise ValueError(f"out has {len(outs)} arrays, but {result.op} gives {len(arrays)}")

@@ -15,6 +15,7 @@ from . import torch_loss_gradients, torch_norm_gradients
 from .torch_arithmetic import divided, largest_part, magnitude, nonzero, power_of_two, sign, times
 from .torch_logit_gradients import Fused, Gradients, of_logsumexp, of_softmax
 from .torch_product_gradient import gradient_of_product
+from .torch_scan_gradients import of_scan
 from .torch_slices import Slices
 
 
@@ -144,7 +145,9 @@ def _of_reduction(op: str, slices: Slices, y: Array, gradient: Array) -> Gradien
 def gradients(
     op: str, slices: Slices, y: Array, gradient: Array, fused: Fused | None, is_eager: bool = True
 ) -> Gradients:
-    if op in torch_norm_gradients.DEFAULT_EPS:
+    if slices.options.get("scan"):
+        found = of_scan(op, slices, gradient)
+    elif op in torch_norm_gradients.DEFAULT_EPS:
         found = torch_norm_gradients.of_norm(op, slices, gradient, is_eager)
     elif OPERATIONS[op].maps:
         found = of_softmax(op, slices, y, gradient, fused)

@@ -111,7 +111,7 @@ def _by_formula(op: str, slices: Slices, gradient: Array) -> Gradients:
 
 
 def of_norm(op: str, slices: Slices, gradient: Array, is_eager: bool) -> Gradients:
-    if torch.is_grad_enabled():
+    if torch.is_grad_enabled() or "groups" in slices.cuts:  # the weight's operator takes no keys
         found = _by_formula(op, slices, gradient)
     else:
         found = _by_kernels(op, slices, gradient, is_eager)

@@ -9,8 +9,8 @@ from .. import _core
 from .._arrays import torch as tensors
 from .._arrays.library import Array
 from .._call import dispatch, per_slice
-from .._call.descriptors import ARRAYS, OPERATIONS, PER_SLICE
-from .._call.request import Call, Options, Result
+from .._call.descriptors import ARRAYS, CUTS, OPERATIONS, PER_SLICE
+from .._call.request import Call, Options, Result, cuts_of
 from . import torch_gradients
 from .torch_slices import Slices
 
@@ -21,8 +21,9 @@ _SCHEMA = (
     " Scalar? initial, float? correction, float? ord, bool skip_nan, bool exact, bool last,"
     " Scalar? empty=None, float? softcap=None, Tensor? labels=None, Tensor? q_logits=None,"
     " Tensor? result_gradient=None, int? ignore_index=None, float? label_smoothing=None,"
-    " Tensor? weight=None, float? eps=None, float? weight_offset=None, Tensor? second=None)"
-    " -> Tensor"
+    " Tensor? weight=None, float? eps=None, float? weight_offset=None, Tensor? second=None,"
+    " Tensor? keys=None, Tensor? grouping=None, SymInt? groups=None, bool scan=False,"
+    " bool exclusive=False, bool reverse=False) -> Tensor"
 )
 _BACKWARD_SCHEMA = (
     "(str op, Tensor y, Tensor gradient, int[] axis, ScalarType dtype, Tensor? where,"
@@ -33,6 +34,7 @@ OPTIONS = (
     *("where", "bias", "scales", "offsets", "scale", "initial", "correction", "ord", "skip_nan"),
     *("exact", "last", "empty", "softcap", "labels", "q_logits", "result_gradient"),
     *("ignore_index", "label_smoothing", "weight", "eps", "weight_offset", "second"),
+    *("keys", "grouping", "groups", "scan", "exclusive", "reverse"),
 )
 TENSORS = tuple(name for name in OPTIONS if name in ARRAYS)
 
@@ -66,9 +68,11 @@ def _empty_result(
 ) -> Array:
     """The operator's result, for real and for fake tensors alike, so that their strides agree."""
     axes = _core.reduced_axes(list(axis), x.ndim)
-    offsets = _options(values).get("offsets")
-    segments = None if offsets is None else offsets.numel() - 1
-    shape = _core.result_shape(op, tuple(x.shape), axes, keepdims, segments)
+    options = _options(values)
+    last = options["offsets"].numel() - 1 if "offsets" in options else options.get("groups")
+    if op == "grouping":
+        last = last + 2 * x.numel() + 1
+    shape = _core.result_shape(op, tuple(x.shape), () if options.get("scan") else axes, keepdims, last)
     kept = [a for a in range(x.ndim) if a not in axes or len(shape) == x.ndim]
     order = range(x.ndim) if x.is_contiguous() else x.dim_order()
     layout = [kept.index(a) for a in order if a in kept]
@@ -147,13 +151,13 @@ def _batched(info: Any, dims: Any, x: Array, op: str, axis: list[int], *rest: An
     x = x.expand(info.batch_size, *x.shape) if dims[0] is None else x.movedim(dims[0], 0)
     shape, axes = tuple(x.shape[1:]), _core.reduced_axes(list(axis), x.ndim - 1)
     settings, values = rest[:3], list(rest[3:])
-    segmented = "offsets" in _options(values)
+    segmented = bool(cuts_of(_options(values)))
     for index, (name, dim) in enumerate(zip(OPTIONS, dims[_SETTINGS:], strict=False)):
         if name not in TENSORS or values[index] is None:
             continue
-        if name == "offsets":
+        if name in CUTS:
             if dim is not None:
-                raise NotImplementedError("torch.vmap cannot map over offsets")
+                raise NotImplementedError(f"torch.vmap cannot map over {name}")
             continue
         tensor = values[index][None] if dim is None else values[index].movedim(dim, 0)
         own = tuple(tensor.shape[1:])

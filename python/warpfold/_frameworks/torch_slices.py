@@ -8,9 +8,19 @@ import torch
 
 from .._arrays.library import Array, Shape
 from .._call import dispatch, per_slice
-from .._call.request import Call, Options, Result
+from .._call.request import Call, Options, Result, cuts_of
 
 _DOUBLES = (torch.float64, torch.complex128)
+
+
+def _segments(cuts: Options, length: int) -> tuple[Array, int]:
+    """Each position's segment or group, which is -1 or their count if it has none; and that count."""
+    if "offsets" in cuts:
+        bounds = cuts["offsets"].long().contiguous()
+        positions = torch.arange(length, device=bounds.device)
+        return torch.searchsorted(bounds, positions, right=True) - 1, bounds.shape[0] - 1
+    keys = cuts["keys"] if "keys" in cuts else cuts["grouping"][:length]
+    return keys.long().clamp(-1, cuts["groups"]), cuts["groups"]
 
 
 class Slices:
@@ -24,6 +34,7 @@ class Slices:
     def __init__(self, x: Array, axes: Shape, options: Options, result_dtype: Any) -> None:
         self.x, self.axes, self.options = x, axes, options
         self.offsets: Array = options.get("offsets")
+        self.cuts = cuts_of(options)
         self.exact = bool(options.get("exact"))
         self.real = (
             torch.float64 if x.dtype in _DOUBLES or result_dtype in _DOUBLES else torch.float32
@@ -31,11 +42,9 @@ class Slices:
         masks = [options["where"].bool()] if "where" in options else []
         if options.get("skip_nan"):
             masks.append(x == x)
-        if self.offsets is not None:
-            positions = torch.arange(x.shape[axes[0]], device=x.device)
-            bounds = self.offsets.long().contiguous()
-            self._segment_of = torch.searchsorted(bounds, positions, right=True) - 1
-            inside = (self._segment_of >= 0) & (self._segment_of < bounds.shape[0] - 1)
+        if self.cuts:
+            self._segment_of, count = _segments(self.cuts, x.shape[axes[0]])
+            inside = (self._segment_of >= 0) & (self._segment_of < count)
             masks.append(inside.view([-1 if a in axes else 1 for a in range(x.ndim)]))
         self.used: Array = math.prod(masks[1:], start=masks[0]) if masks else None
 
@@ -67,11 +76,11 @@ class Slices:
         """A per-slice option, with the input's rank."""
         option = self.options[name]
         own, shape = tuple(option.shape), tuple(self.x.shape)
-        return option[per_slice.new_axes(name, own, shape, self.axes, self.offsets is not None)]
+        return option[per_slice.new_axes(name, own, shape, self.axes, bool(self.cuts))]
 
     def spread(self, values: Array) -> Array:
         """From one value a slice to what broadcasts to the input."""
-        if self.offsets is None:
+        if not self.cuts:
             return values.reshape([1 if a in self.axes else n for a, n in enumerate(self.x.shape)])
         # Positions outside every segment, numbered -1 and one past the last, find a zero.
         axis = self.axes[0]
@@ -81,7 +90,7 @@ class Slices:
     def for_each_position(self, name: str) -> Array:
         """A per-slice option, as what broadcasts to the input."""
         option = self.lined_up(name)
-        is_by_segment = self.offsets is not None and option.shape[self.axes[0]] != 1
+        is_by_segment = bool(self.cuts) and option.shape[self.axes[0]] != 1
         return self.spread(option) if is_by_segment else option
 
     def indices(self) -> Array:
@@ -94,7 +103,7 @@ class Slices:
 
     def reduce(self, op: str, values: Array, dtype: Any = None, **options: Any) -> Array:
         """Over the positions that count."""
-        options |= {"where": self.used, "offsets": self.offsets, "exact": self.exact}
+        options |= {"where": self.used, "exact": self.exact} | self.cuts
         return self._run(op, values.expand(self.x.shape), dtype, options)
 
     def _run(self, op: str, values: Array, dtype: Any, options: Options) -> Array:

@@ -54,6 +54,21 @@ typedef struct wf_cpu_argument {
   uint32_t in_params, in_block; // byte offsets
 } wf_cpu_argument;
 
+// A state for each key below `keys`, laid out as tables.h says.
+#define WF_CPU_KEYED_CHAIN 32
+typedef struct wf_cpu_state_table {
+  void *entries;
+  uint32_t keys;
+} wf_cpu_state_table;
+
+// Neighbouring positions. One whose key is beyond the table is left out.
+typedef struct wf_cpu_keyed_run {
+  int count;
+  const uint32_t *keys;
+  const void *input[3]; // NULL for one that is absent
+  uint64_t index, index_step;
+} wf_cpu_keyed_run;
+
 // Users' precompiled folds contain this struct and the ones above, so fields are only ever
 // appended.
 typedef struct wf_cpu_kernel {
@@ -83,6 +98,12 @@ typedef struct wf_cpu_kernel {
   int w_input; // as `input`, for W
   int argument_count;
   const wf_cpu_argument *arguments;
+  // Optional. `read_table` sets `count` lanes to the states of the keys from `first` on.
+  uint32_t entry_bytes;
+  void (*clear_table)(wf_cpu_state_table table, const void *params);
+  void (*step_by_keys)(wf_cpu_state_table table, const wf_cpu_keyed_run *run, const void *params);
+  void (*read_table)(void *blocks, wf_cpu_state_table table, uint32_t first, int count,
+                     const void *params);
 } wf_cpu_kernel;
 
 // What wf_fold_source.precompiled points to. The version rises when a struct of this file grows.

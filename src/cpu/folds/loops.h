@@ -350,6 +350,10 @@ static void WF_NAME(cpu_map)(const wf_cpu_view *values, const void *blocks,
 }
 #endif
 
+#if !defined(WF_HAS_LARGE_STATE) && !defined(WF_HAS_LONG_STEP)
+#include "cpu/folds/tables.h"
+#endif
+
 // With one entry to spare, since C has no empty arrays.
 static const wf_cpu_argument WF_NAME(arguments)[] = {
     WF_SLICE_ARGUMENTS(WF_CPU_DESCRIBE_ARGUMENT){0}};
@@ -377,4 +381,10 @@ static const wf_cpu_kernel WF_NAME(kernel) = {
     .w_input = WF_T_VALUE(WF_W_T),
     .argument_count = sizeof WF_NAME(arguments) / sizeof(wf_cpu_argument) - 1,
     .arguments = WF_NAME(arguments),
+#if !defined(WF_HAS_LARGE_STATE) && !defined(WF_HAS_LONG_STEP)
+    .entry_bytes = sizeof(WF_NAME(entry)),
+    .clear_table = WF_NAME(cpu_clear_table),
+    .step_by_keys = WF_NAME(cpu_step_by_keys),
+    .read_table = WF_NAME(cpu_read_table),
+#endif
 };

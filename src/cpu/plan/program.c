@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "cpu/lines/lines.h"
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tables.h"
 #include "cpu/select/selection.h"
@@ -61,9 +62,20 @@ static wf_status plan_selection(wf_cpu_program *program, const wf_problem *probl
                                 &program->arena);
 }
 
+static wf_status plan_lines(wf_cpu_program *program, const wf_problem *problem,
+                            wf_cpu_device *device) {
+  wf_cpu_line_plan *plan = program->lines = wf_cpu_allocate(&program->first, sizeof *plan);
+  if (!plan) return out_of_memory();
+  WF_TRY(wf_cpu_plan_lines(problem, device, &program->first, plan));
+  program->base.workspace_bytes = plan->workspace_bytes;
+  return wf_cpu_reserve_scratch(&device->scratch, plan->scratch_bytes, &program->arena);
+}
+
 static wf_status plan_program(wf_cpu_program *program, const wf_problem *problem,
                               wf_cpu_device *device) {
   if (problem->job == WF_JOB_SELECT) return plan_selection(program, problem, device);
+  if (problem->job == WF_JOB_SCAN || wf_is_grouped(problem))
+    return plan_lines(program, problem, device);
   wf_cpu_job job = problem->job == WF_JOB_MAP ? WF_CPU_MAP
                    : problem->writes_states   ? WF_CPU_WRITE_STATES
                                               : WF_CPU_REDUCE;

@@ -11,6 +11,7 @@ typedef struct wf_cpu_program {
   wf_cpu_pass first;
   wf_cpu_pass *fallback;              // NULL, unless the first pass has quick exact folds
   struct wf_cpu_selection *selection; // if not NULL, it stands in the place of the passes
+  struct wf_cpu_line_plan *lines;     // the same, though `first` keeps its kernels
   wf_cpu_arena *arena;
 } wf_cpu_program;
 

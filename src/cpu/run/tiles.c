@@ -58,11 +58,6 @@ static void convert_rows(const wf_cpu_worker *worker, wf_cpu_rows to, wf_dtype t
         (size_t)width);
 }
 
-static bool same_bits(wf_dtype a, wf_dtype b) {
-  return a == b || (WF_T_IS_INTEGER(a) && WF_T_IS_INTEGER(b) && a != WF_BOOL && b != WF_BOOL &&
-                    WF_T_BYTES(a) == WF_T_BYTES(b));
-}
-
 static wf_cpu_rows fetch_even(wf_cpu_worker *worker, wf_operand operand,
                               const wf_cpu_window *window, wf_dtype type, char *tile,
                               bool in_tile) {
@@ -75,13 +70,14 @@ static wf_cpu_rows fetch_even(wf_cpu_worker *worker, wf_operand operand,
   if (wf_cpu_is_dense(window->columns, operand)) {
     wf_cpu_rows source = wf_cpu_in_place(worker, operand, window);
     bool whole_vectors = window->width == pitch && pitch * WF_T_BYTES(stored) % 64 == 0;
-    if (!in_tile && same_bits(type, stored) &&
+    if (!in_tile && wf_have_same_bits(type, stored) &&
         (whole_vectors || wf_cpu_can_overread(worker, operand, window)))
       return source;
     convert_rows(worker, staged, type, source, stored, height, window->width);
     return staged;
   }
-  wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
+  wf_cpu_move move =
+      move_of(worker, operand, window, wf_have_same_bits(type, stored) ? tile : worker->raw);
   move.rows.count = height;
   if (operand == WF_OPERAND_X) move.ahead = worker->pass->prefetch.next_panel * move.size;
 
@@ -95,7 +91,8 @@ static wf_cpu_rows fetch_even(wf_cpu_worker *worker, wf_operand operand,
 static wf_cpu_move stage(wf_cpu_worker *worker, wf_operand operand, const wf_cpu_window *window,
                          wf_dtype type, char *tile) {
   wf_dtype stored = worker->pass->operands.dtype[operand];
-  wf_cpu_move move = move_of(worker, operand, window, same_bits(type, stored) ? tile : worker->raw);
+  wf_cpu_move move =
+      move_of(worker, operand, window, wf_have_same_bits(type, stored) ? tile : worker->raw);
   if (move.tile != tile)
     worker->pass->isa->routines->convert(move.tile, stored, tile, type,
                                          (size_t)window->height * move.pitch);
@@ -130,8 +127,8 @@ static wf_cpu_rows fetch_ragged(wf_cpu_worker *worker, wf_operand operand,
   const wf_cpu_pass *pass = worker->pass;
   const int pitch = wf_cpu_padded(window->width), size = WF_T_BYTES(type);
   const int64_t *starts = window->rows->offsets[operand].table + window->first_row;
-  bool plain =
-      same_bits(type, pass->operands.dtype[operand]) && wf_cpu_is_dense(window->columns, operand);
+  bool plain = wf_have_same_bits(type, pass->operands.dtype[operand]) &&
+               wf_cpu_is_dense(window->columns, operand);
   for (int row = 0; row < window->height; row++) {
     char *to = tile + (size_t)row * pitch * size;
     int64_t start = window->origin[operand] + starts[row];

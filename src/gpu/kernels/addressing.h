@@ -5,6 +5,8 @@ typedef struct {
   wf_layout layout;
 #if WF_TILED
   wf_tiling tiling;
+#elif defined(WF_PEERS)
+  wf_sorting sorting;
 #elif WF_SEGMENTED
   wf_segmenting segmenting;
 #elif defined(WF_SELECT_VARIANT)

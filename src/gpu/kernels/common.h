@@ -11,8 +11,8 @@
 #include "gpu/kernels/slice.h"
 #include "gpu/kernels/block_reduce.h"
 
-#define WF_SCRATCH_WORDS                                                 \
-  (WF_SLICE_MAJOR || WF_COLUMNS > 1 || (WF_TILE_BYTES && !WF_STAGED)     \
-       ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)) \
+#define WF_SCRATCH_WORDS                                                                \
+  (WF_SLICE_MAJOR || (WF_COLUMNS > 1 && !WF_SEGMENTED) || (WF_TILE_BYTES && !WF_STAGED) \
+       ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined))                \
        : WF_MERGE_SCRATCH_WORDS(WF_THREADS, sizeof(wf_joined)))
 #define WF_EXCHANGE_WORDS (WF_EXCHANGE_SLOTS * (WF_CLUSTERED ? WF_WORDS(sizeof(wf_joined)) : 1))

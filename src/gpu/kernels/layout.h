@@ -78,6 +78,12 @@ typedef struct {
   wf_u32 chunk_shift, unused;
 } wf_segmenting;
 
+// For the skeletons of keys/.
+typedef struct {
+  wf_u64 groups;
+  wf_u32 shift, unused; // of a round's digit
+} wf_sorting;
+
 #define WF_MAX_LEVELS 4     // of maxima
 #define WF_NOTES_BYTES 128  // in the shared memory of select/block.h
 #define WF_SEARCH_BYTES 128 // before the histograms of select/search.h

@@ -32,12 +32,27 @@ WF_FN wf_joined wf_fold_line(wf_context_ptr c, wf_joined s, wf_line line, wf_joi
   return s;
 }
 
+#if WF_COLUMNS > 1
+// The same for a vector of columns, with the parameters of each.
+WF_FN void wf_fold_columns(wf_context_ptr c, WF_PRIVATE wf_joined *s, wf_line line,
+                           const WF_PRIVATE wf_joined_params *p) {
+  WF_NO_UNROLL
+  for (wf_u32 done = 0; done < line.count; done += WF_RUN_LENGTH) {
+    wf_strip strip = wf_load_strip(c, wf_advance(line.first, line.stride, done), line.stride,
+                                   (wf_u32)wf_least(line.count - done, WF_RUN_LENGTH));
+    WF_UNROLL
+    for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+      s[column] = wf_accumulate_column(s[column], strip, column, p[column]);
+  }
+}
+#endif
+
 #if WF_MAPS
 WF_FN void wf_map_strip(wf_context_ptr c, f0_statistics statistics, wf_strip strip, bool to_tile,
                         wf_joined_params p) {
   WF_UNROLL
   for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++) {
-    wf_offsets offsets = wf_advance(strip.first, strip.stride, i);
+    wf_offsets offsets = wf_strip_offsets(strip, i);
     wf_loaded loaded = strip.at[i];
     bool live = i < strip.length;
     if (live) loaded = wf_load_for_map(c, loaded, offsets, false);

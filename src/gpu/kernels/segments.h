@@ -6,6 +6,8 @@
 // second sweep, with more threads each. A segment that crosses chunks leaves partial states for
 // segment_join.h.
 //
+// With an ORDER the segments are groups, and their elements are gathered through it.
+//
 // A map takes two passes: the first (WF_CROSSING_ONLY) folds only what crosses, and the last folds
 // the rest and maps everything.
 #include "gpu/kernels/merge_path.h"
@@ -57,9 +59,7 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
     c->exchange[(first - chunk.first) >> limit_shift] = (wf_u32)n + 1;
   live = live && chunk.live && !is_long;
 
-  wf_offsets offsets = wf_locate_segment(c, chunk.slice, segment),
-             stride = c->axes.at[WF_REDUCED].stride;
-  wf_joined_params p = wf_params_of(c, offsets, live);
+  wf_offsets stride = wf_walking_stride(c);
   if (WF_STAGED) stride.at[WF_SLOT_X] = WF_X_BYTES;
   wf_offsets start = wf_advance(chunk.slice, stride, first);
 #ifdef WF_SLOT_INDEX
@@ -68,30 +68,53 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
   wf_line line = wf_line_of(start, stride, tid, 1u << threads_shift,
                             live ? (length + (1u << threads_shift) - 1 - tid) >> threads_shift : 0);
 
+  wf_offsets slices[WF_COLUMNS];
+  wf_joined_params p[WF_COLUMNS];
+  wf_joined s[WF_COLUMNS];
+  WF_UNROLL
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++) {
+    slices[column] = wf_advance(chunk.slice, c->axes.at[WF_KEPT].stride, column);
+    p[column] = wf_params_of(c, wf_locate_segment(c, slices[column], segment), live);
+    s[column] = wf_joined_identity(p[column]);
+  }
+
 #ifdef WF_SLOT_STATES
-  wf_joined s = live ? wf_read_state(c, WF_SLOT_STATES, offsets, 0) : wf_joined_identity(p);
+  if (live) s[0] = wf_read_state(c, WF_SLOT_STATES, wf_locate_segment(c, chunk.slice, segment), 0);
+#else
+#if WF_COLUMNS > 1
+  wf_fold_columns(c, s, line, p);
 #else
   wf_line folded = line;
   if (WF_MAPS && crosses) folded.count = 0;
-  wf_joined s = wf_fold_line(c, wf_joined_identity(p), folded, p);
-  if (threads_shift != 0)
-    s = wf_joined_merge_threads(c->g, s, 1u << threads_shift, WF_BLOCK_SLICES, WF_MAPS, p);
+  s[0] = wf_fold_line(c, s[0], folded, p[0]);
+#endif
+  if (threads_shift != 0) {
+    WF_UNROLL
+    for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+      s[column] = wf_joined_merge_threads(c->g, s[column], 1u << threads_shift, WF_BLOCK_SLICES,
+                                          WF_MAPS, p[column]);
+  }
 #if WF_MAPS
   if (live && crosses)
-    s = wf_read_state(c, WF_SLOT_PARTIALS, chunk.slice, wf_tail_at(c, first_chunk));
+    s[0] = wf_read_state(c, WF_SLOT_PARTIALS, chunk.slice, wf_tail_at(c, first_chunk));
 #endif
 #endif
 
 #if WF_MAPS
-  wf_map_line(c, f0_prepare(s.s0, p.p0), line, false, p);
+  wf_map_line(c, f0_prepare(s[0].s0, p[0].p0), line, false, p[0]);
 #else
-  if (live && tid == 0 && crosses)
-    wf_write_state(
-        c, WF_SLOT_PARTIALS, chunk.slice,
-        first_chunk == chunk.number ? wf_tail_at(c, chunk.number) : wf_head_at(c, chunk.number), s);
+  WF_UNROLL
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++) {
+    if (live && tid == 0 && crosses)
+      wf_write_state(c, WF_SLOT_PARTIALS, slices[column],
+                     first_chunk == chunk.number ? wf_tail_at(c, chunk.number)
+                                                 : wf_head_at(c, chunk.number),
+                     s[column]);
 #if !WF_CROSSING_ONLY
-  if (live && tid == 0 && !crosses) wf_emit(c, offsets, 0, s, p);
+    if (live && tid == 0 && !crosses)
+      wf_emit(c, wf_locate_segment(c, slices[column], segment), 0, s[column], p[column]);
 #endif
+  }
 #endif
   return is_long;
 }
@@ -103,7 +126,7 @@ WF_FN void wf_leave_out_the_rest(wf_context_ptr c, wf_segment_chunk chunk) {
   for (wf_count at = chunk.first + (c->g.thread_id >> WF_SLICES_SHIFT); at < chunk.end;
        at += WF_SLICE_THREADS)
     if (at < begin || at >= end)
-      wf_write_left_out(c, wf_advance(chunk.slice, c->axes.at[WF_REDUCED].stride, at));
+      wf_write_left_out(c, wf_follow_order(c, wf_advance(chunk.slice, wf_walking_stride(c), at)));
 }
 #endif
 
@@ -119,7 +142,7 @@ WF_FN wf_segment_chunk wf_open_chunk(wf_context_ptr c, wf_count item_id) {
   chunk.segments = wf_least(last + 1, WF_SEGMENT_COUNT) - chunk.first_segment;
   chunk.first = wf_least(start - chunk.first_segment, WF_ELEMENT_COUNT);
   chunk.end = wf_least(start + size - last, WF_ELEMENT_COUNT);
-  chunk.slice = wf_locate_slice(c, slice);
+  chunk.slice = wf_locate_slice(c, slice * WF_COLUMNS);
   chunk.live = slice < (wf_count)c->a.layout.slices;
 #if WF_STAGED
   wf_span span = WF_ZEROS;

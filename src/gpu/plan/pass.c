@@ -110,6 +110,15 @@ bool wf_is_aligned(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int o
   return planner->aligned && bits % bytes == 0;
 }
 
+int wf_column_vector(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t most) {
+  const wf_gpu_axis *axis = &pass->kept[0];
+  int64_t size = wf_x_bytes(pass), vector = wf_floor_power(wf_min(16 / size, most));
+  while (vector > 1 && (axis->stride[WF_OPERAND_X] != size || axis->length % vector != 0 ||
+                        !wf_is_aligned(planner, pass, WF_OPERAND_X, axis, vector * size)))
+    vector /= 2;
+  return (int)vector;
+}
+
 // Whether an operand is laid out as X is, so that X's aligned vectors are aligned in it too.
 static bool is_laid_out_as_x(const wf_gpu_pass *pass, int operand) {
   int64_t size = (int64_t)wf_dtype_size(pass->operand[operand].dtype), x_size = wf_x_bytes(pass);
@@ -225,6 +234,24 @@ void wf_drop_outputs(wf_gpu_pass *pass) {
     if (pass->operand[operand].map_only) wf_drop_operand(pass, operand);
   pass->output_count = 0;
   if (wf_maps(pass)) pass->variant.job.output = WF_OUTPUT_RESULTS;
+}
+
+void wf_make_plain(wf_gpu_pass *pass, wf_skeleton skeleton) {
+  for (int operand = 0; operand < WF_GPU_OPERANDS; operand++) wf_drop_operand(pass, operand);
+  for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_INDEX; operand++)
+    pass->operand[operand].dtype = WF_U32;
+  pass->folds[0] = (wf_fold_use){.kind = WF_FOLD_BITWISE,
+                                 .accumulator = WF_U32,
+                                 .param_offset = WF_NO_PARAMS,
+                                 .param_bytes = sizeof(wf_params),
+                                 .state_bytes = 4,
+                                 .associative = true};
+  pass->fold_count = pass->kept_rank = 1;
+  pass->kept[0].length = pass->parts = 1;
+  pass->output_count = 0;
+  pass->variant = (wf_gpu_variant){.skeleton = skeleton,
+                                   .grid = {.min_blocks = 1},
+                                   .loop = {.vector = 1, .unrolled = 1, .run_length = 1}};
 }
 
 void wf_place_in_workspace(const wf_gpu_planner *planner, wf_gpu_pass *pass, int operand,

@@ -49,7 +49,8 @@ static void start_job(const wf_problem *problem, wf_gpu_pass *job) {
     convert_axis(&problem->kept[i], sizes, &job->kept[i]);
   for (int i = 0; i < problem->reduced_rank; i++)
     convert_axis(&problem->reduced[i], sizes, &job->reduced[i]);
-  if (problem->dtype[WF_OPERAND_OFFSETS]) convert_axis(&problem->segments, sizes, &job->segments);
+  if (problem->dtype[WF_OPERAND_OFFSETS] || wf_is_grouped(problem))
+    convert_axis(&problem->segments, sizes, &job->segments);
   job->kept_rank = (int)wf_max(problem->kept_rank, 1);
   job->reduced_rank = (int)wf_max(problem->reduced_rank, 1);
 }
@@ -88,8 +89,8 @@ static bool needs_merging(const wf_gpu_pass *pass) {
 static void divert_to_workspace(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   wf_drop_outputs(pass);
   if (!pass->variant.job.is_fallback) wf_drop_operand(pass, WF_OPERAND_FALLBACK_FLAGS);
-  wf_place_in_workspace(planner, pass, WF_OPERAND_OUTPUT, wf_joined_bytes(pass),
-                        needs_merging(pass) ? pass->parts : 1);
+  pass->written = needs_merging(pass) ? pass->parts : 1;
+  wf_place_in_workspace(planner, pass, WF_OPERAND_OUTPUT, wf_joined_bytes(pass), pass->written);
   pass->layout.part_stride = wf_slice_count(pass) * wf_joined_bytes(pass);
   pass->variant.job.output = WF_OUTPUT_STATES;
 }
@@ -98,8 +99,7 @@ static void read_states_of(const wf_gpu_pass *writer, wf_gpu_pass *reader) {
   reader->operand[WF_OPERAND_STATES] = writer->operand[WF_OPERAND_OUTPUT];
   for (int i = 0; i < reader->kept_rank; i++)
     reader->kept[i].stride[WF_OPERAND_STATES] = writer->kept[i].stride[WF_OPERAND_OUTPUT];
-  reader->layout.stored = reader->layout.part_stored =
-      needs_merging(writer) ? (uint64_t)writer->parts : 1;
+  reader->layout.stored = reader->layout.part_stored = (uint64_t)writer->written;
   reader->layout.stored_stride = writer->layout.part_stride;
   reader->variant.job.merges_stored = reader->layout.stored > 1;
 }
@@ -132,12 +132,10 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
   return pass;
 }
 
-// Adds the passes that fold each slice, and returns the last. If `left` is not 0 they write no
-// results, and leave up to that many states for each slice in the workspace.
-static const wf_gpu_pass *add_reduction(const wf_gpu_planner *planner, const wf_gpu_pass *job,
-                                        int64_t left) {
-  wf_gpu_pass *pass = wf_add_pass(planner, job);
-  choose_skeleton(planner, pass);
+// Completes `pass`, adds the merges that it needs, and returns the last. If `left` is not 0 they
+// write no results, and leave up to that many states for each slice in the workspace.
+static const wf_gpu_pass *merge_parts(const wf_gpu_planner *planner, const wf_gpu_pass *job,
+                                      wf_gpu_pass *pass, int64_t left) {
   for (;;) {
     bool ends = !needs_merging(pass) || pass->parts <= left;
     if (left || !ends) divert_to_workspace(planner, pass);
@@ -145,6 +143,24 @@ static const wf_gpu_pass *add_reduction(const wf_gpu_planner *planner, const wf_
     if (ends) return pass;
     pass = add_merge(planner, job, pass);
   }
+}
+
+static const wf_gpu_pass *add_reduction(const wf_gpu_planner *planner, const wf_gpu_pass *job,
+                                        int64_t left) {
+  wf_gpu_pass *pass = wf_add_pass(planner, job);
+  choose_skeleton(planner, pass);
+  return merge_parts(planner, job, pass, left);
+}
+
+static void add_groups(const wf_gpu_planner *planner, wf_gpu_pass *job) {
+  const wf_gpu_pass *tables = wf_add_tables(planner, job);
+  if (tables) {
+    merge_parts(planner, job, add_merge(planner, job, tables), 0);
+    return;
+  }
+  if (!job->operand[WF_OPERAND_ORDER].used) wf_add_sort(planner, job);
+  wf_drop_operand(job, WF_OPERAND_KEYS);
+  wf_plan_segments(planner, job);
 }
 
 static void add_map(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
@@ -195,6 +211,14 @@ void wf_plan_for_gpu(const wf_problem *problem, bool aligned, const wf_gpu_trait
   } else if (problem->job == WF_JOB_SELECT) {
     job->variant.select = (wf_select_variant){0};
     wf_plan_selection(&planner, job, &problem->picks);
+  } else if (problem->job == WF_JOB_SCAN) {
+    job->variant.scan =
+        (wf_scan_variant){.exclusive = problem->exclusive, .reverse = problem->reverse};
+    wf_plan_scan(&planner, job, !problem->writes_states);
+  } else if (problem->job == WF_JOB_SORT) {
+    wf_add_sort(&planner, job);
+  } else if (job->operand[WF_OPERAND_KEYS].used) {
+    add_groups(&planner, job);
   } else if (job->operand[WF_OPERAND_OFFSETS].used) {
     wf_plan_segments(&planner, job);
   } else if (problem->job == WF_JOB_MAP) {

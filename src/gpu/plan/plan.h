@@ -14,8 +14,11 @@ enum {
   WF_OPERAND_PARTIALS,
   WF_OPERAND_VALUES, // with the next: the picks of an earlier pass
   WF_OPERAND_INDICES,
+  WF_OPERAND_SORTED, // keys
   WF_GPU_OPERANDS
 };
+
+#define WF_NO_PARAMS (-1) // as the param_offset of a fold that the planner adds: all zeros
 
 typedef struct wf_gpu_axis {
   int64_t length;
@@ -27,7 +30,8 @@ typedef struct wf_gpu_operand {
   wf_dtype dtype; // of X, Y, Z and W, also when unused: the folds are made for them
   int64_t base;   // bytes from the operand's or the workspace's start
   int step;       // WF_STEP_*
-  int bound_to;   // if not 0, the operand of the problem whose memory this is
+  bool is_bound;  // to the memory of another operand of the problem,
+  int bound_to;   // which is this one
 } wf_gpu_operand;
 
 typedef struct wf_gpu_pass {
@@ -38,10 +42,12 @@ typedef struct wf_gpu_pass {
   int kept_rank, reduced_rank; // at least 1
   wf_gpu_axis kept[WF_MAX_AXES], reduced[WF_MAX_AXES], segments;
   int64_t parts, groups; // a work item for each part of each group of slices
+  int64_t written;       // states for each slice, by a pass that leaves them in the workspace
   wf_layout layout;
   wf_tiling tiling;
   wf_segmenting segmenting;
   wf_selecting selecting;
+  wf_sorting sorting;
 } wf_gpu_pass;
 
 // The most are those of a large top_k: ten rounds of a search, and a merge for each bit of k.

@@ -27,6 +27,13 @@ void wf_plan_general(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job);
 // The same for a selection.
 void wf_plan_selection(const wf_gpu_planner *planner, wf_gpu_pass *job, const wf_axis *picks);
+// And for a scan. Its passes are one, unless it `may_split`.
+void wf_plan_scan(const wf_gpu_planner *planner, wf_gpu_pass *job, bool may_split);
+// Adds a pass that reduces by KEYS and leaves states to merge, with the groups as the job's first
+// kept axis. Or declines, and returns NULL.
+wf_gpu_pass *wf_add_tables(const wf_gpu_planner *planner, wf_gpu_pass *job);
+// Adds the passes that sort the job's KEYS, which leaves it a segmented one.
+void wf_add_sort(const wf_gpu_planner *planner, wf_gpu_pass *job);
 
 // Adds a copy of `job` to the plan; wf_finish_pass completes it once its skeleton has.
 wf_gpu_pass *wf_add_pass(const wf_gpu_planner *planner, const wf_gpu_pass *job);
@@ -39,6 +46,8 @@ void wf_place_in_workspace(const wf_gpu_planner *planner, wf_gpu_pass *pass, int
 void wf_drop_operand(wf_gpu_pass *pass, int operand);
 void wf_drop_inputs(wf_gpu_pass *pass);
 void wf_drop_outputs(wf_gpu_pass *pass);
+// Drops all operands, and the folds for the plainest one, so that all operations share the kernel.
+void wf_make_plain(wf_gpu_pass *pass, wf_skeleton skeleton);
 
 // Brings a reduced axis to the front, and keeps the order of the others.
 void wf_move_axis_first(wf_gpu_pass *pass, int axis);
@@ -58,6 +67,8 @@ int64_t wf_choose_parts(const wf_gpu_planner *planner, const wf_gpu_pass *pass, 
 // Sets the vector length and works out how each operand steps along `axis`.
 void wf_use_vectors(const wf_gpu_planner *planner, wf_gpu_pass *pass, const wf_gpu_axis *axis,
                     int vector);
+// How many neighbouring slices, up to `most`, a thread can load as one vector.
+int wf_column_vector(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t most);
 // Whether all of an operand's addresses, the walk along `axis` aside, are multiples of `bytes`.
 bool wf_is_aligned(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int operand,
                    const wf_gpu_axis *axis, int64_t bytes);
@@ -77,6 +88,10 @@ int wf_state_words(const wf_gpu_pass *pass);
 int wf_position_bytes(const wf_gpu_pass *pass);
 wf_divisor wf_divisor_of(int64_t length);
 
+static inline void wf_bind(wf_gpu_operand *operand, wf_operand to) {
+  operand->is_bound = true;
+  operand->bound_to = to;
+}
 static inline int wf_x_bytes(const wf_gpu_pass *pass) {
   return (int)wf_dtype_size(pass->operand[WF_OPERAND_X].dtype);
 }

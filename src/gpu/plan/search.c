@@ -61,7 +61,7 @@ static picks_place place_of_outputs(const wf_gpu_pass *pass) {
   picks_place place;
   for (int i = 0; i < 2; i++) {
     place.operand[i] = pass->operand[WF_OPERAND_OUTPUT + i];
-    place.operand[i].bound_to = WF_OPERAND_OUTPUT + i;
+    wf_bind(&place.operand[i], WF_OPERAND_OUTPUT + i);
     place.pick_stride[i] = pass->selecting.pick_stride[i];
     for (int axis = 0; axis < pass->kept_rank; axis++)
       place.kept_stride[i][axis] = pass->kept[axis].stride[WF_OPERAND_OUTPUT + i];

@@ -3,21 +3,11 @@
 
 static void add_search(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
   wf_gpu_pass *pass = wf_add_pass(planner, job);
-  for (int operand = 0; operand < WF_GPU_OPERANDS; operand++)
-    if (operand != WF_OPERAND_OFFSETS && operand != WF_OPERAND_FIRSTS)
-      wf_drop_operand(pass, operand);
-  // The search folds nothing. The plainest fold lets every operation share one kernel.
-  for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_INDEX; operand++)
-    pass->operand[operand].dtype = WF_U32;
-  pass->folds[0] = (wf_fold_use){
-      .kind = WF_FOLD_BITWISE, .accumulator = WF_U32, .param_bytes = 24, .state_bytes = 4};
-  pass->fold_count = pass->kept_rank = 1;
-  pass->output_count = 0;
-  pass->variant = (wf_gpu_variant){.skeleton = WF_SKELETON_SEGMENT_SEARCH,
-                                   .grid = {.min_blocks = 1},
-                                   .loop = {.vector = 1, .unrolled = 1, .run_length = 1}};
+  wf_make_plain(pass, WF_SKELETON_SEGMENT_SEARCH);
+  pass->operand[WF_OPERAND_OFFSETS] = job->operand[WF_OPERAND_OFFSETS];
+  pass->operand[WF_OPERAND_FIRSTS] = job->operand[WF_OPERAND_FIRSTS];
+  pass->segments.stride[WF_OPERAND_OFFSETS] = job->segments.stride[WF_OPERAND_OFFSETS];
   wf_map_threads(pass, wf_block_threads(planner, 128), 1, (int64_t)job->segmenting.chunks + 1);
-  pass->parts = 1;
   wf_finish_pass(planner, pass);
 }
 
@@ -35,7 +25,11 @@ static const wf_gpu_pass *add_crossing(const wf_gpu_planner *planner, const wf_g
 static void add_join(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
   wf_gpu_pass *pass = wf_add_pass(planner, job);
   wf_drop_inputs(pass);
+  wf_drop_operand(pass, WF_OPERAND_ORDER);
   pass->variant.skeleton = WF_SKELETON_SEGMENT_JOIN;
+  pass->variant.loop.vector = 1;
+  wf_map_threads(pass, pass->variant.grid.threads, (int64_t)1 << pass->layout.threads_shift,
+                 wf_slice_count(pass));
   pass->variant.loop.run_length = 1;
   pass->variant.loop.unrolled = 8;
   pass->variant.shared = (wf_gpu_shared_memory){0};
@@ -54,16 +48,25 @@ void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   int64_t slices = wf_slice_count(job), size = wf_x_bytes(job), state_bytes = wf_joined_bytes(job);
   int64_t along = job->reduced[0].stride[WF_OPERAND_X];
   bool by_rows = along == size && job->kept[0].stride[WF_OPERAND_X] != size;
-  int64_t width = by_rows ? 1 : wf_min(wf_min(wf_ceil_power(slices), 32), threads);
-  wf_map_threads(job, threads, threads / width, slices);
+  int columns =
+      wf_maps(job) || slices < 16
+          ? 1
+          : wf_column_vector(planner, job, wf_forced(planner->tuning->columns, 16 / state_bytes));
+  if (columns > 1) wf_use_vectors(planner, job, &job->kept[0], columns);
+  int64_t width = by_rows ? 1 : wf_min(wf_min(wf_ceil_power(slices / columns), 32), threads);
+  wf_map_threads(job, threads, threads / width, slices / columns);
 
   // Two states for each chunk must stay a small share of its elements.
   int64_t tile = wf_min(
       (int64_t)planner->tuning->tile_bytes * factor,
       (planner->traits->shared_bytes - (int64_t)threads * wf_min(state_bytes, 32) - 1024) * 8 / 9);
   int64_t shortest = wf_ceil_power(256 * state_bytes / size);
-  bool staged = by_rows && wf_floor_power(tile / size) >= shortest / 2;
-  int64_t chunk = staged ? wf_floor_power(tile / size) : wf_max(shortest, threads / width * 64);
+  bool staged = by_rows && !job->operand[WF_OPERAND_ORDER].used &&
+                wf_floor_power(tile / size) >= shortest / 2;
+  int64_t chunk =
+      staged
+          ? wf_floor_power(tile / size)
+          : wf_max(shortest, threads / width * (columns > 1 ? planner->tuning->segment_rows : 64));
   chunk = wf_min(chunk, wf_max(wf_ceil_power(job->reduced[0].length + job->segments.length), 64));
   job->segmenting.segments = (uint64_t)job->segments.length;
   job->segmenting.density =
@@ -81,7 +84,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   job->layout.stored_stride = slices * state_bytes;
 
   variant->skeleton = WF_SKELETON_SEGMENTS;
-  variant->segments.staged = staged;
+  variant->segments = (wf_segments_variant){staged, columns};
   variant->shared.tile_bytes = staged ? (int)(wf_floor_power(tile / size) * size + 128) : 0;
   variant->shared.exchange_slots = WF_LONG_SEGMENT_SLOTS;
   // Strips as long as a thread's share of a segment of mean length.
@@ -90,8 +93,9 @@ void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   variant->loop.ragged = WF_RAGGED_ANY;
   variant->grid.fixed_map = width == 1;
   wf_budget_registers(planner, job,
-                      32 + 8 * wf_ceil_div(wf_position_bytes(job), 4) +
-                          4 * (wf_state_words(job) - 1));
+                      32 + 8 * wf_ceil_div((int64_t)columns * wf_position_bytes(job), 4) +
+                          4 * (columns * wf_state_words(job) - 1) +
+                          (job->operand[WF_OPERAND_ORDER].used ? 8 : 0));
 
   add_search(planner, job);
   if (wf_folds_and_maps(job)) add_join(planner, add_crossing(planner, job));

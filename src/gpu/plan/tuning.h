@@ -55,6 +55,11 @@
   X(fused_length, 0, INT32_MAX)       /* up to which a slice's block also summarises it */         \
   X(fused_blocks, 0, 1 << 20)         /* slices a processor, from which it does at any length */   \
   X(searched_length, 1, INT32_MAX)    /* from which blocks share a radix selection */              \
+  /* ---- Scans and groups ---- */ \
+  POWER(scan_lanes, 1, 1024)          /* threads for a row, where rows are plenty */               \
+  X(scan_blocks, 1, 1024)             /* a processor, where slices are cut into parts */           \
+  X(table_bytes, 0, 49152)            /* up to which a warp's table gets more copies of a slot */  \
+  POWER(segment_rows, 8, 64)          /* that a thread gets of a chunk, with a vector of columns */\
   /* ---- For experiments and tests: any but 0 forces a choice that is otherwise derived ---- */   \
   X(skeleton, 0, INT32_MAX)                                                                        \
   POWER(lanes, 0, 1024)               /* threads a slice */                                        \

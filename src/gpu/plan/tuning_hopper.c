@@ -54,5 +54,10 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .fused_length = 16384,
     .fused_blocks = 2,
     .searched_length = 65536,
+
+    .scan_lanes = 128,
+    .scan_blocks = 16,
+    .table_bytes = 12288,
+    .segment_rows = 32,
 };
 // clang-format on

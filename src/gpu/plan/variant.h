@@ -14,6 +14,12 @@ typedef enum wf_skeleton {
   WF_SKELETON_SEGMENT_SEARCH,
   WF_SKELETON_SEGMENTS,
   WF_SKELETON_SEGMENT_JOIN,
+  WF_SKELETON_SCAN,
+  // Those of keys/.
+  WF_SKELETON_TABLES,
+  WF_SKELETON_COUNT_KEYS,
+  WF_SKELETON_SCATTER_KEYS,
+  WF_SKELETON_KEY_OFFSETS,
   // Those of select/.
   WF_SKELETON_SELECT_BY_THREAD,
   WF_SKELETON_SELECT_BY_WARP,
@@ -92,7 +98,20 @@ typedef struct wf_tiles_variant {
 
 typedef struct wf_segments_variant {
   bool staged; // a chunk is copied to shared memory
+  int columns; // of a thread
 } wf_segments_variant;
+
+typedef struct wf_scan_variant {
+  bool exclusive, reverse;
+  bool resident; // one iteration
+  int columns;
+} wf_scan_variant;
+
+typedef struct wf_keys_variant {
+  int peers;      // threads that share a table or a row of counts
+  int digit_bits; // of a key, that choose a bin or a slot
+  int copies;     // of each slot in a table
+} wf_keys_variant;
 
 typedef struct wf_select_variant {
   int key_bits;
@@ -117,6 +136,8 @@ typedef struct wf_gpu_variant {
     wf_columns_variant columns; // also of the general skeleton
     wf_tiles_variant tiles;
     wf_segments_variant segments;
+    wf_scan_variant scan;
+    wf_keys_variant keys;
     wf_select_variant select;
   };
 } wf_gpu_variant;
@@ -124,13 +145,23 @@ typedef struct wf_gpu_variant {
 static inline bool wf_selects(const wf_gpu_variant *v) {
   return v->skeleton >= WF_SKELETON_SELECT_BY_THREAD && v->skeleton <= WF_SKELETON_MERGE_RUNS;
 }
+static inline bool wf_reads_keys(const wf_gpu_variant *v) {
+  return v->skeleton >= WF_SKELETON_TABLES && v->skeleton <= WF_SKELETON_KEY_OFFSETS;
+}
 static inline bool wf_has_columns(const wf_gpu_variant *v) {
   return v->skeleton == WF_SKELETON_COLUMNS || v->skeleton == WF_SKELETON_GENERAL;
+}
+static inline int wf_thread_columns(const wf_gpu_variant *v) {
+  return wf_has_columns(v)                     ? v->columns.count
+         : v->skeleton == WF_SKELETON_SEGMENTS ? v->segments.columns
+         : v->skeleton == WF_SKELETON_SCAN     ? v->scan.columns
+                                               : 1;
 }
 static inline bool wf_is_peeled(const wf_gpu_variant *v) {
   return v->skeleton == WF_SKELETON_ROWS && v->rows.peeled;
 }
 static inline bool wf_is_resident(const wf_gpu_variant *v) {
+  if (v->skeleton == WF_SKELETON_SCAN) return v->scan.resident;
   return v->skeleton == WF_SKELETON_ROWS ? v->rows.resident
                                          : wf_has_columns(v) && v->columns.resident;
 }

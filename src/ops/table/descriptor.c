@@ -29,11 +29,13 @@ const char *wf_fold_path(wf_fold_kind kind) { return folds[kind].path; }
 const wf_tensor_use *wf_op_tensor(wf_op op, wf_option option) {
   static const wf_tensor_use where = {
       .option = WF_OPT_WHERE, .operand = WF_OPERAND_MASK, .dtypes = WF_DTYPE_BIT(WF_BOOL)};
-  static const wf_tensor_use offsets = {.option = WF_OPT_OFFSETS,
-                                        .operand = WF_OPERAND_OFFSETS,
-                                        .dtypes = WF_DTYPE_BIT(WF_I32) | WF_DTYPE_BIT(WF_I64)};
-  if (option == WF_OPT_WHERE) return &where;
-  if (option == WF_OPT_OFFSETS) return wf_op_selects(op) ? NULL : &offsets;
+  static const wf_tensor_use cuts[] = {
+      {.option = WF_OPT_OFFSETS, .operand = WF_OPERAND_OFFSETS, .dtypes = WF_OFFSET_DTYPES},
+      {.option = WF_OPT_GROUPING, .operand = WF_OPERAND_OFFSETS, .dtypes = WF_OFFSET_DTYPES},
+      {.option = WF_OPT_KEYS, .operand = WF_OPERAND_KEYS, .dtypes = WF_INTEGERS}};
+  if (option == WF_OPT_WHERE) return wf_op_sorts(op) ? NULL : &where;
+  for (size_t i = 0; i < sizeof cuts / sizeof *cuts; i++)
+    if (cuts[i].option == option) return wf_op_folds(op) ? &cuts[i] : NULL;
   const wf_tensor_use *uses = wf_ops[op]->tensors;
   for (int i = 0; i < WF_MAX_TENSOR_USES && uses[i].dtypes; i++)
     if (uses[i].option == option) return &uses[i];
@@ -41,8 +43,12 @@ const wf_tensor_use *wf_op_tensor(wf_op op, wf_option option) {
 }
 
 wf_option_set wf_op_options(wf_op op) {
-  wf_option_set options =
-      wf_ops[op]->options | WF_OPT(SKIP_NAN) | (wf_op_reduces(op) ? WF_OPT(EMPTY) : 0);
+  wf_option_set options = wf_ops[op]->options;
+  if (!wf_op_sorts(op)) options |= WF_OPT(SKIP_NAN);
+  if (wf_op_folds(op)) options |= WF_OPT(GROUPS);
+  if (wf_op_reduces(op))
+    options |= WF_OPT(EMPTY) | WF_OPT(SCAN) | WF_OPT(EXCLUSIVE) | WF_OPT(REVERSE) | WF_OPT(STATE) |
+               WF_OPT(SHARD);
   for (wf_option option = 0; option < WF_OPT_COUNT; option++)
     if (wf_op_tensor(op, option)) options |= WF_OPT_BIT(option);
   return options;

@@ -175,8 +175,7 @@ typedef struct wf_descriptor {
   wf_typing typing;
   wf_identity identity;
   wf_bound bound;
-  // Every operation also takes `where` and `skip_nan`, all but selections `offsets`, and every
-  // reduction `empty`.
+  // wf_op_options adds those that its job brings, such as `where`, `offsets` and `scan`.
   wf_option_set options, required; // those that are no tensors
   struct {
     wf_second_output kind;
@@ -203,6 +202,8 @@ static inline bool wf_is_op(wf_op op) { return op >= 1 && (int)op <= WF_LAST_OP;
 static inline bool wf_op_reduces(wf_op op) { return wf_ops[op]->job == WF_REDUCES; }
 static inline bool wf_op_maps(wf_op op) { return wf_ops[op]->job == WF_MAPS; }
 static inline bool wf_op_selects(wf_op op) { return wf_ops[op]->job == WF_SELECTS; }
+static inline bool wf_op_sorts(wf_op op) { return wf_ops[op]->job == WF_SORTS; }
+static inline bool wf_op_folds(wf_op op) { return wf_op_reduces(op) || wf_op_maps(op); }
 
 // All the options that an operation takes.
 wf_option_set wf_op_options(wf_op op);

@@ -77,6 +77,7 @@
   X(TOP_K, top_k)                                   \
   X(MEDIAN, median)                                 \
   X(QUANTILE, quantile)                             \
-  X(SAMPLE, sample)
+  X(SAMPLE, sample)                                 \
+  X(GROUPING, grouping)
 
 #endif

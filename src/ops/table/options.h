@@ -51,7 +51,13 @@
   X(TOP_PS, top_ps, PER_SLICE, "a top_p for each slice")                                       \
   X(MIN_PS, min_ps, PER_SLICE, "a min_p for each slice")                                       \
   X(SEEDS, seeds, PER_SLICE, "a seed for each slice")                                          \
-  X(STEPS, steps, PER_SLICE, "a step for each slice")
+  X(STEPS, steps, PER_SLICE, "a step for each slice")                                          \
+  X(SCAN, scan, FLAG, "give each position the result of all up to it")                         \
+  X(EXCLUSIVE, exclusive, FLAG, "scan all before each position")                               \
+  X(REVERSE, reverse, FLAG, "scan from the end")                                               \
+  X(KEYS, keys, VECTOR, "the group of each position on the reduced axis")                      \
+  X(GROUPING, grouping, VECTOR, "keys that the operation grouping has prepared")               \
+  X(GROUPS, groups, SCALAR, "how many groups there are")
 
 #define WF_OPTION_INDEX(NAME, field, kind, summary) WF_OPT_##NAME,
 typedef enum wf_option { WF_OPTIONS(WF_OPTION_INDEX) WF_OPT_COUNT } wf_option;
@@ -83,6 +89,14 @@ const char *const *wf_option_choices(wf_option option);
 // axes. Release 1.0 broadcast `scales` as it does the tensors with a value for each element.
 static inline bool wf_skips_reduced_axes(wf_option option) {
   return wf_option_rows[option].kind == WF_OPTION_PER_SLICE && option != WF_OPT_SCALES;
+}
+
+// These take whole options.
+static inline bool wf_has_groups(const wf_options *options) {
+  return options->keys || options->grouping;
+}
+static inline bool wf_cuts_axis(const wf_options *options) {
+  return options->offsets || wf_has_groups(options);
 }
 
 // The options that are set among the first `size` bytes.

@@ -1,0 +1,68 @@
+// A fold's states in a table, by key. Included by loops.h.
+//
+// A table has a row of entries for each level. An entry of the first takes the steps, and counts
+// them. After each WF_CPU_KEYED_CHAIN it is merged into the next level's, and so on, so the count's
+// digits tell which levels hold a state. The others need no clearing, and most are never touched.
+
+typedef struct {
+  WF_NAME(state) state;
+  wf_u32 steps;
+} WF_NAME(entry);
+
+static void WF_NAME(cpu_clear_table)(wf_cpu_state_table table, const void *params) {
+  const WF_NAME(entry) blank = {WF_NAME(identity)(WF_NAME(cpu_params)(params)), 0};
+  for (wf_u32 key = 0; key < table.keys; key++) ((WF_NAME(entry) *)table.entries)[key] = blank;
+}
+
+__attribute__((noinline)) static void
+WF_NAME(merge_entry)(WF_NAME(state) * to, const WF_NAME(state) * from, const void *params) {
+  *to = WF_NAME(merge)(*to, *from, WF_NAME(cpu_params)(params));
+}
+
+__attribute__((noinline)) static void WF_NAME(raise_entry)(WF_NAME(entry) * first, size_t keys,
+                                                           const void *params) {
+  WF_NAME(entry) *entry = first;
+  for (wf_u32 steps = first->steps; steps % WF_CPU_KEYED_CHAIN == 0; entry += keys) {
+    steps /= WF_CPU_KEYED_CHAIN;
+    if (steps % WF_CPU_KEYED_CHAIN == 1)
+      entry[keys].state = entry->state;
+    else
+      WF_NAME(merge_entry)(&entry[keys].state, &entry->state, params);
+  }
+  first->state = WF_NAME(identity)(WF_NAME(cpu_params)(params));
+}
+
+static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_keyed_run *given,
+                                      const void *params) {
+  const WF_NAME(params) p = WF_NAME(cpu_params)(params);
+  const wf_cpu_keyed_run run = *given;
+  const WF_VALUE_TYPE(WF_X_T) *x = run.input[0];
+  const WF_VALUE_TYPE(WF_Y_T) *y = run.input[1];
+  const WF_VALUE_TYPE(WF_Z_T) *z = run.input[2];
+  for (int i = 0; i < run.count; i++) {
+    if (run.keys[i] >= table.keys) continue;
+    WF_NAME(entry) *entry = (WF_NAME(entry) *)table.entries + run.keys[i];
+    WF_ITEM item = {.x = x[i], .index = run.index + (wf_u64)i * run.index_step};
+    if (y) item.y = y[i];
+    if (z) item.z = z[i];
+    entry->state = WF_NAME(step)(entry->state, item, p);
+    if (__builtin_expect(++entry->steps % WF_CPU_KEYED_CHAIN == 0, 0))
+      WF_NAME(raise_entry)(entry, table.keys, params);
+  }
+}
+
+static void WF_NAME(cpu_read_table)(void *blocks, wf_cpu_state_table table, wf_u32 first, int count,
+                                    const void *params) {
+  for (int lane = 0; lane < count; lane++) {
+    const WF_NAME(entry) *entry = (const WF_NAME(entry) *)table.entries + first + lane;
+    WF_NAME(state) total = entry->state;
+    for (wf_u32 steps = entry->steps / WF_CPU_KEYED_CHAIN; steps; steps /= WF_CPU_KEYED_CHAIN) {
+      entry += table.keys;
+      if (steps % WF_CPU_KEYED_CHAIN == 0) continue;
+      WF_NAME(state) earlier = entry->state, later = total;
+      WF_NAME(merge_entry)(&earlier, &later, params);
+      total = earlier;
+    }
+    WF_NAME(put)((WF_NAME(block) *)blocks + lane / WF_CPU_LANES, lane % WF_CPU_LANES, total);
+  }
+}
