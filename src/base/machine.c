@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PATH_BYTES = 1024 };
@@ -88,4 +89,10 @@ void wf_processor_model(char *model, size_t size) {
 
 uint64_t wf_memory_bytes(void) {
   return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void wf_prefer_huge_pages(void *data, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  madvise(data, bytes, MADV_HUGEPAGE); // only a hint, so a refusal is no error
+#endif
 }

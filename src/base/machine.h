@@ -16,4 +16,8 @@ int wf_cpu_quota(const char *membership, const char *mount);
 void wf_processor_model(char *model, size_t size);
 uint64_t wf_memory_bytes(void);
 
+// Asks for huge pages, which take fewer faults and translations. `data` is aligned to one.
+#define WF_HUGE_PAGE_BYTES ((size_t)2 << 20)
+void wf_prefer_huge_pages(void *data, size_t bytes);
+
 #endif

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/machine.h"
 #include "base/process.h"
 #include "plan/backend.h"
 
@@ -13,8 +14,12 @@ static wf_status allocate(void *self, size_t bytes, void **data) {
 
 static void release(void *self, void *data) { wf_aligned_free(data); }
 
+// A large workspace is a table of groups or an order, and is read at random.
 static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
-  return allocate(self, bytes, data);
+  *data = bytes > 2 * WF_HUGE_PAGE_BYTES ? wf_aligned_allocate(WF_HUGE_PAGE_BYTES, bytes) : NULL;
+  if (!*data) return allocate(self, bytes, data);
+  wf_prefer_huge_pages(*data, bytes);
+  return WF_OK;
 }
 
 static void give_back(void *self, void *data, const wf_launch *launch) { wf_aligned_free(data); }

@@ -2,7 +2,7 @@
 #ifdef WF_DESCRIBING
 
 #define WF_VARIANTS(t) WF_BIT(0)
-#define WF_TRAITS(variant) WF_COMPARES
+#define WF_TRAITS(variant) (WF_COMPARES | WF_IS_CHEAP)
 
 WF_DESCRIPTOR(count) = {
     .summary = "how many positions are not left out",

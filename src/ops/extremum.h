@@ -8,7 +8,7 @@
         : 0))
 #define WF_VARIANTS(t) \
   (WF_ORDERS(t, 0) | ((t) == WF_T_F32 || (t) == WF_T_C64 ? WF_ORDERS(t, WF_PICK_WIDE) : 0))
-#define WF_TRAITS(variant) (WF_COMPARES | WF_HAS_START)
+#define WF_TRAITS(variant) (WF_COMPARES | WF_HAS_START | WF_IS_CHEAP)
 
 static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
   // An unsigned integer is its own magnitude.

@@ -2,7 +2,7 @@
 #ifdef WF_DESCRIBING
 
 #define WF_VARIANTS(t) (WF_T_IS_SIGNED(t) ? 0 : WF_BIT(0))
-#define WF_TRAITS(variant) WF_HAS_START
+#define WF_TRAITS(variant) (WF_HAS_START | WF_IS_CHEAP)
 
 // Bools multiply to a bool by "and", as in NumPy.
 static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {

@@ -45,11 +45,12 @@ def partial(call: Adopted, start: Shape | None, whole: Shape | None) -> Partial:
     x, result, library = call.x, call.result, library_of(call.x)
     source = library.view(x)
     options = views.of_options(result.options, x, source.device)
-    dtypes, shape, _, state_bytes = layout.query(call, result, source, options)
+    _, shape, _, state_bytes = layout.query(call, result, source, options)
     if result.options.get("scan"):
         shape = tuple(n for axis, n in enumerate(shape) if axis not in call.axes)
     payload = library.empty(x, (*shape, state_bytes), None, BYTE)
     shard = start or (whole and (0,) * len(whole)), whole
-    arguments = source.device, source, call.axes, result.op, options, dtypes[0], *shard
+    dtype = layout.result_dtype(x, result)
+    arguments = source.device, source, call.axes, result.op, options, dtype, *shard
     header = _core.partial(*arguments, library_of(payload).view(payload), library.launch(x))
     return Partial(header, library.deliver(payload, x), carried(result.options))

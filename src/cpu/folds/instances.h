@@ -12,6 +12,9 @@
 #if WF_TRAITS(0) & WF_HAS_START
 #define WF_CPU_STARTS
 #endif
+#if WF_TRAITS(0) & WF_IS_CHEAP
+#define WF_CPU_IS_CHEAP
+#endif
 #define WF_CPU_SAFE_STEP
 
 #define WF_INDEX_T WF_T_U64

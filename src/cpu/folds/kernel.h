@@ -61,13 +61,15 @@ typedef struct wf_cpu_state_table {
   uint32_t keys;
 } wf_cpu_state_table;
 
-// Neighbouring positions. One whose key is beyond the table is left out.
-typedef struct wf_cpu_keyed_run {
+// Neighbouring positions of one slice.
+typedef struct wf_cpu_row {
   int count;
-  const uint32_t *keys;
   const void *input[3]; // NULL for one that is absent
   uint64_t index, index_step;
-} wf_cpu_keyed_run;
+  const uint32_t *keys; // for a table. A position whose key is beyond it is left out
+  const uint8_t *valid; // for a scan, as in a batch
+  bool exclusive;
+} wf_cpu_row;
 
 // Users' precompiled folds contain this struct and the ones above, so fields are only ever
 // appended.
@@ -101,9 +103,12 @@ typedef struct wf_cpu_kernel {
   // Optional. `read_table` sets `count` lanes to the states of the keys from `first` on.
   uint32_t entry_bytes;
   void (*clear_table)(wf_cpu_state_table table, const void *params);
-  void (*step_by_keys)(wf_cpu_state_table table, const wf_cpu_keyed_run *run, const void *params);
+  void (*step_by_keys)(wf_cpu_state_table table, const wf_cpu_row *run, const void *params);
   void (*read_table)(void *blocks, wf_cpu_state_table table, uint32_t first, int count,
                      const void *params);
+  // Optional. Scans a row on from the state in the block's first lane, which it replaces with the
+  // fold of that row. Writes real results, unless `values` is NULL, and returns their type.
+  int (*scan_row)(void *values, void *block, const wf_cpu_row *row, const void *params);
 } wf_cpu_kernel;
 
 // What wf_fold_source.precompiled points to. The version rises when a struct of this file grows.

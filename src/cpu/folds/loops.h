@@ -2,6 +2,7 @@
 // a fold that was included under WF_KEEP_FOLD with 64-bit indices; it defines WF_NAME(kernel).
 //   WF_CPU_INDEXED     define it if the fold reads the index
 //   WF_CPU_STARTS      define it for the kernel to have `start`
+//   WF_CPU_IS_CHEAP    define it for the kernel to have `scan_row`
 //   WF_CPU_SAFE_STEP   define it if `step` may be given values that are left out
 //   WF_CPU_COMPLEX     define it if results may be complex though the accumulator is not
 #include "cpu/folds/kernel.h"
@@ -354,6 +355,10 @@ static void WF_NAME(cpu_map)(const wf_cpu_view *values, const void *blocks,
 #include "cpu/folds/tables.h"
 #endif
 
+#if defined(WF_CPU_IS_CHEAP) && WF_PARTS == 1
+#include "cpu/folds/scan.h"
+#endif
+
 // With one entry to spare, since C has no empty arrays.
 static const wf_cpu_argument WF_NAME(arguments)[] = {
     WF_SLICE_ARGUMENTS(WF_CPU_DESCRIBE_ARGUMENT){0}};
@@ -386,5 +391,8 @@ static const wf_cpu_kernel WF_NAME(kernel) = {
     .clear_table = WF_NAME(cpu_clear_table),
     .step_by_keys = WF_NAME(cpu_step_by_keys),
     .read_table = WF_NAME(cpu_read_table),
+#endif
+#if defined(WF_CPU_IS_CHEAP) && WF_PARTS == 1
+    .scan_row = WF_NAME(cpu_scan_row),
 #endif
 };

@@ -32,14 +32,19 @@ __attribute__((noinline)) static void WF_NAME(raise_entry)(WF_NAME(entry) * firs
   first->state = WF_NAME(identity)(WF_NAME(cpu_params)(params));
 }
 
-static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_keyed_run *given,
+static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_row *given,
                                       const void *params) {
   const WF_NAME(params) p = WF_NAME(cpu_params)(params);
-  const wf_cpu_keyed_run run = *given;
+  const wf_cpu_row run = *given;
   const WF_VALUE_TYPE(WF_X_T) *x = run.input[0];
   const WF_VALUE_TYPE(WF_Y_T) *y = run.input[1];
   const WF_VALUE_TYPE(WF_Z_T) *z = run.input[2];
+  const bool is_large = table.keys * sizeof(WF_NAME(entry)) > 256 << 10; // for the nearer caches
   for (int i = 0; i < run.count; i++) {
+    if (is_large && i + 32 < run.count)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the key may be beyond the table
+      __builtin_prefetch(
+          (const void *)((uintptr_t)table.entries + run.keys[i + 32] * sizeof(WF_NAME(entry))), 1);
     if (run.keys[i] >= table.keys) continue;
     WF_NAME(entry) *entry = (WF_NAME(entry) *)table.entries + run.keys[i];
     WF_ITEM item = {.x = x[i], .index = run.index + (wf_u64)i * run.index_step};

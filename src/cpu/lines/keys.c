@@ -88,7 +88,7 @@ static wf_cpu_state_table table_of(const wf_cpu_line_work *w, int64_t part) {
 
 // With a key beyond the table where a position is left out.
 static const uint32_t *counting_keys(const wf_cpu_line_work *w, const int64_t *origin,
-                                     int64_t first, int count, const void *x) {
+                                     int64_t first, int count, const uint8_t *valid) {
   const wf_cpu_pass *pass = w->plan->pass;
   wf_dtype type = pass->operands.dtype[WF_OPERAND_KEYS];
   uint32_t *keys = (uint32_t *)w->values;
@@ -99,14 +99,8 @@ static const uint32_t *counting_keys(const wf_cpu_line_work *w, const int64_t *o
   } else {
     given = wf_cpu_read_line(w, WF_OPERAND_KEYS, origin, first, count, WF_I32, w->values);
   }
-  if (!wf_cpu_is_masked(pass)) return given;
-  uint8_t *flags = memset(w->valid, 1, (size_t)count);
-  if (wf_cpu_has(pass, WF_OPERAND_MASK))
-    memmove(flags, wf_cpu_read_line(w, WF_OPERAND_MASK, origin, first, count, WF_BOOL, w->valid),
-            (size_t)count);
-  if (pass->operands.skip_nan)
-    pass->isa->routines->drop_nans(flags, x, (wf_dtype)w->fold->kernel->input[0], (size_t)count);
-  for (int i = 0; i < count; i++) keys[i] = flags[i] ? given[i] : UINT32_MAX;
+  if (!valid) return given;
+  for (int i = 0; i < count; i++) keys[i] = valid[i] ? given[i] : UINT32_MAX;
   return keys;
 }
 
@@ -120,16 +114,9 @@ static void fill_table(wf_cpu_worker *worker, int64_t part) {
   kernel->clear_table(table, w.params);
   int64_t end = wf_cpu_min((part + 1) * plan->tables.part_length, axis->length);
   for (int64_t first = part * plan->tables.part_length; first < end; first += RUN) {
-    wf_cpu_keyed_run run = {
-        .count = (int)wf_cpu_min(RUN, end - first),
-        .index = (uint64_t)(job->origin[WF_OPERAND_INDEX] + first * axis->stride[WF_OPERAND_INDEX]),
-        .index_step = (uint64_t)axis->stride[WF_OPERAND_INDEX]};
-    if (wf_cpu_stops_lines(&w, run.count)) return;
-    for (int i = 0; i < WF_OPERAND_W; i++)
-      if (wf_cpu_has(plan->pass, i))
-        run.input[i] = wf_cpu_read_line(&w, i, job->origin, first, run.count,
-                                        (wf_dtype)kernel->input[i], w.input[i]);
-    run.keys = counting_keys(&w, job->origin, first, run.count, run.input[0]);
+    if (wf_cpu_stops_lines(&w, RUN)) return;
+    wf_cpu_row run = wf_cpu_read_row(&w, job->origin, first, (int)wf_cpu_min(RUN, end - first));
+    run.keys = counting_keys(&w, job->origin, first, run.count, run.valid);
     kernel->step_by_keys(table, &run, w.params);
   }
 }

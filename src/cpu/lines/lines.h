@@ -1,10 +1,12 @@
 // Scans and groups on the CPU. Both need each slice's elements in a given order, which panels do
 // not keep. A line is one slice, or one segment or group of it, and the lanes of a fold's kernel go
-// along up to 256 lines side by side. Those are:
+// along up to 1,024 lines side by side. Those are:
 //
 //   neighbouring slices     where there are many
 //   neighbouring segments   where they are short
 //   the pieces of one line  otherwise; the pieces' states are then scanned across the lanes
+//
+// A cheap fold scans a long contiguous line as it lies, with no lanes.
 #ifndef WF_CPU_LINES_LINES_H
 #define WF_CPU_LINES_LINES_H
 
@@ -13,19 +15,21 @@
 #include "cpu/run/interrupt.h"
 
 enum {
-  WF_CPU_MOST_LINES = 256,
+  WF_CPU_MOST_LINES = 1024,
+  WF_CPU_MOST_UNEVEN_LINES = 64,
   WF_CPU_CARRY_LEVELS = 10, // of radix WF_CPU_CHAIN, for 2^44 elements
 };
 
 typedef struct wf_cpu_line_plan {
   wf_problem problem;      // with one reduced axis, and first among the kept ones that of the lanes
   const wf_cpu_pass *pass; // its operands and folds
-  bool by_slices;
+  bool by_slices, by_rows;
   int lanes, steps;              // of a tile
   int levels;                    // of a carry
   int64_t batches, task_batches; // of `lanes` slices if by slices, and else of one
   int64_t parts, part_length;    // of a line; with segments, of their positions plus their number
   size_t set_bytes, tile_bytes, scratch_bytes;
+  int tile_elements;
   size_t order_at; // in the workspace, behind the offsets, where keys are sorted
   struct {
     int64_t parts, part_length; // 0 if the keys are sorted instead
@@ -42,7 +46,7 @@ typedef struct wf_cpu_lines {
   const int64_t *lane_stride;
   bool is_even; // all are as long as the first, and lane l begins l * spacing after it
   int64_t spacing, longest;
-  int64_t begin[WF_CPU_MOST_LINES], end[WF_CPU_MOST_LINES]; // only the first, if even
+  int64_t begin[WF_CPU_MOST_UNEVEN_LINES], end[WF_CPU_MOST_UNEVEN_LINES]; // only the first, if even
   bool are_left_out;
 } wf_cpu_lines;
 
@@ -125,9 +129,18 @@ void wf_cpu_store_tile(const wf_cpu_line_work *w, wf_operand output, wf_dtype ty
 // One element for each lane, from or to `values`, which has that `type`.
 void wf_cpu_move_lanes(const wf_cpu_line_work *w, wf_operand operand, wf_dtype type, char *values,
                        bool inward);
-// `count` elements of a line, from `position` on, as `type`: in place, or else in `room`.
+// `count` elements of a line, from `position` on in the order of the scan, as `type`: in place, or
+// else in `room`.
 const void *wf_cpu_read_line(const wf_cpu_line_work *w, wf_operand operand, const int64_t *origin,
                              int64_t position, int count, wf_dtype type, char *room);
+// NULL unless they lie side by side, as `type`.
+char *wf_cpu_line_in_place(const wf_cpu_line_work *w, wf_operand operand, const int64_t *origin,
+                           int64_t position, wf_dtype type);
+void wf_cpu_write_line(const wf_cpu_line_work *w, wf_operand output, int64_t position, int count,
+                       wf_dtype type, char *values);
+// The inputs of such a stretch. Unless all count, also sets `valid`.
+wf_cpu_row wf_cpu_read_row(const wf_cpu_line_work *w, const int64_t *origin, int64_t position,
+                           int count);
 
 // An entry of OFFSETS or ORDER.
 static inline int64_t wf_cpu_position_at(const char *data, wf_dtype type, int64_t at) {

@@ -7,6 +7,7 @@
 
 enum {
   TILE_ELEMENTS = 4096,
+  INDEX_BYTES = 8 * TILE_ELEMENTS,
   SET_BYTES = 8192,
   MANY_SLICES = 12,     // that fill enough of a block's lanes
   SHORT_LINE = 256,     // that is not worth cutting into pieces
@@ -18,31 +19,14 @@ static size_t padded(size_t bytes) { return (bytes + 63) / 64 * 64; }
 static int64_t length_of(const wf_cpu_line_plan *plan) { return plan->problem.reduced[0].length; }
 static bool is_cut(const wf_problem *p) { return p->dtype[WF_OPERAND_OFFSETS] || wf_is_grouped(p); }
 
-static void choose_lanes(wf_cpu_line_plan *plan) {
-  wf_problem *p = &plan->problem;
-  int longest = 0;
-  for (int i = 1; i < p->kept_rank && p->kept[0].length < MANY_SLICES; i++)
-    if (p->kept[i].length > p->kept[longest].length) longest = i;
-  wf_axis lanes = p->kept[longest];
-  p->kept[longest] = p->kept[0];
-  p->kept[0] = lanes;
-  plan->by_slices = lanes.length >= MANY_SLICES || (!is_cut(p) && length_of(plan) <= SHORT_LINE);
-
-  size_t block_bytes = 1;
+static bool suits_rows(const wf_cpu_line_plan *plan) {
+  const wf_problem *p = &plan->problem;
+  bool suits = p->job == WF_JOB_SCAN && length_of(plan) >= SHORT_LINE &&
+               p->reduced[0].stride[WF_OPERAND_X] == 1;
   for (int f = 0; f < p->fold_count; f++)
-    block_bytes =
-        (size_t)wf_cpu_max((int64_t)block_bytes, plan->pass->folds.at[f].kernel->block_bytes);
-  // Lanes that lie side by side are read in long rows. Others are transposed, from long columns.
-  bool are_adjacent = plan->by_slices && lanes.stride[WF_OPERAND_X] == 1;
-  int64_t wanted =
-      are_adjacent || (plan->by_slices && length_of(plan) <= WF_CPU_CHAIN) ? WF_CPU_MOST_LINES : 64;
-  if (plan->by_slices) wanted = wf_cpu_min(wanted, lanes.length);
-  int blocks = (int)wf_cpu_max(
-      wf_cpu_min(wf_cpu_blocks((int)wanted), (int64_t)(SET_BYTES / block_bytes)), 1);
-  plan->lanes = blocks * WF_CPU_LANES;
-  plan->steps =
-      (int)wf_cpu_min(TILE_ELEMENTS / plan->lanes / WF_CPU_CHAIN * WF_CPU_CHAIN, WF_CPU_MAX_ROWS);
-  plan->set_bytes = padded((size_t)blocks * block_bytes);
+    suits = suits && plan->pass->folds.at[f].kernel->scan_row &&
+            !wf_is_complex(p->dtype[WF_OPERAND_OUTPUT + f]);
+  return suits;
 }
 
 static int outputs_of(const wf_cpu_line_plan *plan) {
@@ -52,19 +36,56 @@ static int outputs_of(const wf_cpu_line_plan *plan) {
   return outputs;
 }
 
+static void choose_lanes(wf_cpu_line_plan *plan) {
+  wf_problem *p = &plan->problem;
+  int longest = 0;
+  for (int i = 1; i < p->kept_rank && p->kept[0].length < MANY_SLICES; i++)
+    if (p->kept[i].length > p->kept[longest].length) longest = i;
+  wf_axis lanes = p->kept[longest];
+  p->kept[longest] = p->kept[0];
+  p->kept[0] = lanes;
+  plan->by_rows = suits_rows(plan);
+  plan->by_slices = !plan->by_rows &&
+                    (lanes.length >= MANY_SLICES || (!is_cut(p) && length_of(plan) <= SHORT_LINE));
+
+  size_t block_bytes = 1;
+  for (int f = 0; f < p->fold_count; f++)
+    block_bytes =
+        (size_t)wf_cpu_max((int64_t)block_bytes, plan->pass->folds.at[f].kernel->block_bytes);
+  // Lanes that lie side by side are read in long rows. Others are transposed, from long columns.
+  bool are_adjacent = plan->by_slices && lanes.stride[WF_OPERAND_X] == 1;
+  bool is_plain =
+      outputs_of(plan) == 1 && !wf_is_complex(p->dtype[WF_OPERAND_X]) && !p->dtype[WF_OPERAND_Y];
+  int64_t wanted = are_adjacent && is_plain ? WF_CPU_MOST_LINES
+                   : are_adjacent || (plan->by_slices && length_of(plan) <= WF_CPU_CHAIN)
+                       ? TILE_ELEMENTS / WF_CPU_CHAIN
+                   : plan->by_rows ? WF_CPU_LANES
+                                   : WF_CPU_MOST_UNEVEN_LINES;
+  if (plan->by_slices) wanted = wf_cpu_min(wanted, lanes.length);
+  int blocks = (int)wf_cpu_max(
+      wf_cpu_min(wf_cpu_blocks((int)wanted), (int64_t)(SET_BYTES / block_bytes)), 1);
+  plan->lanes = blocks * WF_CPU_LANES;
+  plan->steps = (int)wf_cpu_min(
+      wf_cpu_max(TILE_ELEMENTS / plan->lanes / WF_CPU_CHAIN, 1) * WF_CPU_CHAIN, WF_CPU_MAX_ROWS);
+  plan->tile_elements = (int)wf_cpu_max(TILE_ELEMENTS, (int64_t)plan->lanes * plan->steps);
+  plan->set_bytes = padded((size_t)blocks * block_bytes);
+}
+
 static void plan_scratch(wf_cpu_line_plan *plan) {
   plan->levels = 1;
   for (int64_t n = length_of(plan) / WF_CPU_CHAIN;
        n > WF_CPU_CHAIN && !wf_cpu_is_associative(plan->pass); n /= WF_CPU_CHAIN)
     plan->levels++;
+  int inputs = 0;
+  for (int i = 0; i < WF_CPU_INPUTS; i++) inputs += wf_cpu_has(plan->pass, i);
   size_t widest = 8;
   for (int operand = 0; operand < WF_OPERANDS; operand++)
     if (wf_is_complex(plan->problem.dtype[operand])) widest = 16;
-  plan->tile_bytes = TILE_ELEMENTS * widest + WF_CPU_EXTRA_BYTES;
-  plan->scratch_bytes = WF_CPU_KERNEL_SCRATCH_BYTES + 2 * padded(sizeof(wf_cpu_lines)) +
-                        padded(sizeof(wf_cpu_tile)) +
-                        (size_t)(WF_CPU_INPUTS + 3 + outputs_of(plan)) * plan->tile_bytes +
-                        (size_t)(WF_CPU_NAMED_SETS + 2 * plan->levels) * plan->set_bytes;
+  plan->tile_bytes = (size_t)plan->tile_elements * widest + WF_CPU_EXTRA_BYTES;
+  plan->scratch_bytes =
+      WF_CPU_KERNEL_SCRATCH_BYTES + 2 * padded(sizeof(wf_cpu_lines)) + padded(sizeof(wf_cpu_tile)) +
+      (size_t)(inputs + 1 + outputs_of(plan)) * plan->tile_bytes + (size_t)plan->tile_elements +
+      INDEX_BYTES + (size_t)(WF_CPU_NAMED_SETS + 2 * plan->levels) * plan->set_bytes;
 }
 
 wf_cpu_line_work wf_cpu_start_line_work(wf_cpu_worker *worker, const wf_cpu_line_plan *plan,
@@ -76,10 +97,11 @@ wf_cpu_line_work wf_cpu_start_line_work(wf_cpu_worker *worker, const wf_cpu_line
   w.pieces = (wf_cpu_lines *)(at += padded(sizeof(wf_cpu_lines)));
   w.tile = (wf_cpu_tile *)(at += padded(sizeof(wf_cpu_lines)));
   w.raw = at += padded(sizeof(wf_cpu_tile));
-  for (int i = 0; i < WF_CPU_INPUTS; i++) w.input[i] = at += plan->tile_bytes;
+  for (int i = 0; i < WF_CPU_INPUTS; i++)
+    if (wf_cpu_has(plan->pass, i)) w.input[i] = at += plan->tile_bytes;
   w.valid = at += plan->tile_bytes;
-  w.index = at += plan->tile_bytes;
-  w.values = at += plan->tile_bytes;
+  w.index = at += plan->tile_elements;
+  w.values = at += INDEX_BYTES;
   w.sets = at + (size_t)outputs_of(plan) * plan->tile_bytes;
   return w;
 }

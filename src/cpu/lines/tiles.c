@@ -1,5 +1,6 @@
 // Moves elements between lines and tiles. A tile has a row for each step, and a column for each
 // lane.
+#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/lines/lines.h"
@@ -116,25 +117,31 @@ static void move(const wf_cpu_line_work *w, wf_operand operand, const placement 
   if (!inward && raw != tile) convert(w, raw, stored, tile, type, steps * pitch);
   if (at) {
     bool are_rows_adjacent = !at->rows.table && at->rows.stride == 1;
-    (inward ? routines->gather : routines->scatter)(
-        &(wf_cpu_move){.memory = data + at->first * size,
-                       .tile = raw,
-                       .end = data + (operands->last[operand] + 1) * size,
-                       .column_reach = wf_cpu_max((count - 1) * at->lane_stride, 0),
-                       .ahead = (ptrdiff_t)size *
-                                (w->tile->lines->longest > steps ? steps : count * at->lane_stride),
-                       .size = size,
-                       .pitch = pitch,
-                       .rows = {at->rows, 0, steps, are_rows_adjacent ? steps : 1},
-                       .columns = {{NULL, at->lane_stride}, 0, count, 1}});
+    // Lines that lie far apart may all share one set of the cache, so few are taken at a time.
+    int band = are_rows_adjacent && llabs(at->lane_stride) > WF_CPU_CHAIN
+                   ? (int)wf_cpu_max(32 / size, 8)
+                   : count;
+    for (int first = 0; first < count; first += band)
+      (inward ? routines->gather : routines->scatter)(&(wf_cpu_move){
+          .memory = data + at->first * size,
+          .tile = raw + (ptrdiff_t)first * size,
+          .end = data + (operands->last[operand] + 1) * size,
+          .column_reach = wf_cpu_max((count - 1) * at->lane_stride, 0),
+          .ahead =
+              (ptrdiff_t)size * (w->tile->lines->longest > steps ? steps : count * at->lane_stride),
+          .size = size,
+          .pitch = pitch,
+          .rows = {at->rows, 0, steps, are_rows_adjacent ? steps : 1},
+          .columns = {{NULL, at->lane_stride}, first, (int)wf_cpu_min(band, count - first), 1}});
   } else {
     move_columns(w, operand, raw, inward);
   }
   if (inward && raw != tile) convert(w, tile, type, raw, stored, steps * pitch);
 }
 
-// Rows that lie apart are too short for the processor to notice.
-static void prefetch_rows(const wf_cpu_line_work *w) {
+// Rows that lie apart are too short for the processor to notice. Inline, or gcc drops the call as
+// one that has no effect.
+INLINE void prefetch_rows(const wf_cpu_line_work *w) {
   const wf_cpu_lines *lines = w->tile->lines;
   const int64_t size = w->plan->pass->operands.size[WF_OPERAND_X];
   int64_t first =
@@ -308,12 +315,54 @@ void wf_cpu_move_lanes(const wf_cpu_line_work *w, wf_operand operand, wf_dtype t
                values, inward);
 }
 
+static int64_t step_of(const wf_cpu_line_work *w, wf_operand operand) {
+  return w->plan->problem.reverse ? -axis_of(w)->stride[operand] : axis_of(w)->stride[operand];
+}
+
+char *wf_cpu_line_in_place(const wf_cpu_line_work *w, wf_operand operand, const int64_t *origin,
+                           int64_t position, wf_dtype type) {
+  if (step_of(w, operand) != 1 || !wf_have_same_bits(type, w->plan->problem.dtype[operand]))
+    return NULL;
+  return w->worker->run->data[operand] +
+         (origin[operand] + position * axis_of(w)->stride[operand]) * WF_T_BYTES(type);
+}
+
 const void *wf_cpu_read_line(const wf_cpu_line_work *w, wf_operand operand, const int64_t *origin,
                              int64_t position, int count, wf_dtype type, char *room) {
-  const wf_dtype stored = w->plan->problem.dtype[operand];
-  int64_t stride = axis_of(w)->stride[operand], first = origin[operand] + position * stride;
-  if (stride == 1 && wf_have_same_bits(type, stored))
-    return w->worker->run->data[operand] + first * WF_T_BYTES(stored);
-  move_strided(w, operand, first, stride, count, type, room, true);
+  const char *in_place = wf_cpu_line_in_place(w, operand, origin, position, type);
+  if (in_place) return in_place;
+  move_strided(w, operand, origin[operand] + position * axis_of(w)->stride[operand],
+               step_of(w, operand), count, type, room, true);
   return room;
+}
+
+void wf_cpu_write_line(const wf_cpu_line_work *w, wf_operand output, int64_t position, int count,
+                       wf_dtype type, char *values) {
+  move_strided(w, output, w->lines->origin[output] + position * axis_of(w)->stride[output],
+               step_of(w, output), count, type, values, false);
+}
+
+wf_cpu_row wf_cpu_read_row(const wf_cpu_line_work *w, const int64_t *origin, int64_t position,
+                           int count) {
+  const wf_cpu_pass *pass = w->plan->pass;
+  const int *types = w->fold->kernel->input;
+  wf_cpu_row row = {.count = count,
+                    .index = (uint64_t)(origin[WF_OPERAND_INDEX] +
+                                        position * axis_of(w)->stride[WF_OPERAND_INDEX]),
+                    .index_step = (uint64_t)step_of(w, WF_OPERAND_INDEX),
+                    .exclusive = w->plan->problem.exclusive};
+  for (int i = 0; i < WF_OPERAND_W; i++)
+    if (wf_cpu_has(pass, i))
+      row.input[i] =
+          wf_cpu_read_line(w, i, origin, position, count, (wf_dtype)types[i], w->input[i]);
+  if (!wf_cpu_is_masked(pass)) return row;
+  row.valid = memset(w->valid, 1, (size_t)count);
+  if (wf_cpu_has(pass, WF_OPERAND_MASK))
+    memmove(w->valid,
+            wf_cpu_read_line(w, WF_OPERAND_MASK, origin, position, count, WF_BOOL, w->valid),
+            (size_t)count);
+  if (pass->operands.skip_nan)
+    pass->isa->routines->drop_nans((uint8_t *)w->valid, row.input[0], (wf_dtype)types[0],
+                                   (size_t)count);
+  return row;
 }

@@ -212,10 +212,33 @@ static void do_pieces(const wf_cpu_line_work *w, const char *start, carry *line)
 
 // ---- Lines ----
 
+enum { ROW_ELEMENTS = 2048 };
+
+// Only the first lane of its sets means anything. A row of nothing tells the results' type.
+static void scan_row(const wf_cpu_line_work *w, const char *start, carry *c, int64_t *done) {
+  const wf_cpu_lines *lines = w->lines;
+  int count = (int)wf_cpu_min(lines->longest - *done, ROW_ELEMENTS);
+  int64_t position = w->plan->problem.reverse ? lines->end[0] - 1 - *done : lines->begin[0] + *done;
+  char *set = blank_copy(w, WF_CPU_RUNNING_SET);
+  wf_cpu_row row = wf_cpu_read_row(w, lines->origin, position, count);
+  const wf_operand output = (wf_operand)(WF_OPERAND_OUTPUT + w->fold->first_output);
+  wf_dtype type = (wf_dtype)kernel_of(w)->scan_row(NULL, set, &(wf_cpu_row){0}, w->params);
+  char *direct = start ? wf_cpu_line_in_place(w, output, lines->origin, position, type) : NULL;
+  merge_carry(w, set, start, c);
+  kernel_of(w)->scan_row(direct || !start ? direct : w->values, set, &row, w->params);
+  if (start && !direct) wf_cpu_write_line(w, output, position, count, type, w->values);
+  add_to_carry(w, c, set);
+  *done += count;
+}
+
 bool wf_cpu_fold_lines(const wf_cpu_line_work *w, const char *start, bool needs_total) {
   carry c = {.first_set = WF_CPU_NAMED_SETS};
   for (int64_t done = 0; done < w->lines->longest;) {
     if (wf_cpu_stops_lines(w, (int64_t)w->plan->lanes * w->plan->steps)) return false;
+    if (w->plan->by_rows && w->lines->is_even && !w->lines->are_left_out) {
+      scan_row(w, start, &c, &done);
+      continue;
+    }
     fetch_next(w, &done, false);
     if (wf_cpu_goes_by_pieces(w))
       do_pieces(w, start, &c);

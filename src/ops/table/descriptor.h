@@ -34,6 +34,7 @@ static inline bool wf_is_norm_fold(wf_fold_kind kind) {
 #define WF_READS_INDEX 4
 #define WF_HAS_START 8  // one element can decide a slice, so the CPU may skip the others
 #define WF_SAME_BITS 16 // is made for exact mode, and has a large state, to which the CPU adds runs
+#define WF_IS_CHEAP 32  // reads X alone, and takes a few instructions to step, merge and finish
 
 #define WF_BIT(n) (1 << (n))
 
