@@ -80,6 +80,23 @@ static void merge_default_states(void) {
          "scales reach the merge"); // log(1 + e^2 + e^4 + e^6)
 }
 
+// Rank r has the elements r and 10, with the keys r % 2 and 2.
+static void merge_groups(void) {
+  float values[] = {(float)rank, 10}, means[3] = {0};
+  int32_t keys[] = {rank % 2, 2};
+  wf_tensor x = {.data = values, .dtype = WF_F32, .rank = 1, .shape = (int64_t[]){2}};
+  wf_tensor by = {.data = keys, .dtype = WF_I32, .rank = 1, .shape = x.shape};
+  wf_tensor result = {.data = means, .dtype = WF_F32, .rank = 1, .shape = (int64_t[]){3}};
+  wf_options options = {.keys = &by, .groups = {WF_I64, {.i64 = 3}}};
+  wf_result_info info = {.size = sizeof info};
+  must(wf_query(device, WF_MEAN, &x, WF_AXIS(0), WF_NO_DTYPE, &options, &info));
+  small_state s = {.state = {.payload = s.payload, .payload_bytes = info.payload_bytes}};
+  must(wf_partial(device, WF_MEAN, &x, WF_AXIS(0), WF_NO_DTYPE, &options, NULL, &s.state, NULL));
+  must(wf_mpi_allreduce(device, &s.state, NULL, NULL, MPI_COMM_WORLD));
+  must(wf_finish(device, &s.state, NULL, &result, NULL));
+  expect(means[0] == 1 && means[1] == 2 && means[2] == 10, "groups merge by their keys");
+}
+
 // Two messages at once, of which the second goes wrong from rank 2 on.
 static void scan_messages(void) {
   const float values[] = {1e30f, 1, -1e30f, 2}, sums[] = {1e30f, 1e30f, 1, 3};
@@ -141,6 +158,7 @@ int main(int count, char **arguments) {
   must(wf_device_open("cpu", &device));
   for (int shards = 1; shards <= 4; shards++) match_table(shards);
   merge_default_states();
+  merge_groups();
   scan_messages();
   refuse_mismatches();
   wf_device_close(device);

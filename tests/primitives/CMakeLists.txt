@@ -1,9 +1,9 @@
-add_library(primitives_checks OBJECT main.c check_merge.c check_reduction.c check_scalars.c inputs.c
-            oracle.c)
+add_library(primitives_checks OBJECT main.c check_merge.c check_reduction.c check_scalars.c
+            check_scan.c inputs.c oracle.c)
 
 # One case for each kind of merge and each hardware path, for where the whole list is too slow.
 set(sample sum_u32 sum_u128 min_i128 xor_u64 sum_f32 min_f32 argmin_f16 max_f16x2 sum_c64 any
-    compose_u32x2 compose_u32x5 merge_1 merge_3 merge_20)
+    compose_u32x2 compose_u32x5 merge_1 merge_3 merge_20 scan)
 
 function(add_host_primitives name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEFINE;CASES")

@@ -10,6 +10,7 @@ typedef struct {
 
 void check_reduction(int which, const char *name, device_traits device, tally *t);
 void check_merge(int which, device_traits device, tally *t);
+void check_scan(device_traits device, tally *t);
 void check_scalars(device_traits device, tally *t);
 
 // Counts one result. True if it is wrong and among the first few that are, so worth printing.

@@ -20,6 +20,7 @@ static size_t scratch_words(int which, job j, wf_u32 threads) {
   static const size_t bytes[] = {CASES_WITHOUT_F64(RESULT_BYTES) CASES_WITH_F64(RESULT_BYTES) 4, 12,
                                  80, 1200, 4};
   if (which == CASE_SCALARS) return 1;
+  if (which == CASE_SCAN) return WF_SCAN_SCRATCH_WORDS(threads, sizeof(affine));
   if (which >= CASE_MERGE_1)
     return j.valid == 1 ? WF_MERGE_NEIGHBOUR_SCRATCH_WORDS(threads, bytes[which])
                         : WF_MERGE_SCRATCH_WORDS(threads, bytes[which]);

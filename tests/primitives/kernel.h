@@ -21,6 +21,7 @@
 #include "kernel_merge.h"
 #define STATE_WORDS 300
 #include "kernel_merge.h"
+#include "kernel_scan.h"
 
 // Votes have one method.
 #define wf_block_partials_any wf_block_first_any
@@ -111,6 +112,7 @@ WF_FN void run_case(wf_group g, wf_u32 which, const WF_GLOBAL job *jobs, const W
   RUN_CASE(MERGE_3, , )
   RUN_CASE(MERGE_20, , )
   RUN_CASE(MERGE_300, , )
+  RUN_CASE(SCAN, , )
   RUN_CASE(SCALARS, , )
   out[(size_t)g.block * g.threads + g.thread_id] = result;
 }

@@ -12,7 +12,11 @@ enum { SKIPPED = 77, MAX_COMPILERS = 16, CASES_A_KERNEL = 8 };
 #define CASE_NAME(name, Input, Result) #name,
 static const char *const names[CASE_COUNT] = {CASES_WITHOUT_F64(CASE_NAME)
                                                   CASES_WITH_F64(CASE_NAME) "merge_1",
-                                              "merge_3", "merge_20", "merge_300", "scalars"};
+                                              "merge_3",
+                                              "merge_20",
+                                              "merge_300",
+                                              "scan",
+                                              "scalars"};
 
 static bool chosen[CASE_COUNT];
 
@@ -65,6 +69,8 @@ int main(int argc, char **argv) {
     tally t = {0};
     if (which == CASE_SCALARS)
       check_scalars(device, &t);
+    else if (which == CASE_SCAN)
+      check_scan(device, &t);
     else if (which >= CASE_MERGE_1)
       check_merge(which, device, &t);
     else

@@ -135,6 +135,15 @@ def check_selection(device):
         )
 
 
+def check_groups(device):
+    whole, mine = whole_and_columns(device)
+    keys = torch.arange(whole.shape[1], device=device) * 7 % 6 - 1
+    for op, options in (("mean", {}), ("argmax", {}), ("var", {"ddof": 1}), ("sum", {"exact": True})):
+        got = wfd.reduce(whole[:, mine], op, 1, keys=keys[mine], count=4, **options)
+        bounds = {"rtol": 0, "atol": 0} if "exact" in options else {}
+        assert_close(got, wf.group(op, whole, keys, 4, 1, **options), **bounds)
+
+
 def check_options(device):
     whole, mine = whole_and_columns(device)
     shard, large = whole[:, mine], (whole * 1e25).float()
@@ -182,6 +191,7 @@ def check_mismatches(device):
         check_exact_gradients,
         check_losses,
         check_selection,
+        check_groups,
         check_options,
         check_pending_collectives,
         check_mismatches,

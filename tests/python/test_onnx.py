@@ -13,7 +13,7 @@ import warpfold as wf
 MODULES = """argmax argmin logsoftmax softmax reduce_log_sum reduce_log_sum_exp reducel1 reducel2
 reducemax reducemean reducemin reduceprod reducesum reducesumsquare softmax_cross_entropy_loss
 layernormalization rmsnormalization groupnormalization instance_normalization lpnormalization
-topk"""
+topk cumsum"""
 LOSS = "SoftmaxCrossEntropyLoss"
 NORMS = [f"{kind}Normalization" for kind in ("Layer", "RMS", "Group", "Instance", "Lp")]
 REDUCTIONS = {
@@ -107,16 +107,23 @@ def run_top_k(operator, x, k, *, device):
     return wf.top_k(x, k.item(), attributes.get("axis", -1), largest=largest, device=device)
 
 
+def run_cumulative_sum(operator, x, axis, *, device):
+    flags = {name: bool(value) for name, value in attributes_of(operator).items()}
+    return wf.cumulative_sum(x, axis.item(), dtype=x.dtype, device=device, **flags)
+
+
 def test_the_cases_were_found():
     kinds = {case.model.graph.node[0].op_type for case in CASES}
-    assert kinds == {*REDUCTIONS, "ArgMax", "ArgMin", "Softmax", "LogSoftmax", "TopK", LOSS, *NORMS}
+    others = {"ArgMax", "ArgMin", "Softmax", "LogSoftmax", "TopK", "CumSum"}
+    assert kinds == {*REDUCTIONS, *others, LOSS, *NORMS}
     assert len(CASES) >= 130
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_node(case, device, request):
     (operator,), ((inputs, (want, *more)),) = case.model.graph.node, case.data_sets
-    adapter = {LOSS: run_loss, "TopK": run_top_k, **dict.fromkeys(NORMS, run_norm)}
+    adapter = {LOSS: run_loss, "TopK": run_top_k, "CumSum": run_cumulative_sum}
+    adapter |= dict.fromkeys(NORMS, run_norm)
     got = adapter.get(operator.op_type, run)(operator, *map(np.asarray, inputs), device=device)
     if operator.op_type == "TopK":
         np.testing.assert_array_equal(got.indices, more[0], strict=True)

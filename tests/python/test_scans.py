@@ -255,7 +255,7 @@ def test_dask_holds_few_chunks():
     def count(key, result, graph, state, worker):
         held.append(sum(getattr(value, "size", 0) == 1000 for value in state["cache"].values()))
 
-    x = da.random.default_rng(0).random(200_000, chunks=1000)
+    x = da.random.default_rng(0).random(600_000, chunks=1000)
     for lazy in (wf.cumulative_sum(x).max(), wf.group("sum", x, (x * 7).astype(int), 7)):
         with callbacks.Callback(posttask=count):
             lazy.compute(scheduler="sync")

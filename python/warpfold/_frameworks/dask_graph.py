@@ -58,8 +58,11 @@ class Job:
     def draw(self, chunks: list[Array], start: Shape, whole: Shape) -> list[Array]:
         return list(_as_tuple(dispatch.execute(self._on(chunks, shard=(start, whole)))[0]))
 
-    def scan(self, chunks: list[Array], start: Shape, whole: Shape, state: State | None) -> list[Array]:
-        return list(_as_tuple(dispatch.execute(self._on(chunks, shard=(start, whole), state=state))[0]))
+    def scan(
+        self, chunks: list[Array], start: Shape, whole: Shape, carry: list[State] | None
+    ) -> list[Array]:
+        call = self._on(chunks, shard=(start, whole), state=merge(carry) if carry else None)
+        return list(_as_tuple(dispatch.execute(call)[0]))
 
     def total(self, chunks: list[Array], start: Shape, whole: Shape) -> State:
         """A chunk's state for a scan. Only a user's fold may need its elements in order."""
@@ -94,6 +97,12 @@ class Job:
 
 def _part(parts: list[Array], index: int) -> Array:
     return parts[index] if parts[index].ndim else np.asarray(parts[index])
+
+
+def _carry_on(carry: list[State] | None, total: State, count: int) -> list[State]:
+    """The totals of `count` chunks, merged as a binary counter adds, which bounds the rounding."""
+    states, joined = [*(carry or ()), total], (count & -count).bit_length()
+    return [*states[:-joined], merge(states[-joined:])]
 
 
 class Graph:
@@ -171,18 +180,16 @@ class Graph:
         )
 
     def _add_scan(self, blocks: list[Shape]) -> None:
-        """Each chunk goes on from the merge of those before it, which is made as a tree."""
+        """A chain of small carries, so that Dask goes through the chunks in order."""
         blocks = blocks[::-1] if self.job.call.result.options.get("reverse") else blocks
         whole = tuple(starts[-1] for starts in self.starts)
-        trees: list[Any] = []  # as a binary counter, the largest first
+        carry = None
         for count, block in enumerate(blocks, 1):
             start = tuple(starts[i] for starts, i in zip(self.starts, block, strict=True))
             placed = self._chunks_at(block), start, whole
-            before = self._add("before", block, merge, List(*trees)) if trees else None
-            self._add_outputs(block, self._add("scan", block, self.job.scan, *placed, before))
-            trees.append(self._add("partial", block, self.job.total, *placed))
-            joined = (count & -count).bit_length()
-            trees[-joined:] = [self._add("merge", block, merge, List(*trees[-joined:]))]
+            self._add_outputs(block, self._add("scan", block, self.job.scan, *placed, carry))
+            total = self._add("partial", block, self.job.total, *placed)
+            carry = self._add("carry", block, _carry_on, carry, total, count)
 
     def _add_slices(self, blocks: list[Shape]) -> None:
         """For the chunks that share their slices."""
