@@ -63,7 +63,14 @@ def segment(
 
 @with_other_names
 def group(
-    op: Ops, x: Array, keys: Array | Grouping, count: int | None = None, axis: int = 0, *, device: str | None = None, **options: Any
+    op: Ops,
+    x: Array,
+    keys: Array | Grouping,
+    count: int | None = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+    **options: Any,
 ) -> Any:
     """Reduces the positions along `axis` that have the same key, from 0 to `count` - 1.
 
@@ -79,8 +86,15 @@ def group(
 
 @with_other_names
 def scan(
-    op: Ops, x: Array, axis: int = -1, *, exclusive: bool = False, reverse: bool = False, offsets: Array = None,
-    device: str | None = None, **options: Any
+    op: Ops,
+    x: Array,
+    axis: int = -1,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    offsets: Array = None,
+    device: str | None = None,
+    **options: Any,
 ) -> Any:
     """Gives each position the reduction of all up to it along `axis`.
 
@@ -89,7 +103,9 @@ def scan(
     """
     if axis is None:
         raise TypeError("scan needs one axis")
-    results = results_for(op, options, scan=True, exclusive=exclusive, reverse=reverse, offsets=offsets)
+    results = results_for(
+        op, options, scan=True, exclusive=exclusive, reverse=reverse, offsets=offsets
+    )
     for result in results:
         if OPERATIONS[result.op].job != "reduces":
             raise ValueError(f"{result.op} is no reduction, so it has no scan")

@@ -24,7 +24,11 @@ def _after(first: Array, rest: Array, axis: int) -> Array:
 
 def _cumulative(op: str, x: Array, axis: int | None, include_initial: bool, options: Any) -> Array:
     if axis is None:
-        array = x if hasattr(x, "ndim") else operands.input_contents(Call(x, None, False, None, []))[0].array
+        array = (
+            x
+            if hasattr(x, "ndim")
+            else operands.input_contents(Call(x, None, False, None, []))[0].array
+        )
         if array.ndim != 1:
             raise ValueError(f"x has {array.ndim} axes, so axis must name one")
         axis = 0

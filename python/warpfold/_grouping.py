@@ -30,7 +30,9 @@ class Grouping:
             raise ValueError(f"keys has shape {shape}, but must have one axis")
         self._length = shape[0]
         dtype = "int32" if max(self._length, self.count) < 1 << 31 else "int64"
-        self._sorted = compute("grouping", keys, 0, False, dtype, None, None, {"groups": self.count})
+        self._sorted = compute(
+            "grouping", keys, 0, False, dtype, None, None, {"groups": self.count}
+        )
 
     def __repr__(self) -> str:
         return f"<warpfold.Grouping of {self._length} keys in {self.count} groups>"

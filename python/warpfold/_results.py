@@ -23,7 +23,11 @@ def _keywords_of(operation: Operation) -> tuple[str, ...]:
 
 
 _KEYWORDS = {name: _keywords_of(operation) for name, operation in OPERATIONS.items()}
-NAMED = {name: op for name, op in OPERATIONS.items() if name not in (FOLD, "grouping") and op.forward is None}
+NAMED = {
+    name: op
+    for name, op in OPERATIONS.items()
+    if name not in (FOLD, "grouping") and op.forward is None
+}
 _OF_LOGITS = ("bias", "scale", "softcap")
 _WITHOUT_OPTIONS: dict[Any, Result] = {name: Result(name, {}) for name in NAMED}
 

@@ -31,7 +31,8 @@ def top_k(
     the greatest, and -0 ties with +0. Where fewer than k count, the other indices are -1."""
     if not isinstance(k, int):
         k = operator.index(k)
-    options = {"k": k, "smallest": not largest, "where": where, "skip_nan": skip_nan, "empty": empty}
+    options = {"k": k, "smallest": not largest, "empty": empty}
+    options |= {"where": where, "skip_nan": skip_nan}
     return TopK(*compute("top_k", x, axis, keepdims, dtype, out, device, options))
 
 

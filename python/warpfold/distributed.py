@@ -219,8 +219,8 @@ def reduce(
 
     sum, logsumexp and the losses have gradients. Indices and labels are global. The shards lie in
     rank order along the reduced axis `split` (by default the first), unless `start` and `whole`
-    place them, as in `warpfold.partial`. With `keys` and `count`, each rank gives the keys of its own
-    shard, and gets what `warpfold.group` gives for the whole.
+    place them, as in `warpfold.partial`. With `keys` and `count`, each rank gives the keys of its
+    own shard, and gets what `warpfold.group` gives for the whole.
     """
     name, rank = name_of(op), _shard(x).ndim
     operation = OPERATIONS[name]

@@ -29,7 +29,7 @@ def test_top_k_writes_one_output_or_both(command, x, tmp_path, bands):
 def test_top_k_prints_both(command, tmp_path):
     np.save(tmp_path / "x.npy", np.array([3, 9, 4]))
     text = command.text("top-k", tmp_path / "x.npy", "--k", "2")
-    assert text.replace(",", "").split() == "top_k: [9 4] indices: [1 2]".split()
+    assert text.replace(",", "").split() == ["top_k:", "[9", "4]", "indices:", "[1", "2]"]
 
 
 @pytest.mark.parametrize("bands", BANDS)

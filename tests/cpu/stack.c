@@ -98,8 +98,10 @@ static void fill_input(bool tame) {
   for (size_t i = 0; i < BYTES; i++) input[i] = (char)(random_bits() & (tame ? 0x3b : 0xff));
 }
 
+typedef enum { WHOLE, SCANNED, IN_FEW_GROUPS, IN_MANY_GROUPS } way;
+
 // Returns whether the operation takes the type and the options.
-static bool call(wf_op op, wf_dtype dtype, const layout *l, bool exact, bool masked) {
+static bool call(wf_op op, wf_dtype dtype, const layout *l, bool exact, bool masked, way how) {
   wf_tensor x = {
       .data = input, .dtype = dtype, .rank = 3, .shape = l->shape, .strides = l->strides};
   wf_tensor where = {.data = mask, .dtype = WF_BOOL, .rank = 3, .shape = l->shape};
@@ -122,6 +124,13 @@ static bool call(wf_op op, wf_dtype dtype, const layout *l, bool exact, bool mas
   if (op == WF_QUANTILE) options.q = share;
   if (op == WF_SAMPLE) options.seeds = &label;
   if (op == WF_SAMPLE && exact) options.top_k = three, options.top_p = share;
+  wf_tensor keys = {.data = mask, .dtype = WF_U8, .rank = 1, .shape = l->shape};
+  while (keys.shape < l->shape + 2 && !(l->axes & WF_AXIS(keys.shape - l->shape))) keys.shape++;
+  options.scan = how == SCANNED;
+  if (how >= IN_FEW_GROUPS) {
+    options.keys = &keys;
+    options.groups = (wf_scalar){WF_I64, .as.i64 = how == IN_FEW_GROUPS ? 2 : *keys.shape};
+  }
   wf_result_info info = {.size = sizeof info};
   if (wf_query(device, op, &x, l->axes, WF_NO_DTYPE, &options, &info) != WF_OK) return false;
   wf_tensor y[2];
@@ -138,8 +147,14 @@ static void call_every_operation(void *unused, int32_t index) {
     for (wf_dtype dtype = 1; wf_dtype_name(dtype); dtype++)
       for (int i = 0; i < COUNT(layouts); i++)
         for (int mode = 0; mode < 4; mode++)
-          made += call(op, dtype, &layouts[i], mode & 1, mode & 2);
-    CHECK(made >= 4 * COUNT(layouts) || op == WF_FOLD);
+          made += call(op, dtype, &layouts[i], mode & 1, mode & 2, WHOLE);
+    CHECK(made >= 4 * COUNT(layouts) || op == WF_FOLD || op == WF_GROUPING); // the sort runs below
+    for (way how = SCANNED; how <= IN_MANY_GROUPS; how++) {
+      made = 0;
+      for (int i = 0; i < 2 * COUNT(layouts); i++)
+        made += call(op, WF_F32, &layouts[i / 2], i % 2 && op == WF_SUM, i % 2, how);
+      CHECK(made > 0 || op != WF_SUM);
+    }
   }
 }
 

@@ -59,7 +59,7 @@ run_skeletons() {
   WARPFOLD_TUNING=${WARPFOLD_TUNING:+$WARPFOLD_TUNING,}skeleton=4 run --level smoke --filter "${patterns%%,*},^selection/median/f32/21xr256$"
 
   for skeleton in $(cd "$here/../../src" && grep -l 'void wf_do_item' gpu/kernels/{.,select,keys}/*.h | sed 's,/\./,/,'); do
-    [[ $skeleton != */by_warp.h ]] || grep -q "^#define WF_WARP_SIZE 32" "$WARPFOLD_DUMP"/*.c || continue
+    [[ $skeleton != */by_warp.h || $target == runner ]] || continue # it needs CUDA's warps
     grep -qF "#line 1 \"$skeleton\"" "$WARPFOLD_DUMP"/*.c ||
       { echo "no case in skeletons.txt meets $skeleton"; exit 1; }
   done

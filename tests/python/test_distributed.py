@@ -138,7 +138,12 @@ def check_selection(device):
 def check_groups(device):
     whole, mine = whole_and_columns(device)
     keys = torch.arange(whole.shape[1], device=device) * 7 % 6 - 1
-    for op, options in (("mean", {}), ("argmax", {}), ("var", {"ddof": 1}), ("sum", {"exact": True})):
+    for op, options in (
+        ("mean", {}),
+        ("argmax", {}),
+        ("var", {"ddof": 1}),
+        ("sum", {"exact": True}),
+    ):
         got = wfd.reduce(whole[:, mine], op, 1, keys=keys[mine], count=4, **options)
         bounds = {"rtol": 0, "atol": 0} if "exact" in options else {}
         assert_close(got, wf.group(op, whole, keys, 4, 1, **options), **bounds)

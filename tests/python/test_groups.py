@@ -99,7 +99,9 @@ def test_special_values(device):
 
     assert_array_equal(group("max", [-4, -9, -2], [2, 0, 2], 3), [-9, NAN, -2])
     assert group("argmax", [-4, -9, -2], [2, 0, 2], 3).tolist() == [1, -1, 2]
-    assert_allclose(group("logsumexp", [-3, -INF, -3], [2, 0, 2], 3), [-INF, -INF, -2.3068528], 1e-6)
+    assert_allclose(
+        group("logsumexp", [-3, -INF, -3], [2, 0, 2], 3), [-INF, -INF, -2.3068528], 1e-6
+    )
     assert group("sum", [INF, 2, 5, 1], [0, 1, 0, 0], 2).tolist() == [INF, 2]
 
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sampler
 import torch
 from scipy import stats
 
+import sampler
 import warpfold as wf
 
 LOGITS = np.load(Path(__file__).parents[2] / "cli" / "demo" / "logits.npy")

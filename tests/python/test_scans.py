@@ -43,7 +43,9 @@ def test_numpys_results(shape, axis, device, rng):
     x, whole = rng.normal(size=shape).astype(np.float32), rng.integers(-9, 9, shape, np.int32)
     bound = 4e-6 * np.abs(x).cumsum(axis, float)
     assert (abs(wf.cumulative_sum(x, axis, device=device) - x.cumsum(axis, float)) <= bound).all()
-    assert_array_equal(wf.cumulative_sum(whole, axis, device=device), whole.cumsum(axis), strict=True)
+    assert_array_equal(
+        wf.cumulative_sum(whole, axis, device=device), whole.cumsum(axis), strict=True
+    )
     assert_array_equal(wf.scan("max", x, axis, device=device), np.maximum.accumulate(x, axis))
     wanted = np.logaddexp.accumulate(x.astype(float), axis)
     assert_allclose(wf.scan("logsumexp", x, axis, device=device), wanted, 2e-5, 2e-5)
@@ -73,7 +75,9 @@ def test_a_fold_need_not_commute(shape, device, rng):
     x, affine = rng.integers(0, 1 << 32, shape, np.uint32), wf.Fold(AFFINE)
     assert_array_equal(wf.scan(affine, x, 0, device=device), recurrence(x))
     assert_array_equal(wf.scan(affine, x.T.copy(), device=device).T, recurrence(x))
-    assert_array_equal(wf.scan(affine, x, 0, reverse=True, device=device)[::-1], recurrence(x[::-1]))
+    assert_array_equal(
+        wf.scan(affine, x, 0, reverse=True, device=device)[::-1], recurrence(x[::-1])
+    )
 
 
 def test_segments_masks_and_empty_prefixes(device):
@@ -82,7 +86,15 @@ def test_segments_masks_and_empty_prefixes(device):
     assert wf.scan("sum", x, **options).tolist() == [0, 1, 6, 8, 7, 10, 0]
     assert wf.scan("argmax", x, **options).tolist() == [-1, 0, 1, 1, 0, 0, -1]
     assert wf.scan("argmax", x, reverse=True, **options).tolist() == [-1, 1, 1, 2, 0, 1, -1]
-    assert wf.scan("min", x, exclusive=True, empty=-1, **options).tolist() == [-1, -1, 1, 1, -1, 7, -1]
+    assert wf.scan("min", x, exclusive=True, empty=-1, **options).tolist() == [
+        -1,
+        -1,
+        1,
+        1,
+        -1,
+        7,
+        -1,
+    ]
     assert_array_equal(wf.scan("max", x, where=x < 6, device=device), [NAN, 1, 5, 5, 5, 5, 5])
 
 
@@ -187,7 +199,11 @@ def test_the_gradient_of_a_product_never_divides_by_zero(torch_device):
 @pytest.mark.parametrize("op", ["sum", "mean", "prod", "logsumexp"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"exclusive": True, "reverse": True}, {"offsets": [1, 3, 3, 6], "where": [1, 1, 1, 0, 1, 1, 1]}],
+    [
+        {},
+        {"exclusive": True, "reverse": True},
+        {"offsets": [1, 3, 3, 6], "where": [1, 1, 1, 0, 1, 1, 1]},
+    ],
 )
 def test_gradients(op, options, torch_device):
     x = torch.randn(2, 7, dtype=torch.float64, device=torch_device, requires_grad=True)

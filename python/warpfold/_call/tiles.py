@@ -125,7 +125,9 @@ def partial(call: Adopted, start: Shape | None, whole: Shape | None) -> Partial:
     call = _with_fixed_dtype(call)
     tiled = _partial_of_segments if "offsets" in call.result.options else _partial_of_slices
     is_whole = _is_converted_whole(call)
-    state = staging.partial(_converted(call), start, whole) if is_whole else tiled(call, start, whole)
+    state = (
+        staging.partial(_converted(call), start, whole) if is_whole else tiled(call, start, whole)
+    )
     if call.x is like:
         return state
     return state._replace(payload=library_of(like).from_numpy(state.payload, like))

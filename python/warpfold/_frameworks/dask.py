@@ -72,7 +72,7 @@ def _computed(value: Any) -> Any:
 
 
 def _chunked_keys(options: Options, x: Array, axis: int) -> Array:
-    """With the input's rank and chunks. A chunk sorts its own keys, so a grouping gives only those."""
+    """With the input's rank and chunks. A chunk sorts its own keys, so no order is kept."""
     if math.isnan(x.shape[axis]):
         raise _unknown_sizes("keys cannot be lined up with the input")
     if "grouping" in options:
@@ -83,7 +83,9 @@ def _chunked_keys(options: Options, x: Array, axis: int) -> Array:
     keys = da.asanyarray(keys if is_dask(keys) else np.asarray(keys))
     if keys.shape != (x.shape[axis],):
         raise ValueError(f"keys has shape {keys.shape}, but must have {(x.shape[axis],)}")
-    return keys.rechunk((x.chunks[axis],))[tuple(slice(None) if a == axis else None for a in range(x.ndim))]
+    return keys.rechunk((x.chunks[axis],))[
+        tuple(slice(None) if a == axis else None for a in range(x.ndim))
+    ]
 
 
 def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]:
@@ -101,7 +103,9 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
     joins_picks = result.op == "top_k" and len(axes) == 1 and result.dtype is None
     is_scan, is_grouped = bool(options.get("scan")), "groups" in options
     # No state joins the parts of a segment, or of the slice of a norm or a quantile.
-    lacks_state = segments is not None or (OPERATIONS[result.op].state_op is None and not joins_picks)
+    lacks_state = segments is not None or (
+        OPERATIONS[result.op].state_op is None and not joins_picks
+    )
     if lacks_state or (is_scan and "labels" in options):
         x = x._replace(array=x.array.rechunk(dict.fromkeys(axes, -1)))
     arrays = {
@@ -124,7 +128,9 @@ def _lazily(call: Call, x: Contents, axes: Shape, result: Result) -> list[Array]
         raise _unknown_sizes("slices cannot be numbered for their seed")
     # On a reduced axis, the one chunk's length stands where the axis' chunks did.
     last = options.get("k", segments)
-    lengths = _core.result_shape(result.op, x.array.chunks, () if is_scan else axes, whole.keepdims, last)
+    lengths = _core.result_shape(
+        result.op, x.array.chunks, () if is_scan else axes, whole.keepdims, last
+    )
     lengths = (len(options["qs"]), *lengths) if "qs" in options else lengths
     chunks = tuple(each if isinstance(each, tuple) else (each,) for each in lengths)
     inputs = {"x": x.array} | arrays

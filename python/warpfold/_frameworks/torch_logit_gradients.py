@@ -29,7 +29,9 @@ def logits_of(slices: Slices, dtype: torch.dtype) -> Array:
     options = slices.logit_options() | {"scale": _scale(slices), "exact": slices.exact}
     if isinstance(options["scale"], torch.Tensor):  # it is 0 outside the segments
         options["scale"] = torch.where(options["scale"] == 0, 1, options["scale"])
-    return dispatch.perform(Call(slices.values(), (), False, None, [Result("logsumexp", options, dtype)]))[0]
+    return dispatch.perform(
+        Call(slices.values(), (), False, None, [Result("logsumexp", options, dtype)])
+    )[0]
 
 
 def _cap_slope(slices: Slices) -> Array:
@@ -89,7 +91,10 @@ def _may_fuse(slices: Slices) -> bool:
     """The one kernel has no exact mode, its operator takes no keys, and it can be neither
     differentiated again nor mapped by torch.vmap."""
     return not (
-        slices.exact or "groups" in slices.cuts or torch.is_grad_enabled() or torch._C._are_functorch_transforms_active()
+        slices.exact
+        or "groups" in slices.cuts
+        or torch.is_grad_enabled()
+        or torch._C._are_functorch_transforms_active()
     )
 
 

@@ -72,7 +72,9 @@ def _empty_result(
     last = options["offsets"].numel() - 1 if "offsets" in options else options.get("groups")
     if op == "grouping":
         last = last + 2 * x.numel() + 1
-    shape = _core.result_shape(op, tuple(x.shape), () if options.get("scan") else axes, keepdims, last)
+    shape = _core.result_shape(
+        op, tuple(x.shape), () if options.get("scan") else axes, keepdims, last
+    )
     kept = [a for a in range(x.ndim) if a not in axes or len(shape) == x.ndim]
     order = range(x.ndim) if x.is_contiguous() else x.dim_order()
     layout = [kept.index(a) for a in order if a in kept]

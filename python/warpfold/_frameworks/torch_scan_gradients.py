@@ -41,7 +41,9 @@ def _of_product(slices: Slices, gradient: Array) -> Array:
         _of_sum(slices, gradient * _scan(slices, "prod", factors, initial=initial))
         for factors in (x, without_first)
     )
-    return torch.where(is_zero & is_before_zeros, without_it, with_it / torch.where(is_zero, 1, x)).conj()
+    return torch.where(
+        is_zero & is_before_zeros, without_it, with_it / torch.where(is_zero, 1, x)
+    ).conj()
 
 
 def _of_logits(slices: Slices, gradient: Array) -> Array:

@@ -105,7 +105,7 @@ def _run(
 
 
 def gathered(x: Array, axes: list[int], values: Array, indices: Array) -> Array:
-    """`values`, taken from the positions `indices` of x, so that autograd sees where they came from."""
+    """`values`, taken from x at `indices`, so that autograd sees where they came from."""
     kept = [n for axis, n in enumerate(x.shape) if axis not in axes]
     place = max(axes) - (0 if indices.ndim == x.ndim else len(axes) - 1)
     rows = x.movedim(sorted(axes), list(range(len(kept), x.ndim))).flatten(len(kept))

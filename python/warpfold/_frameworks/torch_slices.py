@@ -14,7 +14,7 @@ _DOUBLES = (torch.float64, torch.complex128)
 
 
 def _segments(cuts: Options, length: int) -> tuple[Array, int]:
-    """Each position's segment or group, which is -1 or their count if it has none; and that count."""
+    """Each position's segment or group, or -1 or their count if it has none; and that count."""
     if "offsets" in cuts:
         bounds = cuts["offsets"].long().contiguous()
         positions = torch.arange(length, device=bounds.device)

@@ -2,6 +2,7 @@
 // token of rank i, and adds up what it needs of the others'. It gives what sample.h would.
 
 #define WF_FEW_TOKENS (WF_CAPACITY / 4 < WF_MOST_RANKED ? WF_CAPACITY / 4 : WF_MOST_RANKED)
+#define WF_TOKENS_AT_ONCE 8 // with no branch between them, so that their loads overlap
 #define WF_TOKEN_WEIGHTS ((WF_SHARED wf_u64 *)WF_LIST)
 #define WF_TOKEN_MASSES (WF_TOKEN_WEIGHTS + WF_FEW_TOKENS)
 
@@ -18,22 +19,31 @@ WF_FN wf_standing wf_standing_among(wf_context_ptr c, wf_u32 count, wf_entry own
   wf_standing s = WF_ZEROS;
   wf_u32 rank = c->g.thread_id;
   bool leads = true;
-  for (wf_u32 other = 0; rank < count && other < count; other++) {
-    wf_position tie = WF_ENTRIES[other].tie;
-    wf_u64 weight = WF_TOKEN_WEIGHTS[other];
-    if (wf_chunk_of(tie) != wf_chunk_of(own.tie)) continue;
-    s.chunk_weight += weight;
-    s.weight_before += tie > own.tie ? weight : 0;
-    leads = leads && other >= rank;
+  for (wf_u32 first = 0; rank < count && first < count; first += WF_TOKENS_AT_ONCE) {
+    WF_UNROLL
+    for (wf_u32 n = 0; n < WF_TOKENS_AT_ONCE; n++) {
+      wf_u32 other = (first + n) % WF_FEW_TOKENS;
+      wf_position tie = WF_ENTRIES[other].tie;
+      wf_u64 weight = WF_TOKEN_WEIGHTS[other];
+      bool is_near = (first + n < count) & (wf_chunk_of(tie) == wf_chunk_of(own.tie));
+      s.chunk_weight += is_near ? weight : 0;
+      s.weight_before += is_near & (tie > own.tie) ? weight : 0;
+      leads &= !is_near | (other >= rank);
+    }
   }
   s.chunk_mass = wf_mass_of_chunk(s.chunk_weight, chunk_power);
   if (rank < count) WF_TOKEN_MASSES[rank] = leads ? s.chunk_mass : 0;
   wf_barrier(c->g);
   // All threads need the total, but those with no token get it from the first.
-  for (wf_u32 other = 0; rank < count && other < count; other++) {
-    s.total += WF_TOKEN_MASSES[other];
-    s.mass_before +=
-        wf_chunk_of(WF_ENTRIES[other].tie) < wf_chunk_of(own.tie) ? WF_TOKEN_MASSES[other] : 0;
+  for (wf_u32 first = 0; rank < count && first < count; first += WF_TOKENS_AT_ONCE) {
+    WF_UNROLL
+    for (wf_u32 n = 0; n < WF_TOKENS_AT_ONCE; n++) {
+      wf_u32 other = (first + n) % WF_FEW_TOKENS;
+      wf_u64 mass = WF_TOKEN_MASSES[other];
+      mass = first + n < count ? mass : 0;
+      s.total += mass;
+      s.mass_before += wf_chunk_of(WF_ENTRIES[other].tie) < wf_chunk_of(own.tie) ? mass : 0;
+    }
   }
   if (rank == 0) WF_NOTES->total = s.total;
   wf_barrier(c->g);
