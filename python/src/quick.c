@@ -2,6 +2,8 @@
 // else is declined, wrong arguments included, so that the general path alone words the errors.
 #include "binding.h"
 
+#include <sys/mman.h>
+
 // Scratch from the framework's caching allocator, which needs no GIL.
 typedef struct scratch {
   origin from;
@@ -67,13 +69,28 @@ static PyObject *make_array(const quick_call *call, const wf_result *result, wf_
   return array;
 }
 
+// A large new array has no pages yet, and faulting in small ones takes longer than filling them.
+// NumPy asks for huge ones itself, and PyTorch does not. It is only a hint, so may be refused.
+static void prefer_huge_pages(const wf_tensor *dense) {
+#ifdef MADV_HUGEPAGE
+  const size_t page = (size_t)2 << 20, skipped = -(uintptr_t)dense->data % page;
+  size_t bytes = wf_dtype_size(dense->dtype);
+  for (int32_t axis = 0; axis < dense->rank; axis++) bytes *= (size_t)dense->shape[axis];
+  if (bytes >= 2 * page)
+    madvise((char *)dense->data + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#endif
+}
+
 // Gives a new array, which is output `output` of result `index`.
 static PyObject *add_output(quick_call *call, int index, int output, wf_dtype dtype) {
   part *own = &call->parts[index];
   PyObject *array = dtype ? make_array(call, &call->results[index], dtype) : NULL;
   if (array && !borrow_array(call->from.type, array, dtype, true, &own->views[output]))
     Py_CLEAR(array);
-  if (array) own->outputs[output] = own->views[output].tensor;
+  if (!array) return NULL;
+  own->outputs[output] = own->views[output].tensor;
+  if (call->from.type->exchange && call->from.place.type == DL_CPU)
+    prefer_huge_pages(&own->outputs[output]);
   return array;
 }
 
