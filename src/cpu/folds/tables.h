@@ -1,17 +1,17 @@
 // A fold's states in a table, by key. Included by loops.h.
 //
-// A table has a row of entries for each level. An entry of the first takes the steps, and counts
-// them. After each WF_CPU_KEYED_CHAIN it is merged into the next level's, and so on, so the count's
-// digits tell which levels hold a state. The others need no clearing, and most are never touched.
+// A key's entry takes the steps, and counts them. After each WF_CPU_KEYED_CHAIN it is merged into
+// an upper entry, which counts in turn, and so on. Upper entries are handed out as they are needed,
+// from 1 on, behind those of the keys. Number 0 only counts them.
 
 typedef struct {
   WF_NAME(state) state;
-  wf_u32 steps;
+  wf_u32 steps; // plus WF_CPU_KEYED_CHAIN times the number of its upper entry
 } WF_NAME(entry);
 
 static void WF_NAME(cpu_clear_table)(wf_cpu_state_table table, const void *params) {
   const WF_NAME(entry) blank = {WF_NAME(identity)(WF_NAME(cpu_params)(params)), 0};
-  for (wf_u32 key = 0; key < table.keys; key++) ((WF_NAME(entry) *)table.entries)[key] = blank;
+  for (wf_u32 key = 0; key <= table.keys; key++) ((WF_NAME(entry) *)table.entries)[key] = blank;
 }
 
 __attribute__((noinline)) static void
@@ -19,17 +19,20 @@ WF_NAME(merge_entry)(WF_NAME(state) * to, const WF_NAME(state) * from, const voi
   *to = WF_NAME(merge)(*to, *from, WF_NAME(cpu_params)(params));
 }
 
-__attribute__((noinline)) static void WF_NAME(raise_entry)(WF_NAME(entry) * first, size_t keys,
-                                                           const void *params) {
-  WF_NAME(entry) *entry = first;
-  for (wf_u32 steps = first->steps; steps % WF_CPU_KEYED_CHAIN == 0; entry += keys) {
-    steps /= WF_CPU_KEYED_CHAIN;
-    if (steps % WF_CPU_KEYED_CHAIN == 1)
-      entry[keys].state = entry->state;
-    else
-      WF_NAME(merge_entry)(&entry[keys].state, &entry->state, params);
-  }
-  first->state = WF_NAME(identity)(WF_NAME(cpu_params)(params));
+__attribute__((noinline)) static void
+WF_NAME(raise_entry)(WF_NAME(entry) * entry, WF_NAME(entry) * uppers, const void *params) {
+  const WF_NAME(state) none = WF_NAME(identity)(WF_NAME(cpu_params)(params));
+  do {
+    entry->steps -= WF_CPU_KEYED_CHAIN;
+    if (entry->steps == 0) {
+      entry->steps = ++uppers->steps * WF_CPU_KEYED_CHAIN;
+      uppers[uppers->steps] = (WF_NAME(entry)){none, 0};
+    }
+    WF_NAME(entry) *upper = uppers + entry->steps / WF_CPU_KEYED_CHAIN;
+    WF_NAME(merge_entry)(&upper->state, &entry->state, params);
+    entry->state = none;
+    entry = upper;
+  } while (++entry->steps % WF_CPU_KEYED_CHAIN == 0);
 }
 
 static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_row *given,
@@ -52,7 +55,7 @@ static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_row
     if (z) item.z = z[i];
     entry->state = WF_NAME(step)(entry->state, item, p);
     if (__builtin_expect(++entry->steps % WF_CPU_KEYED_CHAIN == 0, 0))
-      WF_NAME(raise_entry)(entry, table.keys, params);
+      WF_NAME(raise_entry)(entry, (WF_NAME(entry) *)table.entries + table.keys, params);
   }
 }
 
@@ -61,9 +64,9 @@ static void WF_NAME(cpu_read_table)(void *blocks, wf_cpu_state_table table, wf_u
   for (int lane = 0; lane < count; lane++) {
     const WF_NAME(entry) *entry = (const WF_NAME(entry) *)table.entries + first + lane;
     WF_NAME(state) total = entry->state;
-    for (wf_u32 steps = entry->steps / WF_CPU_KEYED_CHAIN; steps; steps /= WF_CPU_KEYED_CHAIN) {
-      entry += table.keys;
-      if (steps % WF_CPU_KEYED_CHAIN == 0) continue;
+    while (entry->steps >= WF_CPU_KEYED_CHAIN) {
+      entry =
+          (const WF_NAME(entry) *)table.entries + table.keys + entry->steps / WF_CPU_KEYED_CHAIN;
       WF_NAME(state) earlier = entry->state, later = total;
       WF_NAME(merge_entry)(&earlier, &later, params);
       total = earlier;

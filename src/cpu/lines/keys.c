@@ -6,7 +6,10 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-enum { RUN = 2048 }; // keys that are read at a time
+enum {
+  RUN = 2048, // keys that are read at a time
+  AHEAD = 32, // keys, by which a random access is prefetched
+};
 
 // A negative key becomes a huge one.
 static const uint64_t *read_keys(const wf_cpu_line_work *w, int64_t first, int count) {
@@ -21,6 +24,14 @@ INLINE void put_position(char *data, wf_dtype type, int64_t at, int64_t value) {
     ((int32_t *)data)[at] = (int32_t)value;
   else
     ((int64_t *)data)[at] = value;
+}
+
+INLINE int64_t group_of(uint64_t key, uint64_t groups) {
+  return (int64_t)(key < groups ? key : groups);
+}
+
+INLINE void prefetch_position(char *data, wf_dtype type, int64_t at) {
+  __builtin_prefetch(data + at * WF_T_BYTES(type), 1);
 }
 
 // Each offset first counts its group's keys, then marks its end, and comes down to its start as the
@@ -41,7 +52,9 @@ INLINE void sort_as(const wf_cpu_line_work *w, wf_dtype type) {
     if (wf_cpu_stops_lines(w, count)) return;
     const uint64_t *keys = read_keys(w, first, count);
     for (int i = 0; i < count; i++) {
-      int64_t group = (int64_t)(keys[i] < groups ? keys[i] : groups), at = group * stride;
+      if (i + AHEAD < count)
+        prefetch_position(offsets, type, group_of(keys[i + AHEAD], groups) * stride);
+      int64_t group = group_of(keys[i], groups), at = group * stride;
       put_position(offsets, type, at, wf_cpu_position_at(offsets, type, at) + 1);
       if (copy) put_position(copy, type, (first + i) * stride, group);
     }
@@ -53,12 +66,17 @@ INLINE void sort_as(const wf_cpu_line_work *w, wf_dtype type) {
     int count = (int)wf_cpu_min(RUN, end);
     if (wf_cpu_stops_lines(w, count)) return;
     const uint64_t *keys = read_keys(w, end - count, count);
-    for (int i = count; i-- > 0;) {
-      int64_t at = (int64_t)(keys[i] < groups ? keys[i] : groups) * stride;
+    int64_t places[AHEAD]; // of the positions whose stores wait for their prefetch
+    for (int i = count; i-- > -AHEAD;) {
+      int64_t *place = &places[(i + AHEAD) % AHEAD];
+      if (i + AHEAD < count) put_position(order, type, *place * stride, end - count + i + AHEAD);
+      if (i < 0) continue;
+      if (i >= AHEAD) prefetch_position(offsets, type, group_of(keys[i - AHEAD], groups) * stride);
+      int64_t at = group_of(keys[i], groups) * stride;
       // Only keys that another thread changes meanwhile could take this below 0.
-      int64_t place = wf_cpu_max(wf_cpu_position_at(offsets, type, at) - 1, 0);
-      put_position(offsets, type, at, place);
-      put_position(order, type, place * stride, end - count + i);
+      *place = wf_cpu_max(wf_cpu_position_at(offsets, type, at) - 1, 0);
+      put_position(offsets, type, at, *place);
+      prefetch_position(order, type, *place * stride);
     }
   }
 }

@@ -33,8 +33,7 @@ typedef struct wf_cpu_line_plan {
   size_t order_at; // in the workspace, behind the offsets, where keys are sorted
   struct {
     int64_t parts, part_length; // 0 if the keys are sorted instead
-    int levels;
-    size_t bytes; // of one part's table
+    size_t bytes;               // of one part's table
   } tables;
   size_t workspace_bytes;
 } wf_cpu_line_plan;

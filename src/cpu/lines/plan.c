@@ -123,29 +123,30 @@ static void plan_tasks(wf_cpu_line_plan *plan) {
     plan->workspace_bytes = (size_t)(plan->batches * plan->parts) * plan->set_bytes;
 }
 
-// Tables suit few slices, with far fewer groups than keys.
+// Tables suit few slices, unless the groups far outnumber the keys.
 static bool plan_tables(wf_cpu_line_plan *plan) {
   const wf_problem *p = &plan->problem;
-  int64_t groups = p->segments.length, length = length_of(plan), state_bytes = 0;
+  int64_t groups = p->segments.length, length = length_of(plan), entry_bytes = 0, state_bytes = 0;
   if (p->job != WF_JOB_REDUCE || plan->by_slices || groups > INT32_MAX) return false;
   for (int f = 0; f < p->fold_count; f++) {
     const wf_cpu_kernel *kernel = plan->pass->folds.at[f].kernel;
     if (!kernel->step_by_keys) return false;
-    state_bytes = wf_cpu_max(state_bytes, kernel->entry_bytes);
+    entry_bytes = wf_cpu_max(entry_bytes, kernel->entry_bytes);
+    state_bytes += kernel->state_bytes;
   }
   for (int i = 0; i < WF_MAX_SLICE_ARGUMENTS; i++)
     if (p->dtype[WF_OPERAND_SLICE + i]) return false;
   int64_t parts = wf_cpu_min(wf_cpu_min(length / LEAST_PART, length / (16 * groups)), MOST_PARTS);
   int64_t part_length = wf_cpu_ceil_div(length, wf_cpu_max(parts, 1));
-  int levels = 1;
-  for (int64_t n = part_length; n >= WF_CPU_KEYED_CHAIN; n /= WF_CPU_KEYED_CHAIN) levels++;
-  size_t bytes = padded((size_t)(groups * levels * state_bytes));
+  int64_t entries = groups + 1;
+  for (int64_t n = part_length / WF_CPU_KEYED_CHAIN; n > 0; n /= WF_CPU_KEYED_CHAIN)
+    entries += wf_cpu_min(n, groups);
+  size_t bytes = padded((size_t)(entries * entry_bytes));
   if (length == 0 || part_length > INT32_MAX ||
-      (int64_t)bytes * wf_cpu_max(parts, 1) > 16 * length + (256 << 10))
+      (int64_t)bytes * wf_cpu_max(parts, 1) > 16 * length + groups * state_bytes + (256 << 10))
     return false;
   plan->tables.parts = wf_cpu_ceil_div(length, part_length);
   plan->tables.part_length = part_length;
-  plan->tables.levels = levels;
   plan->tables.bytes = bytes;
   plan->workspace_bytes = (size_t)plan->tables.parts * bytes;
   return true;
