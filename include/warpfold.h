@@ -321,9 +321,16 @@ typedef struct wf_options {
   const wf_tensor *weight;   // rms_norm, layer_norm: float; multiplies the result, before `bias`
   const wf_tensor *residual; // rms_norm, layer_norm: float; is first added to the input
 
-  wf_scalar k;          // top_k: from 0 to a slice's length
-  bool smallest;        // top_k: the least values, and not the greatest
+  // A reduction over one axis gives each position the result of all up to it. The output has the
+  // input's shape, and may be the input. With `offsets` it starts anew in each segment.
+  // It goes on from a `state`, for which wf_partial with `scan` keeps the elements' order.
+  bool scan;
+  bool exclusive; // scan: of all before it
+  bool reverse;   // scan: from the end
+
   bool return_log_prob; // sample: a second output has the token's log-probability, as f32 or f64
+  bool smallest;        // top_k: the least values, and not the greatest
+  wf_scalar k;          // top_k: from 0 to a slice's length
   wf_quantile_method method;
   wf_scalar q;         // quantile: from 0 to 1
   const wf_tensor *qs; // float, of rank 1, instead of `q`. May be f64 on any device
@@ -335,12 +342,6 @@ typedef struct wf_options {
   wf_scalar seed, step;   // any 64-bit integers
   const wf_tensor *temperatures, *top_ks, *top_ps, *min_ps, *seeds, *steps;
 
-  // A reduction over one axis gives each position the result of all up to it. The output has the
-  // input's shape, and may be the input. With `offsets` it starts anew in each segment.
-  // It goes on from a `state`, for which wf_partial with `scan` keeps the elements' order.
-  bool scan;
-  bool exclusive; // scan: of all before it
-  bool reverse;   // scan: from the end
   // As `offsets`, but position i of the reduced axis belongs to the group keys[i]. Keys outside
   // [0, groups) are left out, and indices count along the axis.
   const wf_tensor *keys;     // rank 1, of any integer type

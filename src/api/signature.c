@@ -94,6 +94,7 @@ WALK bool put_input(walk *w, const wf_call *call, int role) {
   if (!tensor) return true;
   int first_user = 0;
   while (wf_tensor_of(call, first_user, role) != tensor) first_user++;
+  // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it misses the cast
   put(w, (uint64_t)role << 32 | (uint32_t)first_user);
   return put_tensor(w, tensor, role);
 }

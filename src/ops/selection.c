@@ -36,7 +36,7 @@ const wf_descriptor wf_descriptor_quantile = {
 };
 
 #define ARGUMENT(NAME, types) \
-  { WF_OPT_##NAME##S, WF_OPERAND_SLICE + WF_ARGUMENT_##NAME, types }
+  { WF_OPT_##NAME##S, WF_OPERAND_SLICE + WF_ARGUMENT_##NAME, .dtypes = (types) }
 
 const wf_descriptor wf_descriptor_sample = {
     .summary = "an index drawn from the softmax, the same on every device",

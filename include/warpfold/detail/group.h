@@ -104,6 +104,7 @@ WF_FN void wf_prefetch(const WF_GLOBAL wf_u8 *address) {
 }
 
 #ifndef WF_NATIVE_STREAMING
+WF_FN wf_u32 wf_load4_once(const WF_GLOBAL wf_u8 *from) { return *(const WF_GLOBAL wf_u32 *)from; }
 WF_FN wf_bytes16 wf_load16_once(const WF_GLOBAL wf_u8 *from) { return wf_load16(from); }
 WF_FN void wf_store16_once(WF_GLOBAL wf_u8 *to, wf_bytes16 bytes) { wf_store16(to, bytes); }
 #endif

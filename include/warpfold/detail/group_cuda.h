@@ -34,6 +34,8 @@ WF_FN wf_bytes16 wf_load16_shared(const wf_u8 *from) { return wf_load16(from); }
 WF_FN void wf_store16_shared(wf_u8 *to, wf_bytes16 bytes) { wf_store16(to, bytes); }
 
 #define WF_NATIVE_STREAMING 1
+WF_FN wf_u32 wf_load4_once(const wf_u8 *from) { return __ldcs((const wf_u32 *)from); }
+
 WF_FN wf_bytes16 wf_load16_once(const wf_u8 *from) {
   return wf_bytes16_from_vector(__ldcs((const uint4 *)from));
 }

@@ -57,6 +57,12 @@ WF_FN void wf_store16_shared(__local wf_u8 *to, wf_bytes16 bytes) {
 
 #if WF_OPENCL_PTX
 #define WF_NATIVE_STREAMING 1
+WF_FN wf_u32 wf_load4_once(const __global wf_u8 *from) {
+  wf_u32 word;
+  WF_ASM volatile("ld.global.cs.b32 %0, [%1];" : "=r"(word) : "l"((wf_u64)from));
+  return word;
+}
+
 WF_FN wf_bytes16 wf_load16_once(const __global wf_u8 *from) {
   wf_bytes16 b;
   WF_ASM volatile("ld.global.cs.v4.b32 {%0, %1, %2, %3}, [%4];"

@@ -44,10 +44,8 @@ static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_row
   const WF_VALUE_TYPE(WF_Z_T) *z = run.input[2];
   const bool is_large = table.keys * sizeof(WF_NAME(entry)) > 256 << 10; // for the nearer caches
   for (int i = 0; i < run.count; i++) {
-    if (is_large && i + 32 < run.count)
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the key may be beyond the table
-      __builtin_prefetch(
-          (const void *)((uintptr_t)table.entries + run.keys[i + 32] * sizeof(WF_NAME(entry))), 1);
+    if (is_large && i + 32 < run.count && run.keys[i + 32] < table.keys)
+      __builtin_prefetch((WF_NAME(entry) *)table.entries + run.keys[i + 32], 1);
     if (run.keys[i] >= table.keys) continue;
     WF_NAME(entry) *entry = (WF_NAME(entry) *)table.entries + run.keys[i];
     WF_ITEM item = {.x = x[i], .index = run.index + (wf_u64)i * run.index_step};

@@ -12,6 +12,7 @@ static int blocks_of(const wf_cpu_line_work *w) {
 }
 
 static void copy(const wf_cpu_line_work *w, char *to, const char *from) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): sets lie in scratch
   memcpy(to, from, (size_t)blocks_of(w) * kernel_of(w)->block_bytes);
 }
 

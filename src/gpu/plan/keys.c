@@ -4,6 +4,7 @@
 #include "gpu/plan/planner.h"
 
 #define TABLE_STEPS 1024 // that a team makes at most, which bounds its second chain of merges
+#define MASK_BYTES 1024  // of a warp, in which its lanes match their keys
 #define COUNT_BYTES (896 << 10) // of a sort's counts
 
 static int peers_of(const wf_gpu_traits *traits) {
@@ -30,8 +31,7 @@ static void choose_table_loads(const wf_gpu_planner *planner, wf_gpu_pass *pass)
                : wf_is_aligned(planner, pass, WF_OPERAND_KEYS, axis, 16) ? WF_STEP_ALIGNED
                                                                          : WF_STEP_DENSE;
   pass->variant.loop.ragged = axis->length % vector ? WF_RAGGED_ANY : WF_RAGGED_NEVER;
-  pass->variant.loop.unrolled = (int)wf_forced(
-      planner->tuning->unroll, pass->variant.keys.copies < 32 && wf_state_words(pass) == 1 ? 4 : 2);
+  pass->variant.loop.unrolled = (int)wf_forced(planner->tuning->unroll, 2);
 }
 
 wf_gpu_pass *wf_add_tables(const wf_gpu_planner *planner, wf_gpu_pass *job) {
@@ -42,7 +42,7 @@ wf_gpu_pass *wf_add_tables(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   int64_t least_teams = wf_block_threads(planner, 32) / peers,
           table_bytes = wf_ceil_power(groups) * slot_bytes;
   int64_t room = wf_min(planner->traits->shared_bytes, 48 << 10) - 1024 -
-                 (peers == 1 ? least_teams * 32 : 2048);
+                 (peers == 1 ? least_teams * 32 : 2048 + 4 * MASK_BYTES);
   bool has_arguments = false;
   for (int i = 0; i < WF_MAX_SLICE_ARGUMENTS; i++)
     has_arguments |= job->operand[WF_OPERAND_SLICE + i].used;
@@ -71,7 +71,8 @@ wf_gpu_pass *wf_add_tables(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   v->skeleton = WF_SKELETON_TABLES;
   v->keys = (wf_keys_variant){
       .peers = (int)peers, .digit_bits = wf_ceil_log2(groups), .copies = (int)copies};
-  v->shared.tile_bytes = (int)(teams * copies * table_bytes);
+  v->shared.tile_bytes = (int)(wf_ceil_div(teams * copies * table_bytes, 4) * 4 +
+                               (copies < peers ? teams * MASK_BYTES : 0));
   v->loop.cascade = wf_rounds(job) ? WF_MAX_CHAIN : 0;
   v->grid.slice_major = v->grid.fixed_map = true;
   pass->sorting.groups = (uint64_t)groups;
@@ -168,12 +169,15 @@ static vector add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, 
   int bits = (int)wf_max(wf_ceil_log2(job->segments.length + 1), 1);
   int rounds = (int)wf_ceil_div(bits, wf_within(wf_ceil_log2(threads), 3, 8)),
       digit_bits = (int)wf_ceil_div(bits, rounds);
-  int64_t bins = (int64_t)1 << digit_bits, bin_bytes = 4 * bins * (threads / peers + 1);
+  int64_t bins = (int64_t)1 << digit_bits,
+          bin_bytes = 4 * bins * (threads / peers * (peers > 1 ? 2 : 1) + 1);
   int64_t each =
       wf_min(wf_floor_power((planner->traits->shared_bytes - bin_bytes - 1024) / 8 / threads),
              wf_forced(planner->tuning->unroll,
                        length > (int64_t)planner->traits->processors * 16384 ? 16 : 8));
-  int64_t share = wf_ceil_div(length, threads * each * (COUNT_BYTES / 4 / bins)) * threads * each;
+  int64_t most_parts = wf_min(COUNT_BYTES / 4 / bins,
+                              (int64_t)planner->traits->processors * planner->tuning->sort_blocks);
+  int64_t share = wf_ceil_div(length, wf_max(threads * each * most_parts, 1)) * threads * each;
   int64_t parts = wf_ceil_div(length, share), pitch = wf_ceil_div(parts, 4) * 4;
   vector counts = new_vector(planner, bins * pitch, WF_U32), sorted[2], carried[2] = {order};
   for (int i = 0; i < wf_min(rounds, 2); i++) sorted[i] = new_vector(planner, length, WF_U32);
@@ -197,7 +201,8 @@ static vector add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, 
       pass->sorting.shift = (uint32_t)(round * digit_bits);
       pass->layout.part_units = (uint64_t)share;
       pass->layout.stored_stride = 4 * pitch;
-      wf_budget_registers(planner, pass, scatters ? 32 + 3 * each : 32);
+      wf_budget_registers(planner, pass,
+                          scatters ? planner->tuning->sort_registers + 3 * each : 32);
       wf_finish_pass(planner, pass);
       if (!scatters) add_scan_of_counts(planner, pass);
     }

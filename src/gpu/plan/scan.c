@@ -40,9 +40,26 @@ static void choose_row_vectors(const wf_gpu_planner *planner, wf_gpu_pass *job) 
 static int64_t strip_of(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
   int64_t span = job->variant.scan.columns > 1 ? 1 : job->variant.loop.vector;
   int64_t elements = prefix_bytes(job) > 4 * TRANSPOSED_WORDS ? 1 : STRIP_ELEMENTS;
+  // Where a step is cheap, it is better that a warp's stores lie side by side.
+  if (span > 1 && prefix_bytes(job) <= wf_max(wf_x_bytes(job), 4)) elements = span;
   int64_t strip = wf_min(wf_max(elements / span, 1), wf_ceil_power((int64_t)job->layout.units));
   return wf_floor_power(
       wf_forced(planner->tuning->unroll, job->variant.scan.columns > 1 ? wf_min(strip, 4) : strip));
+}
+
+static bool fills_device(const wf_gpu_planner *planner, int64_t blocks) {
+  return blocks * 4 >= (int64_t)planner->traits->processors * 3;
+}
+
+// The threads across a block. They read a cache line, or as little as a sector if that gives every
+// processor a block, and so spares the first pass.
+static int64_t column_width(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
+  int64_t slices = wf_slice_count(job) / job->variant.scan.columns;
+  int64_t bytes = job->variant.loop.vector * wf_x_bytes(job);
+  int64_t line = wf_min(wf_ceil_power(slices), wf_min(128 / bytes, 32));
+  for (int64_t width = line; bytes == 16 && width * bytes >= 32; width /= 2)
+    if (fills_device(planner, slices / width)) return width;
+  return line;
 }
 
 static void map_threads(const wf_gpu_planner *planner, wf_gpu_pass *job, bool by_columns) {
@@ -52,17 +69,14 @@ static void map_threads(const wf_gpu_planner *planner, wf_gpu_pass *job, bool by
       wf_ceil_power(wf_ceil_div((int64_t)job->layout.units, job->variant.loop.unrolled));
   int64_t filling = wf_ceil_power(wf_ceil_div((int64_t)traits->processors * 1024, slices));
   int64_t threads = planner->tuning->threads;
-  // A few more slices than processors are better not cut, and so get large blocks.
-  if (!by_columns && slices * 4 >= (int64_t)traits->processors * 3 && prefix_bytes(job) <= 8)
-    threads = wf_within(wf_min(filling, strips), threads, 1024);
+  int64_t width = by_columns ? column_width(planner, job) : 1;
+  // About as many blocks as processors are better not cut, and so are large.
+  if (fills_device(planner, slices / width) &&
+      prefix_bytes(job) * job->variant.scan.columns <= (by_columns ? 16 : 8))
+    threads = wf_within(wf_min(filling, strips) * width, threads, 1024);
   threads = wf_min(threads, wf_floor_power(traits->shared_bytes / 2 / prefix_bytes(job)) *
                                 (by_columns ? 1 : traits->warp_size) / job->variant.scan.columns);
   threads = wf_block_threads(planner, (int)wf_max(threads, 1));
-  // Columns are read in stretches of a cache line at least.
-  int64_t width = by_columns
-                      ? wf_min(wf_ceil_power(slices),
-                               wf_min(128 / (job->variant.loop.vector * wf_x_bytes(job)), 32))
-                      : 1;
   int64_t slice_threads = wf_forced(
       planner->tuning->lanes,
       wf_min(strips, by_columns ? filling : wf_max(filling, planner->tuning->scan_lanes)));
@@ -121,7 +135,7 @@ void wf_plan_scan(const wf_gpu_planner *planner, wf_gpu_pass *job, bool may_spli
           slice_threads = (int64_t)1 << job->layout.threads_shift;
   int64_t folded = strip > 1 || job->variant.loop.vector > 1 ? 2 * strip : strip,
           grain = folded * slice_threads;
-  bool is_sparse = job->groups * 4 < processors * 3 && units > 2 * grain;
+  bool is_sparse = !fills_device(planner, job->groups) && units > 2 * grain;
   int64_t parts =
       wf_forced(planner->tuning->parts,
                 is_sparse ? processors * planner->tuning->scan_blocks / job->groups : 1);

@@ -57,7 +57,9 @@ const wf_gpu_tuning wf_hopper_tuning = {
 
     .scan_lanes = 128,
     .scan_blocks = 16,
+    .sort_blocks = 12,
+    .sort_registers = 32,
     .table_bytes = 12288,
-    .segment_rows = 32,
+    .segment_rows = 64,
 };
 // clang-format on

@@ -50,7 +50,7 @@ WF_FN real best_of_chunk(const real *logits) {
     vreal a = get(logits, at), b = get(logits, at + REALS);
     best[0] = larger(best[0], a);
     best[1] = larger(best[1], b);
-    is_nan |= (vec)(a != a) | (vec)(b != b);
+    is_nan |= (vec)(a != a) | (vec)(b != b); // NOLINT(misc-redundant-expression)
   }
   // A NaN spoils a slice as +inf does.
   return byte_bits(is_nan) ? REAL_INFINITY : combine_lanes(best, 2, BY_LARGER);

@@ -1,5 +1,12 @@
 // A thread's scratch, and reading a slice into it.
 
+// Before a loop whose arrays do not overlap.
+#ifdef __clang__
+#define INDEPENDENT // it tests that at run time
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 #define TILE WF_CPU_SELECT_TILE
 #define DIGIT_BITS 11
 #define BINS (1 << DIGIT_BITS)
@@ -52,8 +59,8 @@ static const void *read_values(const wf_cpu_slice *slice, int64_t first, int cou
   if (!has_operand(slice, WF_OPERAND_Y)) return x;
   const real *bias =
       wf_cpu_read_elements(slice, WF_OPERAND_Y, first, count, REAL_DTYPE, room->raw, room->biases);
-  _Pragma("GCC ivdep") for (int i = 0; i < count; i++) room->values[i] =
-      REAL_MATH(biased_logit)(x[i], bias[i]);
+  INDEPENDENT
+  for (int i = 0; i < count; i++) room->values[i] = REAL_MATH(biased_logit)(x[i], bias[i]);
   return room->values;
 }
 
@@ -102,7 +109,8 @@ static int read_keys(const wf_cpu_slice *slice, int64_t first, int count, key *k
     plan->isa->routines->drop_nans(room->flags, x, REAL_DTYPE, (size_t)count);
   }
   int valid = 0;
-  _Pragma("GCC ivdep") for (int i = 0; i < count; i++) {
+  INDEPENDENT
+  for (int i = 0; i < count; i++) {
     key counts = -(key)(room->flags[i] != 0);
     keys[i] = (keys[i] & counts) | (LEAST_KEY & ~counts);
     valid -= (int)counts;

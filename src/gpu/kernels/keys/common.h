@@ -28,26 +28,42 @@ WF_FN wf_u32 wf_digit_of(wf_context_ptr c, wf_u32 group) {
   return group >> c->a.sorting.shift & ((1u << WF_DIGIT_BITS) - 1);
 }
 
-// The lanes that have the same lowest WF_DIGIT_BITS as this one, a bit each.
-WF_FN wf_u32 wf_matching_lanes(wf_u32 digit) {
+WF_FN wf_u32 wf_earlier_lanes(wf_context_ptr c) { return (1u << c->g.thread_id % WF_PEERS) - 1; }
+
+WF_FN void wf_team_barrier(wf_context_ptr c) {
 #if WF_PEERS > 1
-  wf_u32 lanes = ~0u;
+  wf_warp_barrier(c->g);
+#endif
+}
+
+// Lanes find their like in a team's masks, one for each value of a digit's lowest bits, which are
+// all 0 between uses. That takes far fewer instructions than a ballot for each bit.
+#define WF_MASKED_BITS (WF_DIGIT_BITS < 8 ? WF_DIGIT_BITS : 8)
+
+WF_FN void wf_clear_masks(wf_context_ptr c, WF_SHARED wf_u32 *masks) {
+#if WF_PEERS > 1
+  for (wf_u32 i = wf_lane(c->g); i < 1u << WF_MASKED_BITS; i += WF_PEERS) masks[i] = 0;
+#endif
+}
+
+// The lanes that have the same lowest WF_DIGIT_BITS as this one, a bit each. It has a team's
+// barrier, and needs one before the next call.
+WF_FN wf_u32 wf_matching_lanes(wf_context_ptr c, WF_SHARED wf_u32 *masks, wf_u32 digit) {
+#if WF_PEERS > 1
+  WF_SHARED wf_u32 *mask = masks + digit % (1u << WF_MASKED_BITS);
+  wf_shared_add_u32(mask, 1u << wf_lane(c->g));
+  wf_team_barrier(c);
+  wf_u32 lanes = *mask;
+  wf_team_barrier(c);
+  if (lanes >> wf_lane(c->g) == 1) *mask = 0;
   WF_UNROLL
-  for (wf_u32 bit = 0; bit < WF_DIGIT_BITS; bit++) {
+  for (wf_u32 bit = WF_MASKED_BITS; bit < WF_DIGIT_BITS; bit++) {
     bool is_set = (digit >> bit & 1) != 0;
     lanes &= wf_ballot(is_set) ^ (is_set ? 0 : ~0u);
   }
   return lanes;
 #else
   return 1;
-#endif
-}
-
-WF_FN wf_u32 wf_earlier_lanes(wf_context_ptr c) { return (1u << c->g.thread_id % WF_PEERS) - 1; }
-
-WF_FN void wf_team_barrier(wf_context_ptr c) {
-#if WF_PEERS > 1
-  wf_warp_barrier(c->g);
 #endif
 }
 

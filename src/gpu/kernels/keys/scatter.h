@@ -18,6 +18,7 @@
 #define WF_HELD_VALUES (WF_HELD_KEYS + WF_TILE_KEYS)
 #define WF_SHIFTS (WF_HELD_VALUES + WF_TILE_KEYS) // from a place in the tile to that in the output
 #define WF_TEAM_COUNTS (WF_SHIFTS + WF_BINS)
+#define WF_OWN_MASKS (WF_TEAM_COUNTS + (WF_TEAMS + c->g.thread_id / WF_PEERS) * WF_BINS)
 
 // Turns the teams' counts of a digit into their places in the tile, and returns the sum.
 WF_FN wf_u32 wf_place_digit(wf_context_ptr c, wf_u32 digit, wf_u32 destination) {
@@ -42,9 +43,13 @@ WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destinatio
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
     wf_count position = wf_least(own + u * WF_PEERS, WF_KEY_COUNT - 1);
-    keys[u] = wf_group_of(c, wf_load_key(c, position), 0);
+    // The cache is better spent on the ends of the runs, which the next tile completes.
+    wf_pack key = WF_KEY_BYTES == 4
+                      ? wf_pack_of(wf_load4_once(wf_address_of(c, WF_SLOT_KEYS, position)), 0)
+                      : wf_load_key(c, position);
+    keys[u] = wf_group_of(c, key, 0);
 #ifdef WF_SLOT_VALUES
-    values[u] = *(const WF_GLOBAL wf_u32 *)wf_address_of(c, WF_SLOT_VALUES, position);
+    values[u] = wf_load4_once(wf_address_of(c, WF_SLOT_VALUES, position));
 #else
     values[u] = (wf_u32)position;
 #endif
@@ -54,9 +59,9 @@ WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destinatio
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
     if (own + u * WF_PEERS >= WF_KEY_COUNT) keys[u] = ~0u; // and so comes last
-    wf_u32 digit = wf_digit_of(c, keys[u]), same = wf_matching_lanes(digit);
-    ranks[u] = counts[digit] + wf_popcount_u32(same & wf_earlier_lanes(c));
-    wf_team_barrier(c);
+    wf_u32 digit = wf_digit_of(c, keys[u]), before = counts[digit];
+    wf_u32 same = wf_matching_lanes(c, WF_OWN_MASKS, digit);
+    ranks[u] = before + wf_popcount_u32(same & wf_earlier_lanes(c));
     if (same >> lane == 1) counts[digit] = ranks[u] + 1;
     wf_team_barrier(c);
   }
@@ -87,6 +92,7 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count part) {
   wf_u32 digit = c->g.thread_id, total = 0, earlier = 0;
   if (digit < WF_BINS) total = wf_counts_of_digit(c, digit)[c->a.layout.items - 1];
   if (digit < WF_BINS && part > 0) earlier = wf_counts_of_digit(c, digit)[part - 1];
+  wf_clear_masks(c, WF_OWN_MASKS);
   // Of this thread's digit, in the output.
   wf_u32 destination = wf_sums_exclusive(c->g, total, WF_THREADS) + earlier;
   wf_count first = part * (wf_count)c->a.layout.part_units;

@@ -20,6 +20,12 @@ WF_FN WF_SHARED wf_u8 *wf_updates_of(wf_context_ptr c, wf_u32 slot) {
   return c->tile + WF_TEAMS * WF_TABLE_SLOTS * 4 * WF_STATE_WORDS + slot;
 }
 
+WF_FN WF_SHARED wf_u32 *wf_own_masks(wf_context_ptr c) {
+  wf_u32 updates = WF_CASCADE ? 4 * WF_WORDS(WF_TEAMS * WF_TABLE_SLOTS) : 0;
+  return (WF_SHARED wf_u32 *)wf_updates_of(c, updates) +
+         (c->g.thread_id / WF_PEERS << WF_MASKED_BITS);
+}
+
 #if WF_CASCADE
 WF_FN wf_i64 wf_moved_at(wf_context_ptr c, wf_table table, wf_u32 group) {
   return c->axes.at[WF_KEPT].stride.at[WF_SLOT_PARTIALS] * group +
@@ -69,7 +75,8 @@ WF_FN void wf_add_to_table(wf_context_ptr c, wf_table table, wf_u32 group, wf_it
     wf_update(c, table, group, wf_joined_step(wf_state_in(c, table, group), item, c->a.params));
 #else
   const wf_u32 same_copy = ~0u / ((1u << WF_COPIES) - 1) << c->g.thread_id % WF_COPIES;
-  wf_u32 same = wf_matching_lanes(group) & wf_ballot(counts) & (counts ? same_copy : 0);
+  wf_u32 same =
+      wf_matching_lanes(c, wf_own_masks(c), group) & wf_ballot(counts) & (counts ? same_copy : 0);
   wf_u32 earlier = same & wf_earlier_lanes(c), later = wf_popcount_u32(same >> wf_lane(c->g) >> 1);
   bool leads = counts && later == 0;
   wf_state_words own;
@@ -134,6 +141,7 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
                           wf_joined_identity(c->a.params));
     if (WF_CASCADE) *wf_updates_of(c, table.first_slot + slot) = 0;
   }
+  if (WF_COPIES < WF_PEERS) wf_clear_masks(c, wf_own_masks(c));
   wf_team_barrier(c);
   WF_NO_UNROLL
   for (wf_u32 iteration = 0; iteration < c->a.layout.iterations; iteration++) {

@@ -58,12 +58,13 @@ WF_FN void wf_weigh_again(wf_context_ptr c, wf_selection_work work, wf_candidate
         wf_u64 weight = 0;
         WF_UNROLL
         for (wf_u32 i = 0; i < WF_CHUNK_VECTORS * WF_VECTOR; i++) {
-          wf_position tie = wf_tie_of(first_own + i / WF_VECTOR * WF_TEAM * WF_VECTOR + i % WF_VECTOR);
+          wf_position tie =
+              wf_tie_of(first_own + i / WF_VECTOR * WF_TEAM * WF_VECTOR + i % WF_VECTOR);
           WF_VALUE logit = logits.at[i];
           // Comparing values is quicker than making keys, and no branch is quicker than either.
           bool counts = WF_FLUSHES_SUBNORMALS || WF_IS_GIVEN(MIN_P)
-                  ? wf_is_candidate(among, logit, wf_entry_of(wf_key_of(logit), tie))
-                  : (logit > least) | ((logit == least) & (tie >= among.bound.tie));
+                            ? wf_is_candidate(among, logit, wf_entry_of(wf_key_of(logit), tie))
+                            : (logit > least) | ((logit == least) & (tie >= among.bound.tie));
           wf_f32 power = wf_power_under(among, logit, wf_value_of(best[n]));
           weight += wf_weight_of(counts ? power : WF_LEAST_POWER);
         }
