@@ -278,6 +278,7 @@ typedef struct wf_shard {
 
 // Options of one result. One that its operation does not take is refused. Tensors are on the
 // device and broadcast to the input as in NumPy, unless their comment says otherwise.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a release fixes the order of its fields
 typedef struct wf_options {
   size_t size;
   const wf_tensor *where; // bool: false positions are left out

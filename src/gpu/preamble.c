@@ -177,8 +177,10 @@ static void define_scan(const wf_scan_variant *v, wf_text *text) {
 }
 
 static void define_keys(const wf_keys_variant *v, wf_text *text) {
-  const macro macros[] = {
-      {"PEERS", v->peers}, {"DIGIT_BITS", v->digit_bits}, {"COPIES", v->copies}};
+  const macro macros[] = {{"PEERS", v->peers},
+                          {"DIGIT_BITS", v->digit_bits},
+                          {"COPIES", v->copies},
+                          {"SECTOR_KEYS", v->sector_keys}};
   define_all(text, macros, sizeof macros / sizeof *macros);
 }
 

@@ -167,10 +167,13 @@ static vector add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, 
   int64_t length = job->reduced[0].length, peers = peers_of(planner->traits);
   int threads = wf_block_threads(planner, peers > 1 ? 256 : 32);
   int bits = (int)wf_max(wf_ceil_log2(job->segments.length + 1), 1);
-  int rounds = (int)wf_ceil_div(bits, wf_within(wf_ceil_log2(threads), 3, 8)),
+  int rounds = (int)wf_ceil_div(bits, wf_within(wf_ceil_log2(threads), 3,
+                                                planner->traits->shared_bytes < 96 << 10 ? 6 : 8)),
       digit_bits = (int)wf_ceil_div(bits, rounds);
-  int64_t bins = (int64_t)1 << digit_bits,
-          bin_bytes = 4 * bins * (threads / peers * (peers > 1 ? 2 : 1) + 1);
+  int64_t bins = (int64_t)1 << digit_bits, bin_bytes = 4 * bins *
+                                                           (threads / peers * (peers > 1 ? 2 : 1) +
+                                                            2 + 4 * planner->tuning->sector_keys) +
+                                                       4;
   int64_t each =
       wf_min(wf_floor_power((planner->traits->shared_bytes - bin_bytes - 1024) / 8 / threads),
              wf_forced(planner->tuning->unroll,
@@ -196,6 +199,7 @@ static vector add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, 
       if (!scatters && round == 0 && job->fold_count == 0)
         use_vector(pass, WF_OPERAND_OUTPUT, vector_of(job, WF_OPERAND_OUTPUT));
       pass->variant.keys.digit_bits = digit_bits;
+      pass->variant.keys.sector_keys = planner->tuning->sector_keys;
       pass->variant.loop.unrolled = (int)each;
       pass->variant.shared.tile_bytes = (int)(scatters ? 8 * each * threads + bin_bytes : 4 * bins);
       pass->sorting.shift = (uint32_t)(round * digit_bits);

@@ -57,8 +57,10 @@ static int64_t column_width(const wf_gpu_planner *planner, const wf_gpu_pass *jo
   int64_t slices = wf_slice_count(job) / job->variant.scan.columns;
   int64_t bytes = job->variant.loop.vector * wf_x_bytes(job);
   int64_t line = wf_min(wf_ceil_power(slices), wf_min(128 / bytes, 32));
-  for (int64_t width = line; bytes == 16 && width * bytes >= 32; width /= 2)
-    if (fills_device(planner, slices / width)) return width;
+  bool has_whole_sectors = bytes == 16 && job->reduced[0].stride[WF_OPERAND_X] % 32 == 0;
+  for (int64_t width = line; has_whole_sectors && width * bytes >= 32; width /= 2)
+    if (fills_device(planner, slices / width))
+      return wf_ceil_div(slices, width) <= planner->traits->processors ? width : line;
   return line;
 }
 
@@ -69,6 +71,8 @@ static void map_threads(const wf_gpu_planner *planner, wf_gpu_pass *job, bool by
       wf_ceil_power(wf_ceil_div((int64_t)job->layout.units, job->variant.loop.unrolled));
   int64_t filling = wf_ceil_power(wf_ceil_div((int64_t)traits->processors * 1024, slices));
   int64_t threads = planner->tuning->threads;
+  if (by_columns && filling > 1 && filling * slices > (int64_t)planner->traits->processors * 1024)
+    filling /= 2; // all blocks at once
   int64_t width = by_columns ? column_width(planner, job) : 1;
   // About as many blocks as processors are better not cut, and so are large.
   if (fills_device(planner, slices / width) &&

@@ -60,6 +60,7 @@
   X(scan_blocks, 1, 1024)             /* a processor, where slices are cut into parts */           \
   X(sort_blocks, 1, 64)               /* a processor, among which keys are shared out */ \
   X(sort_registers, 0, 255) /* of a scatter, beside those for its keys */ \
+  POWER(sector_keys, 4, 16) /* that a scatter writes whole */ \
   X(table_bytes, 0, 49152)            /* up to which a warp's table gets more copies of a slot */  \
   POWER(segment_rows, 8, 64)          /* that a thread gets of a chunk, with a vector of columns */\
   /* ---- For experiments and tests: any but 0 forces a choice that is otherwise derived ---- */   \

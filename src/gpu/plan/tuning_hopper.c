@@ -57,8 +57,9 @@ const wf_gpu_tuning wf_hopper_tuning = {
 
     .scan_lanes = 128,
     .scan_blocks = 16,
-    .sort_blocks = 12,
-    .sort_registers = 32,
+    .sort_blocks = 4,
+    .sort_registers = 80,
+    .sector_keys = 8,
     .table_bytes = 12288,
     .segment_rows = 64,
 };

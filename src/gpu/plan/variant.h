@@ -108,9 +108,10 @@ typedef struct wf_scan_variant {
 } wf_scan_variant;
 
 typedef struct wf_keys_variant {
-  int peers;      // threads that share a table or a row of counts
-  int digit_bits; // of a key, that choose a bin or a slot
-  int copies;     // of each slot in a table
+  int peers;       // threads that share a table or a row of counts
+  int digit_bits;  // of a key, that choose a bin or a slot
+  int copies;      // of each slot in a table
+  int sector_keys; // that a scatter writes whole
 } wf_keys_variant;
 
 typedef struct wf_select_variant {

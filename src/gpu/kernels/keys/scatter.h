@@ -2,6 +2,9 @@
 // block takes its part a tile at a time: it ranks the keys by their digit, stably, sorts them in
 // shared memory, and writes each digit's run to SORTED. Their VALUES, or else their positions, go
 // to ORDER.
+//
+// Writing part of a sector makes the cache fetch the rest from memory. So a run lies in the tile as
+// it will in the sectors, and its unfinished last one is held back to start the next tile's run.
 #include "gpu/kernels/keys/common.h"
 
 #define WF_SCAN_NAME(name) wf_sums_##name
@@ -14,28 +17,96 @@
 
 #define WF_BINS (1u << WF_DIGIT_BITS) // at most one for each thread
 #define WF_TILE_KEYS (WF_THREADS * WF_UNROLLED)
+#define WF_TILE_PLACES (WF_TILE_KEYS + 2 * WF_SECTOR_KEYS * WF_BINS)
+#define WF_NO_KEY 0xffffffffu
 #define WF_HELD_KEYS ((WF_SHARED wf_u32 *)c->tile)
-#define WF_HELD_VALUES (WF_HELD_KEYS + WF_TILE_KEYS)
-#define WF_SHIFTS (WF_HELD_VALUES + WF_TILE_KEYS) // from a place in the tile to that in the output
-#define WF_TEAM_COUNTS (WF_SHIFTS + WF_BINS)
+#define WF_HELD_VALUES (WF_HELD_KEYS + WF_TILE_PLACES)
+#define WF_SHIFTS \
+  (WF_HELD_VALUES + WF_TILE_PLACES)   // from a place in the tile to that in the output
+#define WF_ENDS (WF_SHIFTS + WF_BINS) // of the places that are written
+#define WF_USED_PLACES (WF_ENDS + WF_BINS)
+#define WF_TEAM_COUNTS (WF_USED_PLACES + 1)
 #define WF_OWN_MASKS (WF_TEAM_COUNTS + (WF_TEAMS + c->g.thread_id / WF_PEERS) * WF_BINS)
 
-// Turns the teams' counts of a digit into their places in the tile, and returns the sum.
-WF_FN wf_u32 wf_place_digit(wf_context_ptr c, wf_u32 digit, wf_u32 destination) {
-  wf_u32 total = 0;
+typedef struct {
+  wf_bytes16 keys[WF_SECTOR_KEYS / 4], values[WF_SECTOR_KEYS / 4];
+} wf_sector;
+
+// What a thread knows of its digit.
+typedef struct {
+  wf_u32 destination; // of the next key
+  wf_u32 last_place;  // of the last sector in the tile
+  wf_sector unfinished;
+} wf_digit_run;
+
+WF_FN wf_sector wf_empty_sector(void) {
+  wf_sector sector = WF_ZEROS;
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_SECTOR_KEYS; i++) sector.keys[i / 4].word[i % 4] = WF_NO_KEY;
+  return sector;
+}
+
+WF_FN void wf_put_sector(wf_context_ptr c, wf_u32 place, wf_sector sector) {
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_SECTOR_KEYS / 4; i++) {
+    wf_store16_shared((WF_SHARED wf_u8 *)(WF_HELD_KEYS + place + 4 * i), sector.keys[i]);
+    wf_store16_shared((WF_SHARED wf_u8 *)(WF_HELD_VALUES + place + 4 * i), sector.values[i]);
+  }
+}
+
+WF_FN wf_sector wf_get_sector(wf_context_ptr c, wf_u32 place) {
+  wf_sector sector;
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_SECTOR_KEYS / 4; i++) {
+    sector.keys[i] = wf_load16_shared((WF_SHARED wf_u8 *)(WF_HELD_KEYS + place + 4 * i));
+    sector.values[i] = wf_load16_shared((WF_SHARED wf_u8 *)(WF_HELD_VALUES + place + 4 * i));
+  }
+  return sector;
+}
+
+// Turns the teams' counts of this thread's digit into their places in the tile.
+WF_FN void wf_place_digit(wf_context_ptr c, WF_PRIVATE wf_digit_run *run, bool is_last_tile) {
+  wf_u32 digit = c->g.thread_id, total = 0, early = run->destination % WF_SECTOR_KEYS;
   for (wf_u32 team = 0; digit < WF_BINS && team < WF_TEAMS; team++)
     total += WF_TEAM_COUNTS[team * WF_BINS + digit];
-  wf_u32 place = wf_sums_exclusive(c->g, total, WF_THREADS);
-  if (digit < WF_BINS) WF_SHIFTS[digit] = destination - place;
-  for (wf_u32 team = 0; digit < WF_BINS && team < WF_TEAMS; team++) {
+  wf_u32 finished = (early + total) / WF_SECTOR_KEYS * WF_SECTOR_KEYS;
+  wf_u32 first = wf_sums_exclusive(c->g, finished + WF_SECTOR_KEYS, WF_THREADS);
+  if (digit >= WF_BINS) return;
+  run->last_place = first + finished;
+  wf_put_sector(c, run->last_place, wf_empty_sector());
+  wf_put_sector(c, first, run->unfinished);
+  WF_SHIFTS[digit] = run->destination - early - first;
+  WF_ENDS[digit] = run->last_place + (is_last_tile ? WF_SECTOR_KEYS : 0);
+  if (digit == WF_BINS - 1) *WF_USED_PLACES = run->last_place + WF_SECTOR_KEYS;
+  run->destination += total;
+  for (wf_u32 team = 0, place = first + early; team < WF_TEAMS; team++) {
     wf_u32 count = WF_TEAM_COUNTS[team * WF_BINS + digit];
     WF_TEAM_COUNTS[team * WF_BINS + digit] = place;
     place += count;
   }
-  return total;
 }
 
-WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destination) {
+WF_FN void wf_write_tile(wf_context_ptr c) {
+  wf_u32 used = *WF_USED_PLACES;
+  WF_NO_UNROLL
+  for (wf_u32 first = c->g.thread_id; first < used; first += 4 * WF_THREADS) {
+    WF_UNROLL
+    for (wf_u32 u = 0; u < 4; u++) {
+      wf_u32 place = first + u * WF_THREADS, within = place < used ? place : first;
+      wf_u32 key = WF_HELD_KEYS[within], value = WF_HELD_VALUES[within],
+             digit = wf_digit_of(c, key);
+      wf_u32 to = WF_SHIFTS[digit] + place;
+      // Keys that changed since they were counted must not lead elsewhere.
+      if ((key == WF_NO_KEY) | (place >= WF_ENDS[digit]) | (to >= WF_KEY_COUNT)) continue;
+      *(WF_GLOBAL wf_u32 *)wf_address_of(c, WF_SLOT_SORTED, to) = key;
+      wf_write(wf_address_of(c, WF_SLOT_ORDER, to), WF_T_BYTES(WF_ORDER_T), WF_T_BYTES(WF_ORDER_T),
+               wf_pack_of(value, 0));
+    }
+  }
+}
+
+WF_FN void wf_scatter_tile(wf_context_ptr c, wf_count first, WF_PRIVATE wf_digit_run *run,
+                           bool is_last) {
   wf_u32 team = c->g.thread_id / WF_PEERS, lane = c->g.thread_id % WF_PEERS;
   WF_SHARED wf_u32 *counts = WF_TEAM_COUNTS + team * WF_BINS;
   wf_count own = first + team * WF_PEERS * WF_UNROLLED + lane;
@@ -43,7 +114,6 @@ WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destinatio
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
     wf_count position = wf_least(own + u * WF_PEERS, WF_KEY_COUNT - 1);
-    // The cache is better spent on the ends of the runs, which the next tile completes.
     wf_pack key = WF_KEY_BYTES == 4
                       ? wf_pack_of(wf_load4_once(wf_address_of(c, WF_SLOT_KEYS, position)), 0)
                       : wf_load_key(c, position);
@@ -58,7 +128,7 @@ WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destinatio
   wf_team_barrier(c);
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    if (own + u * WF_PEERS >= WF_KEY_COUNT) keys[u] = ~0u; // and so comes last
+    if (own + u * WF_PEERS >= WF_KEY_COUNT) keys[u] = WF_NO_KEY; // and so comes last
     wf_u32 digit = wf_digit_of(c, keys[u]), before = counts[digit];
     wf_u32 same = wf_matching_lanes(c, WF_OWN_MASKS, digit);
     ranks[u] = before + wf_popcount_u32(same & wf_earlier_lanes(c));
@@ -66,7 +136,7 @@ WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destinatio
     wf_team_barrier(c);
   }
   wf_barrier(c->g);
-  destination += wf_place_digit(c, c->g.thread_id, destination);
+  wf_place_digit(c, run, is_last);
   wf_barrier(c->g);
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
@@ -75,17 +145,8 @@ WF_FN wf_u32 wf_scatter_tile(wf_context_ptr c, wf_count first, wf_u32 destinatio
     WF_HELD_VALUES[place] = values[u];
   }
   wf_barrier(c->g);
-  WF_UNROLL
-  for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_u32 place = u * WF_THREADS + c->g.thread_id, key = WF_HELD_KEYS[place];
-    wf_u32 to = WF_SHIFTS[wf_digit_of(c, key)] + place;
-    // Keys that changed since they were counted must not lead elsewhere.
-    if (first + place >= WF_KEY_COUNT || to >= WF_KEY_COUNT) continue;
-    *(WF_GLOBAL wf_u32 *)wf_address_of(c, WF_SLOT_SORTED, to) = key;
-    wf_write(wf_address_of(c, WF_SLOT_ORDER, to), WF_T_BYTES(WF_ORDER_T), WF_T_BYTES(WF_ORDER_T),
-             wf_pack_of(WF_HELD_VALUES[place], 0));
-  }
-  return destination;
+  if (c->g.thread_id < WF_BINS) run->unfinished = wf_get_sector(c, run->last_place);
+  wf_write_tile(c);
 }
 
 WF_FN void wf_do_item(wf_context_ptr c, wf_count part) {
@@ -93,10 +154,10 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count part) {
   if (digit < WF_BINS) total = wf_counts_of_digit(c, digit)[c->a.layout.items - 1];
   if (digit < WF_BINS && part > 0) earlier = wf_counts_of_digit(c, digit)[part - 1];
   wf_clear_masks(c, WF_OWN_MASKS);
-  // Of this thread's digit, in the output.
-  wf_u32 destination = wf_sums_exclusive(c->g, total, WF_THREADS) + earlier;
+  wf_digit_run run = {wf_sums_exclusive(c->g, total, WF_THREADS) + earlier, 0, wf_empty_sector()};
   wf_count first = part * (wf_count)c->a.layout.part_units;
   wf_count end = wf_least(first + (wf_count)c->a.layout.part_units, WF_KEY_COUNT);
   WF_NO_UNROLL
-  for (; first < end; first += WF_TILE_KEYS) destination = wf_scatter_tile(c, first, destination);
+  for (; first < end; first += WF_TILE_KEYS)
+    wf_scatter_tile(c, first, &run, end - first <= WF_TILE_KEYS);
 }
