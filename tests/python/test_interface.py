@@ -57,7 +57,10 @@ def test_each_function_takes_the_options_of_its_descriptor():
     for name, operation in NAMED.items():
         keywords = {*inspect.signature(getattr(warpfold, name)).parameters}
         keywords -= {"x", "logits", "p_logits", "axis", "dim", "overwrite_logits"}
-        options = {KEYWORD[option] for option in operation.options} - {"offsets", "shard"}
+        # `segment`, `group` and `scan` take these, and a reduction's state only starts a scan.
+        others = {"offsets", "shard", "keys", "grouping", "groups", "scan", "exclusive", "reverse"}
+        others |= {"state"} if operation.job == "reduces" else set()
+        options = {KEYWORD[option] for option in operation.options} - others
         options = {"largest" if option == "smallest" else option for option in options}
         assert keywords - {"keepdims", "keepdim", "ddof"} == options | {"dtype", "out", "device"}
         assert ("keepdim" in keywords) == ("keepdims" in keywords) != operation.maps

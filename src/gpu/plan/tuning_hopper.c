@@ -46,6 +46,7 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .bank_slots = 4,                    // 1.000 0.98 1.01   1.002 0.99 1.17
     .free_slots = 5,                    // 1.000 0.96 1.09   1.000 0.99 1.03
 
+    // The rest were chosen on the few cases in docs/performance.md, and not by that method.
     .swept_elements = 128,
     .chunk_bias = 3,
     .top_nodes = 8192,
