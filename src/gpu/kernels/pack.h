@@ -32,7 +32,12 @@ WF_FN wf_pack wf_insert(wf_pack pack, wf_u32 i, wf_u32 size, wf_pack element) {
 }
 
 WF_FN wf_pack wf_pack_of(wf_u64 low, wf_u64 high) {
-  wf_pack pack = {{(wf_u32)low, (wf_u32)(low >> 32), (wf_u32)high, (wf_u32)(high >> 32)}};
+  // A partial initialiser would become a loop, which keeps the pack in memory on some compilers.
+  wf_pack pack = wf_empty_pack();
+  pack.word[0] = (wf_u32)low;
+  pack.word[1] = (wf_u32)(low >> 32);
+  pack.word[2] = (wf_u32)high;
+  pack.word[3] = (wf_u32)(high >> 32);
   return pack;
 }
 
