@@ -4,6 +4,7 @@
 
 #define STRIP_ELEMENTS 8    // of a slice, for a thread
 #define THREAD_PARTS 8      // whose totals a thread merges
+#define NARROW_LENGTH 65536 // of columns, beyond which blocks that share cache lines lose pace
 #define TRANSPOSED_WORDS 16 // the most of a thread's states that go through the tile
 
 // With the number of a segment.
@@ -58,7 +59,8 @@ static int64_t column_width(const wf_gpu_planner *planner, const wf_gpu_pass *jo
   int64_t bytes = job->variant.loop.vector * wf_x_bytes(job);
   int64_t line = wf_min(wf_ceil_power(slices), wf_min(128 / bytes, 32));
   bool has_whole_sectors = bytes == 16 && job->reduced[0].stride[WF_OPERAND_X] % 32 == 0;
-  for (int64_t width = line; has_whole_sectors && width * bytes >= 32; width /= 2)
+  if (!has_whole_sectors || job->reduced[0].length > NARROW_LENGTH) return line;
+  for (int64_t width = line; width * bytes >= 32; width /= 2)
     if (fills_device(planner, slices / width))
       return wf_ceil_div(slices, width) <= planner->traits->processors ? width : line;
   return line;
