@@ -28,10 +28,6 @@ def _as_declared(chunk: Array, dtype: np.dtype[Any]) -> Array:
     return chunk.astype(dtype) if np.can_cast(chunk.dtype, dtype, "same_kind") else chunk
 
 
-def _as_tuple(result: Array) -> tuple[Array, ...]:
-    return result if isinstance(result, tuple) else (result,)
-
-
 class Job:
     """What the tasks do. Each gets a chunk of the input and of every array among the options."""
 
@@ -52,17 +48,17 @@ class Job:
         result = call.result._replace(options=call.result.options | arrays | more)
         return Call(x, call.axes, call.keepdims, call.device, [result])
 
-    def whole(self, chunks: list[Array], state: State | None = None) -> list[Array]:
-        return list(_as_tuple(dispatch.execute(self._on(chunks, state=state))[0]))
+    def whole(self, chunks: list[Array], state: State | None = None, **more: Any) -> list[Array]:
+        (result,) = dispatch.execute(self._on(chunks, state=state, **more))
+        return list(result) if isinstance(result, tuple) else [result]
 
     def draw(self, chunks: list[Array], start: Shape, whole: Shape) -> list[Array]:
-        return list(_as_tuple(dispatch.execute(self._on(chunks, shard=(start, whole)))[0]))
+        return self.whole(chunks, shard=(start, whole))
 
     def scan(
         self, chunks: list[Array], start: Shape, whole: Shape, carry: list[State] | None
     ) -> list[Array]:
-        call = self._on(chunks, shard=(start, whole), state=merge(carry) if carry else None)
-        return list(_as_tuple(dispatch.execute(call)[0]))
+        return self.whole(chunks, merge(carry) if carry else None, shard=(start, whole))
 
     def total(self, chunks: list[Array], start: Shape, whole: Shape) -> State:
         """A chunk's state for a scan. Only a user's fold may need its elements in order."""
@@ -141,9 +137,12 @@ class Graph:
             place = (*self.leading, *(block[a] for a in self.kept))
             self._add(f"result{index}", place, _part, parts, index)
 
-    def _add_partial(self, block: Shape) -> Any:
+    def _shard_at(self, block: Shape) -> tuple[Shape, Shape]:
         start = tuple(starts[i] for starts, i in zip(self.starts, block, strict=True))
-        shard = (start, tuple(s[-1] for s in self.starts)) if self.is_placed else (None, None)
+        return start, tuple(starts[-1] for starts in self.starts)
+
+    def _add_partial(self, block: Shape) -> Any:
+        shard = self._shard_at(block) if self.is_placed else (None, None)
         return self._add("partial", block, self.job.partial, self._chunks_at(block), *shard)
 
     def _add_tree(self, function: Callable[..., Any], parts: list[Any], block: Shape) -> Any:
@@ -182,11 +181,9 @@ class Graph:
     def _add_scan(self, blocks: list[Shape]) -> None:
         """A chain of small carries, so that Dask goes through the chunks in order."""
         blocks = blocks[::-1] if self.job.call.result.options.get("reverse") else blocks
-        whole = tuple(starts[-1] for starts in self.starts)
         carry = None
         for count, block in enumerate(blocks, 1):
-            start = tuple(starts[i] for starts, i in zip(self.starts, block, strict=True))
-            placed = self._chunks_at(block), start, whole
+            placed = self._chunks_at(block), *self._shard_at(block)
             self._add_outputs(block, self._add("scan", block, self.job.scan, *placed, carry))
             total = self._add("partial", block, self.job.total, *placed)
             carry = self._add("carry", block, _carry_on, carry, total, count)

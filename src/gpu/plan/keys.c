@@ -170,10 +170,10 @@ static vector add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, 
   int rounds = (int)wf_ceil_div(bits, wf_within(wf_ceil_log2(threads), 3,
                                                 planner->traits->shared_bytes < 96 << 10 ? 6 : 8)),
       digit_bits = (int)wf_ceil_div(bits, rounds);
-  int64_t bins = (int64_t)1 << digit_bits, bin_bytes = 4 * bins *
-                                                           (threads / peers * (peers > 1 ? 2 : 1) +
-                                                            2 + 4 * planner->tuning->sector_keys) +
-                                                       4;
+  // A digit has a count and a mask for each team, a shift, an end, and two sectors of both arrays.
+  int64_t digit_words =
+      threads / peers * (peers > 1 ? 2 : 1) + 2 + 4 * planner->tuning->sector_keys;
+  int64_t bins = (int64_t)1 << digit_bits, bin_bytes = 4 * (bins * digit_words + 1);
   int64_t each =
       wf_min(wf_floor_power((planner->traits->shared_bytes - bin_bytes - 1024) / 8 / threads),
              wf_forced(planner->tuning->unroll,
