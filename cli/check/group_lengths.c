@@ -71,25 +71,23 @@ static void sweep_mixed(suite *s, pairing p, bool is_common) {
 
 // Enough work to fill a large GPU, which is when its planner stops splitting.
 static void add_large_cases(suite *s) {
-  const check_case cases[] = {
-      reduction(WF_SUM, WF_U8, DENSE(16777259), A0),
-      reduction(WF_SUM, WF_F32, DENSE(1100, 4100), A1),
-      reduction(WF_ARGMAX, WF_BF16, DENSE(300, 20001), A1),
-      reduction(WF_SUM, WF_F32, DENSE(1000003, 3), A1),
-      reduction(WF_ARGMAX, WF_BF16, DENSE(40000, 100), A1),
-      reduction(WF_SUM, WF_F32, DENSE(4100, 1024), A0),
-      reduction(WF_ARGMAX, WF_BF16, DENSE(300, 16400), A0),
-      reduction(WF_SUM, WF_U8, DENSE(2000003, 3), A0),
-      reduction(WF_SUM, WF_F32, DENSE(4, 600004), A0),
-      reduction(WF_VAR, WF_F16, DENSE(24, 64, 3136), A0 | A2),
-      reduction(WF_SOFTMAX, WF_BF16, DENSE(140, 32768), A1),
-      reduction(WF_SOFTMAX, WF_BF16, DENSE(20, 128256), A1),
-      reduction(WF_SOFTMAX, WF_F32, DENSE(1, 2100001), A1),
-      reduction(WF_SOFTMAX, WF_F32, DENSE(10000, 197), A1),
-      reduction(WF_SOFTMAX, WF_F32, DENSE(2050, 1024), A0),
-      reduction(WF_SOFTMAX, WF_F32, DENSE(2, 21, 50000), A1),
+  const struct {
+    wf_op op;
+    wf_dtype dtype;
+    view input;
+    wf_axes axes;
+  } cases[] = {
+      {WF_SUM, WF_U8, DENSE(16777259), A0},         {WF_SUM, WF_F32, DENSE(1100, 4100), A1},
+      {WF_ARGMAX, WF_BF16, DENSE(300, 20001), A1},  {WF_SUM, WF_F32, DENSE(1000003, 3), A1},
+      {WF_ARGMAX, WF_BF16, DENSE(40000, 100), A1},  {WF_SUM, WF_F32, DENSE(4100, 1024), A0},
+      {WF_ARGMAX, WF_BF16, DENSE(300, 16400), A0},  {WF_SUM, WF_U8, DENSE(2000003, 3), A0},
+      {WF_SUM, WF_F32, DENSE(4, 600004), A0},       {WF_VAR, WF_F16, DENSE(24, 64, 3136), A0 | A2},
+      {WF_SOFTMAX, WF_BF16, DENSE(140, 32768), A1}, {WF_SOFTMAX, WF_BF16, DENSE(20, 128256), A1},
+      {WF_SOFTMAX, WF_F32, DENSE(1, 2100001), A1},  {WF_SOFTMAX, WF_F32, DENSE(10000, 197), A1},
+      {WF_SOFTMAX, WF_F32, DENSE(2050, 1024), A0},  {WF_SOFTMAX, WF_F32, DENSE(2, 21, 50000), A1},
   };
-  for (int i = 0; i < COUNT_OF(cases); i++) submit(s, "large", FULL, cases[i]);
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    submit(s, "large", FULL, reduction(cases[i].op, cases[i].dtype, cases[i].input, cases[i].axes));
 }
 
 // Rows that start at every offset from a vector boundary.

@@ -112,7 +112,9 @@ WF_FN void wf_select_held(wf_context_ptr c, wf_offsets slice, const WF_PRIVATE w
     among.bound = last = wf_next_best(c, held, valid, last);
   wf_mass all = wf_mass_held(held, among);
   among.least_power = sampler.least_power;
-  wf_mass mass = WF_IS_GIVEN(MIN_P) ? wf_mass_held(held, among) : all, kept = mass;
+  wf_mass mass = all;
+  if (WF_IS_GIVEN(MIN_P)) mass = wf_mass_held(held, among);
+  wf_mass kept = mass;
   if (WF_OUTPUT_COUNT == 2 && sampler.has_nucleus)
     kept = wf_mass_of_nucleus(c, held, valid, sampler, among, all);
   WF_NO_UNROLL
