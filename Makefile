@@ -8,7 +8,7 @@ VENV := .venv
 PYTHON := $(CURDIR)/$(VENV)/bin/python
 TOOLS := $(if $(filter file,$(origin PYTHON)),$(VENV)/installed)
 
-.PHONY: all demo test test-long lint format install clean configure-tests
+.PHONY: all bundle demo report test test-long lint format install clean configure-tests
 
 all:
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
@@ -18,6 +18,18 @@ demo:
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target warpfold_demo
 	$(BUILD)/warpfold_demo
+
+# Conformance and the benchmark on one device, in a file that its owner can send in.
+DEVICE ?= $(if $(filter Darwin,$(shell uname)),metal,auto)
+report: all
+	tools/report.sh $(BUILD) $(DEVICE)
+
+# Needs only a C compiler.
+bundle:
+	rm -rf $(BUILD)/bundle
+	mkdir -p $(BUILD)/bundle/private
+	$(CC) -O1 tools/bundle/*.c -o $(BUILD)/bundler
+	find src include -type f | $(BUILD)/bundler . $(BUILD)/bundle
 
 $(VENV)/installed: tests/requirements.txt
 	python3 -m venv $(VENV)
@@ -36,7 +48,7 @@ test: configure-tests
 	status=0; \
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --timeout 900 \
 	  --output-junit $(abspath $(BUILD))/ctest.xml || status=1; \
-	$(PYTHON) -m pytest -q --junitxml $(BUILD)/pytest.xml || status=1; \
+	$(PYTHON) -m pytest -q -n $(JOBS) --junitxml $(BUILD)/pytest.xml || status=1; \
 	exit $$status
 
 # WARPFOLD_TEST_SECONDS is the time of each random sweep, and WARPFOLD_TEST_SEED the seed of all.
@@ -56,6 +68,7 @@ lint: configure-tests
 format: $(TOOLS)
 	git ls-files '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format -i
 	$(PYTHON) -m ruff format
+	cd rust && cargo fmt
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

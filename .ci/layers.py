@@ -22,7 +22,7 @@ HEADERS = re.compile(
 
 # What ISO C computes without the system, and then what compilers call on their own.
 FUNCTIONS = re.compile(
-    r"wf_\w+|[mc]alloc|realloc|free|qsort|bsearch|l?l?abs|v?snprintf|strto(u?ll?|[df])"
+    r"wf_\w+|qsort|bsearch|l?l?abs|v?snprintf|strto(u?ll?|[df])"
     r"|mem(chr|cmp|cpy|move|set)|str(r?chr|n?cmp|n?cpy|c?spn|len|pbrk|str)|fe(get|set|hold)\w+"
     r"|(fma|fmax|fmin|fabs|sqrt|exp2?|log2?|ldexp|frexp|floor|ceil|trunc|rint|nearbyint)f?"
     r"|__(ctype_\w+_loc|cpu_\w+|tls_get_addr|stack_chk_fail|\w+_chk|isoc23_strto\w+|\w+[dt][if]\d)"

@@ -18,17 +18,23 @@ set_source_files_properties(${table} PROPERTIES COMPILE_DEFINITIONS
 
 # The command's code is apart from the executable, so that tests can link it with test-only devices.
 file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c bench/*.c)
+list(APPEND sources ${WARPFOLD_SYSTEM}/system.c)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(warpfold_cli_objects OBJECT ${sources} ${table})
 target_include_directories(warpfold_cli_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include
-                           PRIVATE ${PROJECT_SOURCE_DIR}/src)
+                           ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(warpfold_cli_objects PUBLIC _DEFAULT_SOURCE _DARWIN_C_SOURCE
                            _FILE_OFFSET_BITS=64)
-find_package(Threads REQUIRED)
-target_link_libraries(warpfold_cli_objects PUBLIC Threads::Threads m)
+target_link_libraries(warpfold_cli_objects PUBLIC m)
 
 add_executable(warpfold_cli main.c)
-# Static, since `warpfold bench` calls the drivers, which the shared library hides.
+if(WIN32)
+  target_sources(warpfold_cli PRIVATE windows/entry.c)
+  target_compile_definitions(warpfold_cli PRIVATE main=warpfold_command)
+  target_link_options(warpfold_cli PRIVATE -municode)
+endif()
+# Static, since `warpfold bench` calls the drivers and the system through parts that the shared
+# library hides.
 target_link_libraries(warpfold_cli PRIVATE warpfold_cli_objects warpfold_static)
 set_target_properties(warpfold_cli PROPERTIES OUTPUT_NAME warpfold
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

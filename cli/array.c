@@ -2,12 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "descriptors.h"
@@ -18,16 +15,20 @@
 
 #define PIPE_CHUNK_BYTES (1 << 16)
 
+_Noreturn static void die_reading(const array *a, const char *verb) {
+  if (errno == EISDIR)
+    die("cannot read %s: it is a directory; name a .npy file. Save a Zarr array as one with "
+        "numpy.save",
+        a->name);
+  die("cannot %s %s: %s", verb, a->name, strerror(errno));
+}
+
 // Fewer than `size` only at the end of the source.
 static size_t read_source(const array *a, unsigned char *bytes, size_t size) {
   size_t done = 0;
   for (ssize_t got = -1; done < size && got != 0; done += got > 0 ? (size_t)got : 0) {
-    got = read(a->source, bytes + done, size - done);
-    if (got < 0 && errno == EISDIR)
-      die("cannot read %s: it is a directory; name a .npy file. Save a Zarr array as one with "
-          "numpy.save",
-          a->name);
-    if (got < 0 && errno != EINTR) die("cannot read %s: %s", a->name, strerror(errno));
+    got = read(a->source, bytes + done, (unsigned)lesser((int64_t)(size - done), INT32_MAX));
+    if (got < 0 && errno != EINTR) die_reading(a, "read");
   }
   return done;
 }
@@ -47,11 +48,6 @@ static npy_header read_header(const array *a, wf_dtype raw) {
   free(bytes);
   if (outcome != NPY_READ) die("cannot read %s: %s", a->name, why);
   return header;
-}
-
-static bool can_map(int file) {
-  void *mapped = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0);
-  return mapped != MAP_FAILED && munmap(mapped, 1) == 0;
 }
 
 // These two return how many of the `size` bytes there are.
@@ -89,16 +85,13 @@ static void adopt_header(const npy_header *header, array *a) {
 void load_array(const char *path, wf_dtype raw, array *a) {
   bool is_standard = strcmp(path, "-") == 0;
   *a = (array){.name = is_standard ? "standard input" : path,
-               .source = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
-  struct stat status;
-  if (a->source < 0 || fstat(a->source, &status) != 0)
-    die("cannot open %s: %s", a->name, strerror(errno));
+               .source = is_standard ? dup(STDIN_FILENO) : open_to_read(path)};
+  if (a->source < 0) die_reading(a, "open");
   npy_header header = read_header(a, raw);
   adopt_header(&header, a);
   int64_t size = (int64_t)header.data_bytes;
-  int64_t found = S_ISREG(status.st_mode) && can_map(a->source)
-                      ? refer_to_data(a, size, status.st_size)
-                      : copy_data(a, size);
+  int64_t file_size = mappable_size(a->source);
+  int64_t found = file_size >= 0 ? refer_to_data(a, size, file_size) : copy_data(a, size);
   if (found < size)
     die("cannot read %s: it is cut off: its shape needs %lld bytes of data, and it has %lld",
         a->name, (long long)size, (long long)found);
@@ -130,10 +123,10 @@ static int64_t parse_length(char *text, int64_t step, int64_t *steps) {
 }
 
 int64_t describe_array(const char *text, wf_dtype raw, int64_t step, array *a) {
-  char *copy = copy_text(text), *rest = copy, *type = strsep(&rest, ":"),
-       *lengths = strsep(&rest, ":");
+  char *copy = copy_text(text), *rest = copy, *type = next_field(&rest, ':'),
+       *lengths = next_field(&rest, ':');
   npy_header header = {.dtype = wf_dtype_from_name(type), .layout.is_fortran = rest != NULL};
-  if (!lengths || (!header.dtype && access(text, F_OK) == 0)) {
+  if (!lengths || (!header.dtype && kind_of_file(text) != NO_FILE)) {
     free(copy);
     load_array(text, raw, a);
     return 0;
@@ -142,7 +135,7 @@ int64_t describe_array(const char *text, wf_dtype raw, int64_t step, array *a) {
     die_of_usage("'%s' is neither a file nor a type and shape, such as bf16:8,50257", text);
   dense_layout *layout = &header.layout;
   int64_t steps = 0, volume = 1;
-  for (char *length; (length = strsep(&lengths, ",")) && (*length || lengths); layout->rank++) {
+  for (char *length; (length = next_field(&lengths, ',')) && (*length || lengths); layout->rank++) {
     if (layout->rank == WF_MAX_RANK) die_of_usage("'%s' has more than %d axes", text, WF_MAX_RANK);
     int64_t n = layout->shape[layout->rank] = parse_length(length, step, &steps);
     if (n > WF_MAX_ELEMENTS / volume) die_of_usage("'%s' is past the limit of 2^44 elements", text);

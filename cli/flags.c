@@ -65,18 +65,18 @@ int list_flags(int first_value, struct option flags[static MAX_FLAGS]) {
 }
 
 // The operations that take the option or, if those are most, the others.
-static void print_operations(FILE *to, int option) {
+static void print_operations(wf_text *to, int option) {
   int others = count_ops(option, false);
   if (others == 0) return;
   bool taking = count_ops(option, true) <= others;
-  int column = fprintf(to, "%*s%s", HELP_COLUMN, "", taking ? "for:" : "not for:");
+  int column = wf_text_print(to, "%*s%s", HELP_COLUMN, "", taking ? "for:" : "not for:");
   for (wf_op op = 1; wf_op_name(op); op++) {
     if (!is_command_op(op) || takes_option(op, option) != taking) continue;
     if (column + (int)strlen(wf_op_name(op)) >= HELP_WIDTH)
-      column = fprintf(to, "\n%*s", HELP_COLUMN + 1, "");
-    column += fprintf(to, " %s", wf_op_name(op));
+      column = wf_text_print(to, "\n%*s", HELP_COLUMN + 1, "");
+    column += wf_text_print(to, " %s", wf_op_name(op));
   }
-  fputc('\n', to);
+  wf_text_print(to, "\n");
 }
 
 typedef struct {
@@ -96,7 +96,7 @@ static int32_t parse_choice(const char *flag, const char *text, const char *cons
   die_of_usage("%s is '%s', and must be one of %s", flag, text, list_choices(choices).chars);
 }
 
-void print_flags(FILE *to) {
+void print_flags(wf_text *to) {
   for (int option = 0; option < wf_option_count(); option++) {
     if (!has_flag(option)) continue;
     wf_option_info info = option_info(option);
@@ -105,12 +105,13 @@ void print_flags(FILE *to) {
                         : info.kind == WF_OPTION_CHOICE ? " NAME"
                         : info.kind == WF_OPTION_FLAG   ? ""
                                                         : " X";
-    int column = fprintf(to, "      --%s%s ", flag_name(option), value);
-    fprintf(to, "%*s%s", (int)greater(HELP_COLUMN - column, 0), "",
-            note.summary ? note.summary : info.summary);
-    if (info.choices) fprintf(to, ":\n%*s%s", HELP_COLUMN, "", list_choices(info.choices).chars);
-    if (note.alias) fprintf(to, "; also --%s", note.alias);
-    fputc('\n', to);
+    int column = wf_text_print(to, "      --%s%s ", flag_name(option), value);
+    wf_text_print(to, "%*s%s", (int)greater(HELP_COLUMN - column, 0), "",
+                  note.summary ? note.summary : info.summary);
+    if (info.choices)
+      wf_text_print(to, ":\n%*s%s", HELP_COLUMN, "", list_choices(info.choices).chars);
+    if (note.alias) wf_text_print(to, "; also --%s", note.alias);
+    wf_text_print(to, "\n");
     print_operations(to, option);
   }
 }

@@ -3,8 +3,8 @@
 #define CLI_FLAGS_H
 
 #include <getopt.h>
-#include <stdio.h>
 
+#include "base/text.h"
 #include "job.h"
 
 #define MAX_FLAGS 128 // two for each option
@@ -13,7 +13,7 @@
 const char *flag_name(int option);
 // Entries for getopt_long, in which option i gives `first_value` + i. Returns how many.
 int list_flags(int first_value, struct option flags[static MAX_FLAGS]);
-void print_flags(FILE *to);
+void print_flags(wf_text *to);
 void read_flag(job *j, int option, const char *value);
 
 #endif

@@ -16,20 +16,18 @@ static const char usage[] =
     "  -D, --define NAME=VALUE  a constant of the fold; may be repeated\n";
 
 static char *read_text(const char *path) {
-  FILE *file = fopen(path, "r");
-  if (!file) die("cannot open %s: %s", path, strerror(errno));
-  char *text = NULL;
-  size_t capacity = 0;
-  ssize_t length = getdelim(&text, &capacity, '\0', file);
-  if (ferror(file)) die("cannot read %s: %s", path, strerror(errno));
-  if (length <= 0 || text[length - 1] == '\0') die("%s is empty, or is not text", path);
-  fclose(file);
-  return text;
+  wf_text text = {0};
+  if (!wf_file_read_path(path, &text)) die("cannot open %s: %s", path, strerror(errno));
+  if (text.length == 0 || strlen(text.chars) != text.length)
+    die("%s is empty, or is not text", path);
+  char *copy = copy_text(text.chars);
+  wf_text_free(&text);
+  return copy;
 }
 
 static int parse_dtypes(char *list, wf_dtype *dtypes) {
   int count = 0;
-  for (char *name; (name = strsep(&list, ",")); count++) {
+  for (char *name; (name = next_field(&list, ',')); count++) {
     if (count == 3) die_of_usage("--dtypes takes at most three, one for each input");
     dtypes[count] = parse_dtype("a type of --dtypes", name);
   }
@@ -56,7 +54,7 @@ int fold_command(int argc, char **argv) {
       source.inputs = inputs;
     }
     if (letter == 'D') {
-      const char *constant = strsep(&value, "=");
+      const char *constant = next_field(&value, '=');
       if (!value) die_of_usage("--define is \"%s\"; expected NAME=VALUE", constant);
       constants[source.constant_count++] = (wf_constant){constant, value};
     }

@@ -68,7 +68,7 @@ static wf_axes parse_axes(const char *list, int rank) {
   if (strcasecmp(list, "none") == 0) return 0;
   wf_axes axes = 0;
   char *copy = copy_text(list);
-  for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+  for (char *rest = copy, *word; (word = next_field(&rest, ','));) {
     int given = (int)parse_integer("an axis", word, -WF_MAX_RANK, WF_MAX_RANK);
     int axis = given < 0 ? given + rank : given;
     if (axis < 0 || axis >= rank)

@@ -36,15 +36,14 @@ static const char own_help[] =
     "      --raw-dtype T   the type of files of raw bytes, as NumPy saves fp8\n";
 
 static char *make_usage(const char *before, const char *after) {
-  char *usage = NULL;
-  size_t size;
-  FILE *to = open_memstream(&usage, &size);
-  if (!to) die("out of memory");
-  fprintf(to, "%s\n%s", before, own_help);
-  print_flags(to);
-  fputs(after, to);
-  if (fclose(to) != 0 || !usage) die("out of memory");
-  return usage;
+  wf_text usage = {0};
+  wf_text_print(&usage, "%s\n%s", before, own_help);
+  print_flags(&usage);
+  wf_text_print(&usage, "%s", after);
+  char *copy = usage.failed ? NULL : wf_text_export(&usage);
+  wf_text_free(&usage);
+  if (!copy) die("out of memory");
+  return copy;
 }
 
 _Noreturn static void refuse_operation(const char *name) {
@@ -57,7 +56,7 @@ _Noreturn static void refuse_operation(const char *name) {
 void parse_operations(const char *list, job *j) {
   char *copy = copy_text(list);
   for (char *at = copy; (at = strchr(at, '-'));) *at = '_';
-  for (char *rest = copy, *name; (name = strsep(&rest, ",")); j->count++) {
+  for (char *rest = copy, *name; (name = next_field(&rest, ',')); j->count++) {
     if (j->count == MAX_OUTPUTS) die_of_usage("at most %d operations run at once", MAX_OUTPUTS);
     j->ops[j->count] = wf_op_from_name(name);
     if (!is_command_op(j->ops[j->count])) refuse_operation(name);

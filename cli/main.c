@@ -52,6 +52,7 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+  prepare_standard_streams();
   if (argc < 2) {
     print_usage(stderr);
     return EXIT_USAGE;

@@ -1,13 +1,10 @@
 #include "output.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "number.h"
 #include "support.h"
@@ -19,24 +16,15 @@ static char *volatile unfinished[2 * MAX_OUTPUTS];
 static volatile sig_atomic_t unfinished_count;
 
 static void remove_unfinished(void) {
-  for (int i = 0; i < unfinished_count; i++) unlink(unfinished[i]);
+  for (int i = 0; i < unfinished_count; i++) wf_file_remove(unfinished[i]);
   unfinished_count = 0;
 }
 
-static void end_by_signal(int number) {
-  remove_unfinished();
-  signal(number, SIG_DFL);
-  raise(number);
-}
-
 static void guard_unfinished(char *path) {
-  static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGBUS};
   unfinished[unfinished_count] = path;
   if (unfinished_count++ > 0) return;
   atexit(remove_unfinished);
-  for (int i = 0; i < COUNT_OF(fatal); i++)
-    if (signal(fatal[i], end_by_signal) == SIG_IGN) signal(fatal[i], SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN); // the write fails instead, with a message
+  on_fatal_signal(remove_unfinished);
 }
 
 _Noreturn static void die_writing(const output *o) {
@@ -45,40 +33,36 @@ _Noreturn static void die_writing(const output *o) {
 }
 
 // Without links and dots. Empty where its folder does not exist.
-static void resolve(const char *path, char resolved[static PATH_MAX]) {
-  if (realpath(path, resolved)) return;
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-  char folder[PATH_MAX];
+static void resolve(const char *path, char resolved[static WF_PATH_BYTES]) {
+  if (resolve_path(path, resolved)) return;
+  const char *name = wf_file_name(path);
+  char folder[WF_PATH_BYTES];
   snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-  if (realpath(folder, resolved))
-    append(resolved, PATH_MAX, "/%s", name);
+  if (resolve_path(folder, resolved))
+    append(resolved, WF_PATH_BYTES, "/%s", name);
   else
     resolved[0] = 0;
 }
 
 bool is_same_path(const char *a, const char *b) {
-  char first[PATH_MAX], second[PATH_MAX];
+  char first[WF_PATH_BYTES], second[WF_PATH_BYTES];
   resolve(a, first);
   resolve(b, second);
-  return first[0] && strcmp(first, second) == 0 && strcmp(first, "/dev/null") != 0;
+  return first[0] && are_equal_paths(first, second) && strcmp(first, "/dev/null") != 0;
 }
 
 // Beside the file that it replaces, behind any link, and with that file's permissions.
-static void open_temporary(output *o, const struct stat *replaced) {
-  if (replaced && access(o->path, W_OK) != 0) die_writing(o);
-  o->final_path = replaced ? realpath(o->path, NULL) : copy_text(o->path);
-  if (!o->final_path) die_writing(o);
-  const char *slash = strrchr(o->final_path, '/');
+static void open_temporary(output *o, bool replaces) {
+  char resolved[WF_PATH_BYTES];
+  if (replaces && !resolve_path(o->path, resolved)) die_writing(o);
+  o->final_path = copy_text(replaces ? resolved : o->path);
   size_t size = strlen(o->final_path) + 32;
   o->temporary_path = allocate_zeros(size, 1);
   snprintf(o->temporary_path, size, "%.*s.warpfold-XXXXXX",
-           slash ? (int)(slash + 1 - o->final_path) : 0, o->final_path);
-  int file = mkstemp(o->temporary_path);
+           (int)(wf_file_name(o->final_path) - o->final_path), o->final_path);
+  int file = create_draft(o->temporary_path, replaces ? o->final_path : NULL);
   if (file < 0) die_writing(o);
   guard_unfinished(o->temporary_path);
-  mode_t mask = umask(0);
-  umask(mask);
-  fchmod(file, replaced ? replaced->st_mode & 0777 : 0666 & ~mask);
   char header[NPY_WRITTEN_HEADER_BYTES];
   int64_t length = (int64_t)npy_write_header(&o->header, header);
   o->elements = file_storage(o->path, file, length, (int64_t)o->header.data_bytes);
@@ -86,7 +70,7 @@ static void open_temporary(output *o, const struct stat *replaced) {
 }
 
 static void warn_of_extension(const char *path) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *name = wf_file_name(path);
   const char *extension = strrchr(name, '.');
   if (extension && extension != name && strcasecmp(extension, ".npy") != 0)
     warn_user("%s is written as a .npy file, whatever its name says; without -o, the result is "
@@ -95,18 +79,17 @@ static void warn_of_extension(const char *path) {
 }
 
 void open_output(output *o) {
-  struct stat status;
-  bool exists = o->path && stat(o->path, &status) == 0;
+  file_kind kind = o->path ? kind_of_file(o->path) : NO_FILE;
   if (!o->path) {
     if (!is_known_dtype(o->header.dtype))
       die("%s cannot be printed; use -o, or another --dtype", wf_dtype_name(o->header.dtype));
     o->elements = scratch_storage("the result", (int64_t)o->header.data_bytes);
   } else if (strcmp(o->path, "-") == 0) {
     o->stream = stdout;
-  } else if (exists && !S_ISREG(status.st_mode)) {
-    if (!(o->stream = fopen(o->path, "wb"))) die_writing(o);
+  } else if (kind == OTHER_FILE) {
+    if (!(o->stream = open_stream(o->path))) die_writing(o);
   } else {
-    open_temporary(o, exists ? &status : NULL);
+    open_temporary(o, kind == REGULAR_FILE);
     warn_of_extension(o->path);
   }
 }
@@ -148,10 +131,10 @@ static void finish_stream(output *o) {
 void commit_outputs(output *outputs, int count) {
   for (output *o = outputs; o < outputs + count; o++) {
     if (o->stream) finish_stream(o);
-    if (o->temporary_path && fsync(o->elements.file) != 0) die_writing(o);
+    if (o->temporary_path && !flush_to_disk(o->elements.file)) die_writing(o);
   }
   for (output *o = outputs; o < outputs + count; o++)
-    if (o->temporary_path && rename(o->temporary_path, o->final_path) != 0) die_writing(o);
+    if (o->temporary_path && !replace_file(o->temporary_path, o->final_path)) die_writing(o);
   unfinished_count = 0;
 }
 

@@ -1,11 +1,9 @@
 #include "progress.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "base/thread.h"
 #include "support.h"
 
 static struct {
@@ -16,10 +14,10 @@ static struct {
   double started;
   bool running;
   atomic_bool on_screen;
-  pthread_t thread;
-  pthread_mutex_t lock;
-  pthread_cond_t stopped;
-} meter = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
+  wf_thread thread;
+  wf_mutex lock;
+  wf_condition stopped;
+} meter = {.lock = WF_MUTEX_INIT, .stopped = WF_CONDITION_INIT};
 
 static void draw(void) {
   char line[200] = "";
@@ -27,45 +25,42 @@ static void draw(void) {
   if (meter.total > 0)
     append(line, sizeof line, "%d%%, ", (int)(100.0 * (double)meter.done / (double)meter.total));
   append(line, sizeof line, "%.0f s", seconds_now() - meter.started);
-  meter.on_screen = isatty(STDERR_FILENO);
+  meter.on_screen = is_terminal(stderr);
   fprintf(stderr, meter.on_screen ? "\r%s\033[K" : "%s\n", line);
 }
 
-static void *draw_every_second(void *unused) {
-  pthread_mutex_lock(&meter.lock);
+static void draw_every_second(void *unused) {
+  wf_lock(&meter.lock);
   while (meter.running) {
-    struct timespec next;
-    clock_gettime(CLOCK_REALTIME, &next);
-    next.tv_sec++;
-    if (pthread_cond_timedwait(&meter.stopped, &meter.lock, &next) != 0) draw();
+    wf_condition_wait_for(&meter.stopped, &meter.lock, 1000000);
+    if (meter.running) draw();
   }
-  pthread_mutex_unlock(&meter.lock);
-  return unused;
+  wf_unlock(&meter.lock);
 }
 
 void progress_choose(progress_mode mode) { meter.mode = mode; }
 
 void progress_start(const char *task, int64_t total) {
   if (meter.mode == PROGRESS_NEVER) return;
-  if (meter.mode == PROGRESS_ON_TERMINAL && !isatty(STDERR_FILENO)) return;
+  if (meter.mode == PROGRESS_ON_TERMINAL && !is_terminal(stderr)) return;
   meter.task = task;
   meter.total = total;
   meter.done = 0;
   meter.started = seconds_now();
   if (meter.mode == PROGRESS_ALWAYS) draw();
   meter.running = true;
-  if (pthread_create(&meter.thread, NULL, draw_every_second, NULL) != 0) meter.running = false;
+  if (!wf_thread_start(&meter.thread, draw_every_second, NULL, 1 << 18)) meter.running = false;
 }
 
 void progress_add(int64_t done) { meter.done += done; }
 
 void progress_stop(void) {
   if (!meter.running) return;
-  pthread_mutex_lock(&meter.lock);
+  wf_lock(&meter.lock);
   meter.running = false;
-  pthread_cond_signal(&meter.stopped);
-  pthread_mutex_unlock(&meter.lock);
-  pthread_join(meter.thread, NULL);
+  wf_condition_signal(&meter.stopped);
+  wf_unlock(&meter.lock);
+  wf_thread_join(&meter.thread);
   if (meter.mode == PROGRESS_ALWAYS) draw();
   progress_clear();
 }

@@ -1,7 +1,6 @@
 // `warpfold OP FILE.npy`.
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "by_states.h"
 #include "commands.h"
@@ -86,7 +85,7 @@ static void print_results(run *r) {
       printf("%s:%c",
              at == r->first_output[i] ? wf_op_name(j->ops[i]) : op_info(j->ops[i]).second_output,
              o->header.layout.rank > 1 ? '\n' : ' ');
-    print_elements(&o->header, &o->elements, is_long && !j->prints_all && isatty(STDOUT_FILENO));
+    print_elements(&o->header, &o->elements, is_long && !j->prints_all && is_terminal(stdout));
   }
 }
 
@@ -97,7 +96,7 @@ static job *read_arguments(int argc, char **argv) {
   j->inputs[0].path = argv[optind++];
   refuse_operands(argc, argv);
   for (int i = 0; i < j->output_count; i++)
-    if (strcmp(j->output_paths[i], "-") == 0 && isatty(STDOUT_FILENO))
+    if (strcmp(j->output_paths[i], "-") == 0 && is_terminal(stdout))
       die_of_usage("-o - would write a .npy to the terminal; redirect it, or leave -o out");
   warn_of_surprises(j);
   return j;

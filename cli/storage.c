@@ -1,13 +1,12 @@
 #include "storage.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "support.h"
 
 #define LEAST_WINDOW_BYTES (1 << 20)
@@ -19,27 +18,23 @@ storage file_storage(const char *name, int file, int64_t start, int64_t size) {
 
 storage scratch_storage(const char *name, int64_t size) {
   // Under a limit, the bands and a few more of these must fit beside it.
-  int64_t spare =
-      lesser(memory_limit() / 16, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2);
+  int64_t spare = lesser(memory_limit() / 16, (int64_t)wf_memory_bytes() / 2);
   storage s = {.name = name, .file = -1, .size = size, .window_end = size};
   if (size <= spare) s.window = malloc((size_t)size + 1);
   if (s.window) return s;
 
-  const char *folder = getenv("TMPDIR");
-  if (!folder || !folder[0]) folder = "/tmp";
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/warpfold-XXXXXX", folder);
-  int file = mkstemp(path);
+  char folder[WF_PATH_BYTES];
+  wf_temporary_root(folder, sizeof folder);
+  int file = create_nameless(folder);
   if (file < 0)
     die("%s has %lld bytes, too many for memory, and no file can be made for them in %s: %s; "
-        "set TMPDIR to another folder",
+        "set " WF_TEMPORARY_SETTING " to another folder",
         name, (long long)size, folder, strerror(errno));
-  unlink(path);
-  return file_storage("a temporary file in TMPDIR", file, 0, size);
+  return file_storage("a temporary file in " WF_TEMPORARY_SETTING, file, 0, size);
 }
 
 static void unmap_window(storage *s) {
-  if (s->window) munmap(s->window, (size_t)(s->window_end - s->window_start));
+  if (s->window) unmap_file(s->window, s->window_end - s->window_start);
   s->window = NULL;
 }
 
@@ -59,13 +54,11 @@ const unsigned char *read_storage(storage *s, int64_t at, int64_t size) {
   at += s->start;
   if (!s->window || at < s->window_start || at + size > s->window_end) {
     unmap_window(s);
-    s->window_start = at - at % sysconf(_SC_PAGESIZE);
+    s->window_start = at - at % mapping_alignment();
     s->window_end = lesser(at + greater(size, LEAST_WINDOW_BYTES), s->start + s->size);
-    void *mapped = mmap(NULL, (size_t)(s->window_end - s->window_start), PROT_READ, MAP_PRIVATE,
-                        s->file, s->window_start);
-    if (mapped == MAP_FAILED)
+    s->window = map_file(s->file, s->window_start, s->window_end - s->window_start);
+    if (!s->window)
       die("cannot map a band of %lld bytes of %s: %s", (long long)size, s->name, strerror(errno));
-    s->window = mapped;
   }
   return s->window + (at - s->window_start);
 }
@@ -76,8 +69,8 @@ void write_storage(storage *s, int64_t at, const void *bytes, int64_t size) {
     return;
   }
   for (int64_t done = 0; done < size;) {
-    ssize_t written = pwrite(s->file, (const char *)bytes + done,
-                             (size_t)lesser(size - done, MOST_WRITTEN_BYTES), s->start + at + done);
+    int64_t written = write_at(s->file, (const char *)bytes + done,
+                               lesser(size - done, MOST_WRITTEN_BYTES), s->start + at + done);
     if (written < 0 && errno != EINTR) die("cannot write %s: %s", s->name, strerror(errno));
     if (written > 0) done += written;
   }

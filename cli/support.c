@@ -6,14 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "base/machine.h"
+#include "base/process.h"
 #include "progress.h"
 
-__attribute__((format(printf, 2, 0))) static void complain(const char *kind, const char *format,
-                                                           va_list arguments) {
+WF_PRINTF_LIKE(2, 0) static void complain(const char *kind, const char *format, va_list arguments) {
   progress_clear();
   fprintf(stderr, "warpfold: %s", kind);
   vfprintf(stderr, format, arguments);
@@ -65,27 +63,8 @@ char *copy_text(const char *text) {
   return memcpy(reallocate(NULL, size, 1), text, size);
 }
 
-int64_t memory_limit(void) {
-  static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
-  int64_t least = INT64_MAX;
-  for (int i = 0; i < COUNT_OF(resources); i++) {
-    struct rlimit limit;
-    if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < (uint64_t)least)
-      least = (int64_t)limit.rlim_cur;
-  }
-  return least;
-}
-
-double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-int processor_count(void) {
-  long count = sysconf(_SC_NPROCESSORS_ONLN);
-  return count > 0 ? (int)count : 1;
-}
+double seconds_now(void) { return (double)wf_nanoseconds() * 1e-9; }
+int processor_count(void) { return wf_usable_processors(); }
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
                 const char *usage) {

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <warpfold.h>
 
+#include "system.h"
 #include "text.h"
 
 #define EXIT_USAGE 2
@@ -21,8 +22,6 @@ void require_ok(wf_status status);
 void *allocate_zeros(size_t count, size_t size);
 void *reallocate(void *memory, size_t count, size_t size);
 char *copy_text(const char *text);
-// What `ulimit` lets this process have, in bytes, or INT64_MAX.
-int64_t memory_limit(void);
 
 static inline int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -45,3 +45,9 @@ bool matches_any(const char *patterns, const char *name) {
   }
   return true;
 }
+
+char *next_field(char **rest, char separator) {
+  char *field = *rest;
+  if (field && (*rest = strchr(field, separator))) *(*rest)++ = '\0';
+  return field;
+}

@@ -6,12 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define PRINTF_LIKE(format_at) WF_PRINTF_LIKE(format_at, (format_at) + 1)
 
 // Adds to a string, as far as it fits.
 void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
 void append_list(char *text, size_t size, const int64_t *values, int count, const char *separator);
+
+// Ends the first field of `*rest` at `separator`, and moves on. NULL after the last.
+char *next_field(char **rest, char separator);
 
 // Whether one of the comma-separated patterns is in `name`. * matches any text, and ^ and $ the
 // name's ends.

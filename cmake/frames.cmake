@@ -9,10 +9,11 @@ if(NOT WARPFOLD_SANITIZE)
 endif()
 
 # A frame then touches each page that it takes, so it cannot jump over a stack's guard page.
-# Apple's compiler only warns that it ignores this flag, since it does the same by default.
+# Apple's compiler only warns that it ignores this flag, since it does the same by default. So do
+# all compilers for Windows.
 set(CMAKE_REQUIRED_FLAGS -Werror)
 check_c_compiler_flag(-fstack-clash-protection WARPFOLD_HAS_STACK_PROBES)
 unset(CMAKE_REQUIRED_FLAGS)
-if(WARPFOLD_HAS_STACK_PROBES)
+if(WARPFOLD_HAS_STACK_PROBES AND NOT WIN32)
   list(APPEND frame_flags -fstack-clash-protection)
 endif()

@@ -20,7 +20,9 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+#if defined(_WIN32) // where the DLL is linked with a list of its exports
+#define WF_API
+#elif defined(__GNUC__)
 #define WF_API __attribute__((visibility("default")))
 #else
 #define WF_API
@@ -438,6 +440,18 @@ typedef struct wf_allocator {
   void *(*allocate)(void *context, size_t bytes, void *stream); // NULL when out of memory
   void (*release)(void *context, void *data, void *stream);
 } wf_allocator;
+
+// Gives the host memory that the library takes: for devices, plans, folds and the CPU's scratch.
+// Both functions may be called from any thread. `release` gets the size that was asked for.
+typedef struct wf_host_allocator {
+  void *context;
+  void *(*allocate)(void *context, size_t bytes); // of any alignment; NULL when out of memory
+  void (*release)(void *context, void *data, size_t bytes);
+} wf_host_allocator;
+
+// Serves the whole process from now on; NULL brings back malloc. Memory always returns to the
+// allocator that gave it, so the struct must last until all that was made with it is destroyed.
+WF_API wf_status wf_set_host_allocator(const wf_host_allocator *allocator);
 
 // Stands in for the CPU's thread pool. `run` calls task(argument, i) once for each i below
 // `count`, on any threads and in any order, and returns when all have returned.

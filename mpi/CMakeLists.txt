@@ -6,7 +6,7 @@ endif()
 find_package(Threads REQUIRED)
 add_compile_options(${frame_flags})
 
-add_library(warpfold_mpi SHARED allreduce.c message.c op.c release_1_0.c ../src/base/thread.c)
+add_library(warpfold_mpi SHARED allreduce.c message.c op.c release_1_0.c ../src/base/posix/thread.c)
 target_include_directories(warpfold_mpi PRIVATE ../src)
 add_library(warpfold::warpfold_mpi ALIAS warpfold_mpi)
 target_link_libraries(warpfold_mpi PUBLIC warpfold MPI::MPI_C PRIVATE Threads::Threads)

@@ -10,13 +10,15 @@ import sys
 
 
 def main() -> None:
-    binary = os.path.join(os.path.dirname(__file__), "warpfold", "_core.abi3.so")
+    name = "_core.pyd" if sys.platform == "win32" else "_core.abi3.so"
+    binary = os.path.join(os.path.dirname(__file__), "warpfold", name)
     command = getattr(ctypes.CDLL(binary), "warpfold_command", None)
     if command is None:
-        sys.exit("warpfold: this package was not built by pip; run the build folder's own command")
+        sys.exit("warpfold: this build of the package has no command; build that with `make`")
     # Python has changed these, and the command expects them as any program finds them.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
+    if sys.platform != "win32":
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     words = [ctypes.create_string_buffer(os.fsencode(word)) for word in ("warpfold", *sys.argv[1:])]

@@ -124,7 +124,7 @@ static bool begin_row(bench *b, const bench_case *c, const char **heading, workl
 
 static int parse_list(char *text, int64_t *values) {
   int count = 0;
-  for (char *word; count < WF_MAX_RANK && (word = strsep(&text, ","));)
+  for (char *word; count < WF_MAX_RANK && (word = next_field(&text, ','));)
     values[count++] = parse_integer("a number in the list of cases", word, 0, WF_MAX_ELEMENTS);
   return count;
 }
@@ -144,14 +144,14 @@ static view shrunk(view v, int64_t factor) {
 static bench_case parse_case(const bench *b, char *line) {
   char *fields[7];
   for (int i = 0; i < COUNT_OF(fields); i++)
-    if (!(fields[i] = strsep(&line, "\t"))) die("a line of the list of cases is too short");
+    if (!(fields[i] = next_field(&line, '\t'))) die("a line of the list of cases is too short");
   bench_case c = {.op = wf_op_from_name(fields[1]), .dtype = wf_dtype_from_name(fields[2])};
   snprintf(c.name, sizeof c.name, "%s", fields[0]);
   snprintf(c.group, sizeof c.group, "%s", fields[6]);
   int64_t numbers[WF_MAX_RANK] = {0};
   int rank = parse_list(fields[3], numbers), order[WF_MAX_RANK] = {0};
   c.input = shrunk(dense_view(rank, numbers), b->shrink);
-  char *change = strsep(&fields[4], ":");
+  char *change = next_field(&fields[4], ':');
   int count = fields[4] ? parse_list(fields[4], numbers) : 0;
   for (int i = 0; i < count; i++) order[i] = (int)numbers[i];
   if (strcmp(change, "perm") == 0) c.input = transposed(c.input, order);
@@ -168,8 +168,8 @@ static void run_against_floor(bench *b, const char *list, bool is_main_list) {
       "\ncase                             MB   floor us    time us     GB/s  x floor\n";
   char *text = copy_text(embedded_file(list)), *rest = text;
   memset(b->scores, 0, sizeof b->scores);
-  strsep(&rest, "\n");
-  for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+  next_field(&rest, '\n');
+  for (char *line; (line = next_field(&rest, '\n')) && *line;) {
     bench_case c = parse_case(b, line);
     workload w;
     if (!begin_row(b, &c, &heading, &w)) continue;

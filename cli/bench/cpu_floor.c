@@ -1,8 +1,8 @@
 // The memory floor on a CPU. Threads go through a whole batch without meeting, so the floor pays
 // nothing for starting a call.
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "bench/bench.h"
 
 #define MAX_THREADS 256
@@ -46,29 +46,28 @@ __attribute__((always_inline)) static inline void sweep(share *s) {
 __attribute__((target("avx2"))) static void sweep_with_avx2(share *s) { sweep(s); }
 #endif
 
-static void *run_share(void *s) {
+static void run_share(void *s) {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) {
     sweep_with_avx2(s);
-    return NULL;
+    return;
   }
 #endif
   sweep(s);
-  return NULL;
 }
 
 static void run_batch(const workload *w, const void *context, int64_t first, int64_t count) {
   const floor_job *job = context;
-  pthread_t threads[MAX_THREADS] = {0};
+  static wf_thread threads[MAX_THREADS];
   share shares[MAX_THREADS];
   for (int i = job->threads - 1; i >= 0; i--) {
     shares[i] = (share){w, job, first, count, i, 0};
     if (i == 0)
       run_share(shares);
-    else if (pthread_create(&threads[i], NULL, run_share, &shares[i]))
+    else if (!wf_thread_start(&threads[i], run_share, &shares[i], 1 << 18))
       die("cannot start a thread");
   }
-  for (int i = 1; i < job->threads; i++) pthread_join(threads[i], NULL);
+  for (int i = 1; i < job->threads; i++) wf_thread_join(&threads[i]);
 }
 
 double time_cpu_floor(const workload *w, void *to, int threads) {

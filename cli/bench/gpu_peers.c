@@ -31,7 +31,7 @@ static peer peer_on(const workload *w, void *output, size_t output_pitch) {
   peer p = {.output_pitch = output_pitch};
   wf_device_info info = {.size = sizeof info};
   p.driver = w->device->driver;
-  p.device = wf_gpu_driver_device(w->device->self);
+  p.device = w->device->memory_self;
   p.driver->describe(p.device, &info, &p.traits);
   p.dispatch = (wf_gpu_dispatch){.threads = BLOCK_THREADS,
                                  .cluster = 1,

@@ -105,7 +105,7 @@ static void choose_options(uint64_t *random, const check_case *c, request *r) {
     if (rule_on_result(r->op, c->dtype, result) == MUST_WORK) r->dtype = result;
   }
   bool is_float_product = r->op == WF_PROD && !is_integral(result_dtype(r, c->dtype));
-  r->exact = !takes_second(r->op) && !is_norm(r->op) && !is_float_product &&
+  r->exact = (!takes_second(r->op) || is_norm(r->op)) && !is_float_product &&
              chance(random, has_exact_mode(r->op) ? 2 : 8);
   r->skip_nan = chance(random, 3);
   r->last = is_arg(r->op) && chance(random, 2);

@@ -168,7 +168,7 @@ static void add_exact_variants(suite *s, level first, check_case c) {
   masked.requests[0].skip_nan = !is_integral(c.dtype);
   submit(s, "exact", first, with_arguments(masked));
   sharded.route = BY_STATES;
-  submit(s, "exact", first, sharded);
+  if (!is_norm(c.requests[0].op)) submit(s, "exact", first, sharded);
   if (c.input.rank <= 2) submit(s, "exact", first, segmented(c, SEGMENTS_POWER_LAW, WF_I64));
 }
 
@@ -185,10 +185,11 @@ static void add_exact(suite *s, wf_op op) {
       if (i > 0 && p != PROBE_ROWS && p != 1 + (op + (unsigned)i) % (PROBES - 1)) continue;
       check_case c = probing(op, types[i], p);
       c.requests[0].exact = true;
-      level first =
-          i == 0 && (op == WF_SUM || op == WF_ENTROPY) ? (p == PROBE_ROWS ? SMOKE : STANDARD)
-          : i == 0 && p == PROBE_ROWS                  ? STANDARD
-                                      : one_in(3, ((int)op * 8 + i) * PROBES + (int)p, FULL);
+      level first = i == 0 && (op == WF_SUM || op == WF_ENTROPY || op == WF_LAYER_NORM_BACKWARD)
+                        ? (p == PROBE_ROWS ? SMOKE : STANDARD)
+                    : i == 0 && p == PROBE_ROWS
+                        ? STANDARD
+                        : one_in(3, ((int)op * 8 + i) * PROBES + (int)p, FULL);
       if (p == PROBE_ROWS || i == 0)
         add_exact_variants(s, i == 0 && p == PROBE_ROWS ? FULL : EXHAUSTIVE, c);
       int fills = is_integral(c.dtype) ? 2
@@ -197,6 +198,11 @@ static void add_exact(suite *s, wf_op op) {
       for (int f = 0; f < fills; f++) {
         c.fill = rounds_once ? rounded_fills[f] : bounded_fills[f];
         submit(s, "exact", first, c);
+      }
+      static const filling ranges[] = {FILL_HUGE, FILL_TINY, FILL_OUTLIER, FILL_ANYTHING};
+      for (int f = 0; f < COUNT_OF(ranges) && is_norm(op) && i < 4 && types[i] != WF_F16; f++) {
+        c.fill = ranges[f];
+        submit(s, "exact", at_least(first, STANDARD), c);
       }
     }
   }

@@ -43,7 +43,7 @@ static bool suits(filling fill, wf_op op, wf_dtype dtype) {
   case FILL_SUBNORMAL: return !is_integral(dtype) && (compares || (!has_range && op == WF_SUM));
   case FILL_CANCELLING:
     return has_range && (op == WF_SUM || op == WF_MEAN || op == WF_NORM || takes_bias(op));
-  case FILL_OUTLIER: return !is_integral(dtype) && (has_exact_mode(op) || is_norm(op));
+  case FILL_OUTLIER: return !is_integral(dtype) && has_exact_mode(op);
   case FILL_ASCENDING:
   case FILL_DESCENDING: return op == WF_ARGMAX || op == WF_LOGSUMEXP || op == WF_SOFTMAX;
   default: return false;

@@ -89,8 +89,11 @@ static void add_norm_numbers(suite *s, check_case c, probe p) {
     r->eps = i % 2 ? 0 : 20;
     r->ord = !is_normalize(r->op) ? 0 : i < 2 ? 1 : INFINITY;
     if (i >= 2 && r->ord == 0) return;
-    submit_filled(s, "eps", level_of(&c, p, i), c, FILL_TIES);
-    submit_filled(s, "eps", level_of(&c, p, i), c, FILL_ANYTHING);
+    for (int mode = 0; mode < 2; mode++) {
+      r->exact = mode;
+      submit_filled(s, "eps", level_of(&c, p, i + mode), c, FILL_TIES);
+      submit_filled(s, "eps", level_of(&c, p, i + mode), c, FILL_ANYTHING);
+    }
   }
 }
 

@@ -124,6 +124,7 @@ static inline bool may_flush(const slice *s) {
 
 // The most that one step of arithmetic loses to underflow.
 static inline double underflow_of(const slice *s) {
+  if (s->request->exact && is_norm(s->request->op)) return 2 * least_normal(accumulator_of(s));
   return may_flush(s) ? least_normal(WF_F32) : least_subnormal(accumulator_of(s));
 }
 

@@ -1,12 +1,11 @@
 // Runs the chosen cases on several threads, and reports.
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "base/kept.h"
+#include "base/thread.h"
 #include "check/groups.h"
 #include "check/suite.h"
 #include "check/trial.h"
@@ -30,13 +29,13 @@ static void interrupt(int number) {
 static void report_failure(const trial *t) {
   char plan[4000];
   describe_plan(t, plan, sizeof plan);
-  flockfile(stdout);
+  lock_stream(stdout);
   progress_clear();
   printf("FAILED %s\n  %s\n", t->c->name, t->failure);
-  for (char *rest, *line = strtok_r(plan, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-    printf("  | %s\n", line);
+  for (char *rest = plan, *line; (line = next_field(&rest, '\n'));)
+    if (*line) printf("  | %s\n", line);
   fflush(stdout);
-  funlockfile(stdout);
+  unlock_stream(stdout);
 }
 
 static void run_entry(suite *s, const entry *e) {
@@ -54,6 +53,8 @@ static void run_entry(suite *s, const entry *e) {
   t->seed = t->random = hash_bytes(e->hash, &s->seed, sizeof s->seed);
   if (run_trial(t) && !t->failure[0]) {
     s->passed++;
+  } else if (!WF_KEEPS_ALL && strstr(t->failure, "this build of warpfold leaves out")) {
+    s->skipped[LEFT_OUT]++;
   } else {
     s->failed++;
     wf_device_wait(s->device, NULL); // its buffers may still be in use
@@ -111,6 +112,8 @@ static void print_summary(const suite *s) {
     printf("skipped %d cases: %s has no f64\n", by_reason[LACKS_F64], s->info.name);
   if (by_reason[TOO_HUGE])
     printf("skipped %d cases past 2^32 elements or bytes: --huge runs them\n", by_reason[TOO_HUGE]);
+  if (by_reason[LEFT_OUT])
+    printf("skipped %d cases: this build leaves out what they need\n", by_reason[LEFT_OUT]);
   if (by_reason[NO_COMPILER])
     printf("skipped %d cases of a user's fold: %s\n", by_reason[NO_COMPILER], s->no_compiler);
   for (int i = 0; i < s->count; i++)
@@ -127,41 +130,35 @@ typedef struct worker_task {
   void (*run)(suite *s);
 } worker_task;
 
-static void *work(void *argument) {
+static void work(void *argument) {
   const worker_task *task = argument;
   task->run(task->suite);
   busy_workers--;
-  return NULL;
 }
 
 // A case may spend many seconds in a compiler, which an interrupt does not wait for.
 static void await_workers(const suite *s) {
   double last_calm = seconds_now();
   while (busy_workers > 0) {
-    nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    wf_sleep(10000);
     if (!interrupted) last_calm = seconds_now();
     if (seconds_now() < last_calm + GRACE_SECONDS) continue;
-    flockfile(stdout);
+    lock_stream(stdout);
     print_summary(s);
     fflush(stdout);
-    _exit(EXIT_FAILURE);
+    _Exit(EXIT_FAILURE);
   }
 }
 
 static void run_on_threads(suite *s, int64_t count, void (*run)(suite *s)) {
   worker_task task = {s, run};
-  pthread_t threads[MAX_JOBS];
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  int started = 0, error = 0;
-  while (started < count && !(error = pthread_create(&threads[started], &attributes, work, &task)))
-    started++;
-  pthread_attr_destroy(&attributes);
-  if (started == 0) die("cannot start a thread: %s", strerror(error));
+  wf_thread threads[MAX_JOBS];
+  int started = 0;
+  while (started < count && wf_thread_start(&threads[started], work, &task, STACK_BYTES)) started++;
+  if (started == 0) die("cannot start a thread: memory, or the limit on threads, has run out");
   busy_workers += started;
   await_workers(s);
-  while (started > 0) pthread_join(threads[--started], NULL);
+  while (started > 0) wf_thread_join(&threads[--started]);
 }
 
 // The CPU compiles a user's fold with the system's C compiler, which a machine need not have.

@@ -14,7 +14,7 @@ typedef struct entry {
 } entry;
 
 // Why a case is skipped.
-typedef enum skip { LACKS_F64, TOO_HUGE, NO_COMPILER, UNKNOWN_TO_ORACLE, SKIPS } skip;
+typedef enum skip { LACKS_F64, TOO_HUGE, NO_COMPILER, LEFT_OUT, UNKNOWN_TO_ORACLE, SKIPS } skip;
 
 struct suite {
   const char *device_name, *filter, *exclude;

@@ -2,7 +2,9 @@
 // else is declined, wrong arguments included, so that the general path alone words the errors.
 #include "binding.h"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 // Scratch from the framework's caching allocator, which needs no GIL.
 typedef struct scratch {

@@ -251,7 +251,7 @@ def rms_norm(
     x: Array, axis: Axis = -1, *,
     weight: Array = None, weight_offset: float = 0, eps: float = 1e-6, residual: Array = None,
     dtype: Any = None, out: Array = None, where: Array = None, skip_nan: bool = False,
-    device: str | None = None, dim: Any = ...,
+    exact: bool = False, device: str | None = None, dim: Any = ...,
 ) -> Array:
     """x / sqrt(mean(x^2) + eps) * (weight_offset + weight), rounded once."""
 
@@ -261,7 +261,7 @@ def layer_norm(
     x: Array, axis: Axis = -1, *,
     weight: Array = None, bias: Array = None, eps: float = 1e-5, residual: Array = None,
     dtype: Any = None, out: Array = None, where: Array = None, skip_nan: bool = False,
-    device: str | None = None, dim: Any = ...,
+    exact: bool = False, device: str | None = None, dim: Any = ...,
 ) -> Array:
     """(x - mean(x)) / sqrt(var(x) + eps) * weight + bias, rounded once. Group and instance norm
     are this, on a view."""
@@ -271,7 +271,7 @@ def layer_norm(
 def normalize(
     x: Array, axis: Axis = -1, *, ord: float = 2, eps: float = 1e-12,
     dtype: Any = None, out: Array = None, where: Array = None, skip_nan: bool = False,
-    device: str | None = None, dim: Any = ...,
+    exact: bool = False, device: str | None = None, dim: Any = ...,
 ) -> Array:
     """x / max(norm(x, ord), eps), rounded once."""
 

@@ -8,6 +8,7 @@
 #include "api/shard.h"
 #include "api/state_header.h"
 #include "base/error.h"
+#include "plan/kept.h"
 #include "plan/selection.h"
 
 wf_status wf_check_options(wf_op op, const wf_options *options) {
@@ -24,6 +25,9 @@ wf_status wf_check_options(wf_op op, const wf_options *options) {
   if (missing)
     return wf_fail(WF_INVALID, "%s needs %s", wf_op_name(op),
                    wf_option_rows[__builtin_ctzll(missing)].name);
+  if (!WF_KEEPS(scan) && options->scan) return wf_refuse_left_out("scan", "WARPFOLD_OPS");
+  if (!WF_KEEPS(group) && wf_has_groups(options))
+    return wf_refuse_left_out("group", "WARPFOLD_OPS");
   if (!options->scan && (options->exclusive || options->reverse))
     return wf_fail(WF_INVALID, "%s is set, but scan is not",
                    options->exclusive ? "exclusive" : "reverse");

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/sized.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "gpu/driver.h"
+#include "plan/kept.h"
 
 #define QUOTED(x) #x
 #define VERSION(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
@@ -16,21 +18,39 @@ const char *wf_version(void) {
   return VERSION(WF_VERSION_MAJOR, WF_VERSION_MINOR, WF_VERSION_PATCH);
 }
 
+static wf_status open_back_end(const wf_gpu_driver *driver, int ordinal, void *native,
+                               void *native_device, wf_device *device) {
+#if WF_KEEPS_GPU
+  if (driver) {
+    WF_TRY(wf_gpu_open(driver, ordinal, native, native_device, &device->self));
+    device->backend = &wf_gpu_backend;
+    device->driver = driver;
+    device->memory = *driver->memory;
+    device->memory_self = wf_gpu_driver_device(device->self);
+    return WF_OK;
+  }
+#endif
+#if WF_KEEPS_BACKEND(cpu)
+  WF_TRY(wf_cpu_open(&device->self));
+  device->backend = &wf_cpu_backend;
+  device->memory = wf_cpu_memory;
+  device->memory_self = device->self;
+  return WF_OK;
+#else
+  return wf_refuse_left_out("cpu", "WARPFOLD_BACKENDS");
+#endif
+}
+
 // Opens the CPU where `driver` is NULL.
 static wf_status open_device(const wf_gpu_driver *driver, int ordinal, void *native,
                              void *native_device, wf_device **opened) {
-  wf_device *device = calloc(1, sizeof *device);
+  wf_device *device = wf_calloc(1, sizeof *device);
   if (!device) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a device");
-  wf_status status = driver ? wf_gpu_open(driver, ordinal, native, native_device, &device->self)
-                            : wf_cpu_open(&device->self);
+  wf_status status = open_back_end(driver, ordinal, native, native_device, device);
   if (status != WF_OK) {
-    free(device);
+    wf_free(device);
     return status;
   }
-  device->backend = driver ? &wf_gpu_backend : &wf_cpu_backend;
-  device->driver = driver;
-  device->memory = driver ? *driver->memory : wf_cpu_memory;
-  device->memory_self = driver ? wf_gpu_driver_device(device->self) : device->self;
   wf_device_info info = {.size = sizeof info};
   device->backend->describe(device->self, &info);
   device->has_f64 = info.has_f64;
@@ -81,6 +101,10 @@ wf_status wf_device_open(const char *name, wf_device **device) {
   if (ordinal == 0 && wf_same_name_n(name, length, "cpu"))
     return open_device(NULL, 0, NULL, NULL, device);
   const wf_gpu_driver *driver = find_driver(name, length);
+  static const char *const all[] = {"cuda", "metal", "opencl"};
+  for (size_t i = 0; !driver && i < sizeof all / sizeof *all; i++)
+    if (wf_same_name_n(name, length, all[i]))
+      return wf_refuse_left_out(all[i], "WARPFOLD_BACKENDS");
   if (!driver || ordinal < 0)
     return wf_fail(
         WF_INVALID,
@@ -95,7 +119,7 @@ static wf_status wrap(const char *kind, void *native, void *native_device, wf_de
   *device = NULL;
   if (!native) return wf_fail(WF_INVALID, "the %s handle to wrap is NULL", kind);
   const wf_gpu_driver *driver = find_driver(kind, strlen(kind));
-  if (!driver) return wf_fail(WF_UNAVAILABLE, "this build has no %s driver", kind);
+  if (!driver) return wf_refuse_left_out(kind, "WARPFOLD_BACKENDS");
   return open_device(driver, 0, native, native_device, device);
 }
 
@@ -115,7 +139,7 @@ void wf_device_close(wf_device *device) {
   if (!device) return;
   wf_plan_cache_clear(&device->plans);
   device->backend->close(device->self);
-  free(device);
+  wf_free(device);
 }
 
 wf_status wf_device_describe(const wf_device *device, wf_device_info *info) {
@@ -127,7 +151,7 @@ wf_status wf_device_describe(const wf_device *device, wf_device_info *info) {
 }
 
 int wf_device_count(void) {
-  int count = 1;
+  int count = WF_KEEPS_BACKEND(cpu);
   for (const wf_gpu_driver *const *driver = wf_gpu_drivers; *driver; driver++)
     count += (*driver)->count();
   return count;
@@ -135,7 +159,7 @@ int wf_device_count(void) {
 
 wf_status wf_device_at(int index, wf_device_info *info) {
   const wf_gpu_driver *driver = NULL;
-  int ordinal = index, count = 1;
+  int ordinal = index, count = WF_KEEPS_BACKEND(cpu);
   for (const wf_gpu_driver *const *next = wf_gpu_drivers; ordinal >= count && *next; next++) {
     ordinal -= count;
     driver = *next;

@@ -1,9 +1,9 @@
 #include "api/plan.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "api/device.h"
+#include "base/memory.h"
 #include "fold/user/fold.h"
 #include "api/self_test.h"
 #include "base/error.h"
@@ -93,7 +93,7 @@ static wf_status prepare_step(wf_plan *plan, wf_step *step, const wf_lowered *lo
 static wf_status sign(wf_plan *plan, const wf_call *call) {
   uint64_t address_bits;
   wf_sign(call, false, 0, &plan->signature, &address_bits);
-  plan->signature.words = malloc(plan->signature.length * sizeof(uint64_t));
+  plan->signature.words = wf_malloc(plan->signature.length * sizeof(uint64_t));
   if (!plan->signature.words) return out_of_memory();
   wf_sign(call, false, plan->signature.length, &plan->signature, &address_bits);
   return WF_OK;
@@ -101,9 +101,9 @@ static wf_status sign(wf_plan *plan, const wf_call *call) {
 
 static wf_status fill(wf_plan *plan, const wf_call *call, scratch *s, bool describes) {
   size_t count = (size_t)call->count;
-  plan->results = calloc(count, sizeof *plan->results);
-  plan->slots = calloc(count * (WF_ROLE_OUTPUT + WF_MAX_FOLD_OUTPUTS), sizeof *plan->slots);
-  plan->steps = calloc((size_t)s->steps.count + 1, sizeof *plan->steps);
+  plan->results = wf_calloc(count, sizeof *plan->results);
+  plan->slots = wf_calloc(count * (WF_ROLE_OUTPUT + WF_MAX_FOLD_OUTPUTS), sizeof *plan->slots);
+  plan->steps = wf_calloc((size_t)s->steps.count + 1, sizeof *plan->steps);
   if (!plan->results || !plan->slots || !plan->steps) return out_of_memory();
   WF_TRY(sign(plan, call));
   for (; plan->result_count < call->count; plan->result_count++) {
@@ -129,8 +129,8 @@ static wf_status fill(wf_plan *plan, const wf_call *call, scratch *s, bool descr
 
 wf_status wf_plan_call(wf_device *device, const wf_call *call, const wf_alignment *only,
                        wf_plan **made) {
-  scratch *s = malloc(sizeof *s);
-  wf_plan *plan = calloc(1, sizeof *plan);
+  scratch *s = wf_malloc(sizeof *s);
+  wf_plan *plan = wf_calloc(1, sizeof *plan);
   wf_status status = s && plan ? wf_list_steps(device, call, &s->steps) : out_of_memory();
   if (plan) atomic_init(&plan->references, 1);
   if (s && plan && status == WF_OK) {
@@ -141,7 +141,7 @@ wf_status wf_plan_call(wf_device *device, const wf_call *call, const wf_alignmen
     plan->serves[WF_ALIGNED_ANY] = !only || *only == WF_ALIGNED_ANY;
     status = fill(plan, call, s, !only);
   }
-  free(s);
+  wf_free(s);
   if (status != WF_OK) wf_plan_destroy(plan);
   *made = status == WF_OK ? plan : NULL;
   return status;
@@ -174,9 +174,9 @@ void wf_plan_destroy(wf_plan *plan) {
   for (int i = 0; i < plan->result_count; i++)
     wf_fold_destroy((wf_fold *)plan->results[i].request.fold);
   wf_text_free(&plan->description);
-  free(plan->signature.words);
-  free(plan->results);
-  free(plan->slots);
-  free(plan->steps);
-  free(plan);
+  wf_free(plan->signature.words);
+  wf_free(plan->results);
+  wf_free(plan->slots);
+  wf_free(plan->steps);
+  wf_free(plan);
 }

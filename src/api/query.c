@@ -1,11 +1,11 @@
 #include "api/query.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/check.h"
 #include "api/device.h"
 #include "api/lower.h"
+#include "base/memory.h"
 #include "base/sized.h"
 #include "base/error.h"
 #include "plan/params.h"
@@ -50,14 +50,14 @@ static wf_status ask_back_end(const wf_device *device, const wf_call *call) {
   struct {
     wf_steps steps;
     wf_lowered lowered;
-  } *s = malloc(sizeof *s);
+  } *s = wf_malloc(sizeof *s);
   if (!s) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a query");
   wf_status status = wf_list_steps(device, call, &s->steps);
   for (int i = 0; status == WF_OK && i < s->steps.count; i++) {
     status = wf_lower(call, &s->steps, &s->steps.at[i], &s->lowered);
     if (status == WF_OK) status = device->backend->supports(device->self, &s->lowered.problem);
   }
-  free(s);
+  wf_free(s);
   return status;
 }
 

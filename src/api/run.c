@@ -1,10 +1,10 @@
 // Running plans, the caller's and the cache's.
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/check_memory.h"
 #include "api/device.h"
+#include "base/memory.h"
 #include "base/sized.h"
 #include "api/state_header.h"
 #include "base/error.h"
@@ -223,11 +223,11 @@ static wf_plan *find_plan(wf_device *device, const wf_call *call, wf_alignment *
   if (signature.length <= SIGNATURE_WORDS)
     return wf_plan_cache_find(&device->plans, &signature, *alignment);
 
-  signature.words = malloc(signature.length * sizeof *words);
+  signature.words = wf_malloc(signature.length * sizeof *words);
   if (!signature.words) return NULL;
   wf_sign(call, device->memory.has_addresses, signature.length, &signature, &address_bits);
   wf_plan *plan = wf_plan_cache_find(&device->plans, &signature, *alignment);
-  free(signature.words);
+  wf_free(signature.words);
   return plan;
 }
 

@@ -1,10 +1,10 @@
 #include "api/self_test.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "api/device.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "gpu/driver.h"
@@ -56,14 +56,14 @@ static wf_status run_calls(wf_device *device, arrays *host, void *data) {
 
 // A call that fails gives no verdict, so the next plan tries again.
 static wf_status test(wf_device *device) {
-  arrays *host = calloc(1, sizeof *host);
+  arrays *host = wf_calloc(1, sizeof *host);
   if (!host) return wf_fail(WF_OUT_OF_MEMORY, "no memory to test a device");
   void *data = NULL;
   wf_status status = wf_device_allocate(device, sizeof *host, &data);
   if (status == WF_OK) status = run_calls(device, host, data);
   if (status == WF_OK) device->self_test = judge(host);
   wf_device_free(device, data);
-  free(host);
+  wf_free(host);
   return status;
 }
 

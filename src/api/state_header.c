@@ -6,6 +6,7 @@
 #include "api/check_tensor.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "plan/kept.h"
 #include "plan/params.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -238,6 +239,7 @@ wf_status wf_read_header(const char *name, const wf_state *state, wf_header *hea
     return wf_fail(WF_INVALID, "%s is marked invalid: %.*s", name, (int)sizeof bytes.reason,
                    bytes.reason);
   unpack(&bytes, header);
+  if (has_sound_types(header)) WF_TRY(wf_check_kept(&header->request));
   if (bytes.flags & ~(uint32_t)FLAGS || bytes.format != format_of(&bytes) || !is_sound(header))
     return wf_fail(WF_INVALID,
                    "%s is damaged: its header describes no state that warpfold %s makes", name,

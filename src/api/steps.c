@@ -24,8 +24,7 @@ wf_status wf_step_fold_use(const wf_call *call, const wf_steps *steps, wf_step_f
     return WF_OK;
   }
   if (fold.purpose == WF_PURPOSE_COUNT)
-    return wf_choose_fold(
-        &(wf_request){.op = WF_COUNT, .input = call->input->dtype, .result = WF_I64}, use);
+    return wf_use_built_in_fold(wf_ops[WF_COUNT]->fold, wf_value_dtype(call->input->dtype), use);
   wf_dtype part = wf_real_dtype(call->results[fold.result].output[fold.output].dtype);
   return wf_use_built_in_fold((wf_fold_choice){WF_FOLD_FILL, 0},
                               wf_dtype_size(part) == 8 ? WF_U64 : WF_U32, use);

@@ -1,20 +1,15 @@
 // One flat directory. An entry is named PROGRAM-COMPILER, and holds the code and then a digest of
-// the name and the code. It appears by a rename, so readers never see part of one.
+// the name and the code.
 #include "base/disk_cache.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "base/file.h"
+#include "base/private_folder.h"
 #include "base/process.h"
 
 enum {
@@ -25,29 +20,17 @@ enum {
   DEFAULT_MEGABYTES = 512,
 };
 
-#ifdef __APPLE__
-#define HOME_CACHES "Library/Caches"
-#define st_mtim st_mtimespec
-#else
-#define HOME_CACHES ".cache"
-#endif
-
 bool wf_disk_cache_is_off(void) {
   const char *chosen = wf_setting("WARPFOLD_CACHE");
   return chosen && strcmp(chosen, "off") == 0;
 }
 
 static bool find_folder(char path[WF_PATH_BYTES]) {
-  const char *chosen = wf_setting("WARPFOLD_CACHE"), *caches = wf_setting("XDG_CACHE_HOME");
-  const char *home = wf_setting("HOME");
-  int length = WF_PATH_BYTES;
-  if (chosen)
-    length = snprintf(path, WF_PATH_BYTES, "%s", chosen);
-  else if (caches && *caches == '/')
-    length = snprintf(path, WF_PATH_BYTES, "%s/warpfold", caches);
-  else if (home)
-    length = snprintf(path, WF_PATH_BYTES, "%s/" HOME_CACHES "/warpfold", home);
-  return length < WF_PATH_BYTES && !wf_disk_cache_is_off();
+  const char *chosen = wf_setting("WARPFOLD_CACHE");
+  if (!chosen && !wf_caches_root(path)) return false;
+  size_t length = chosen ? 0 : strlen(path), room = WF_PATH_BYTES - length;
+  return (size_t)snprintf(path + length, room, "%s", chosen ? chosen : "/warpfold") < room &&
+         !wf_disk_cache_is_off();
 }
 
 static uint64_t size_limit(void) {
@@ -58,39 +41,29 @@ static uint64_t size_limit(void) {
   return (uint64_t)megabytes << 20;
 }
 
-// Only this user, or root, can have written it.
-static bool is_trusted(const struct stat *status) {
-  return (status->st_uid == geteuid() || status->st_uid == 0) &&
-         (status->st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-// All later access goes through this handle, so the directory cannot be swapped after the check.
-static DIR *open_folder(bool create) {
+static wf_folder *open_folder(bool create) {
   char path[WF_PATH_BYTES];
   if (!find_folder(path)) return NULL;
   if (create) wf_folder_create(path);
-  DIR *folder = opendir(path);
-  struct stat status;
-  if (!folder || (fstat(dirfd(folder), &status) == 0 && is_trusted(&status))) return folder;
-  closedir(folder);
-  return NULL;
+  return wf_folder_open(path);
 }
 
 const char *wf_disk_cache_trouble(void) {
   char path[WF_PATH_BYTES];
-  struct stat status;
   if (wf_disk_cache_is_off()) return NULL;
   if (!find_folder(path)) return "no kernel cache: set HOME or WARPFOLD_CACHE";
-  if (stat(path, &status) != 0)
-    return errno == ENOENT ? NULL : "the kernel cache's folder cannot be reached";
-  if (!S_ISDIR(status.st_mode)) return "the kernel cache's path is not a folder";
-  if (!is_trusted(&status)) return "the kernel cache is ignored: other users can write its folder";
-  return access(path, W_OK) == 0 ? NULL : "the kernel cache is read-only";
+  switch (wf_folder_check(path)) {
+  case WF_FOLDER_UNREACHABLE: return "the kernel cache's folder cannot be reached";
+  case WF_FOLDER_IS_A_FILE: return "the kernel cache's path is not a folder";
+  case WF_FOLDER_SHARED: return "the kernel cache is ignored: other users can write its folder";
+  case WF_FOLDER_READ_ONLY: return "the kernel cache is read-only";
+  default: return NULL;
+  }
 }
 
 const char *wf_disk_cache_prepare(void) {
-  DIR *folder = open_folder(true);
-  if (folder) closedir(folder);
+  wf_folder *folder = open_folder(true);
+  if (folder) wf_folder_close(folder);
   const char *trouble = wf_disk_cache_trouble();
   return folder || trouble || wf_disk_cache_is_off() ? trouble
                                                      : "the kernel cache's folder cannot be made";
@@ -116,31 +89,20 @@ static wf_digest seal(const char *name, const void *code, size_t size) {
   return wf_hasher_finish(&hasher);
 }
 
-static bool read_entry(DIR *folder, const char *name, wf_text *code) {
-  int file = openat(dirfd(folder), name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  if (file < 0) return false;
-  struct stat status;
-  bool sound = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && is_trusted(&status) &&
-               (uint64_t)status.st_size <= size_limit() && wf_file_read(file, code) &&
-               code->length > DIGEST_CHARS;
+static bool read_entry(wf_folder *folder, const char *name, wf_text *code) {
+  bool sound = wf_folder_read(folder, name, size_limit(), code) && code->length > DIGEST_CHARS;
   if (sound) {
     code->length -= DIGEST_CHARS;
     char *stored = code->chars + code->length;
     sound = memcmp(stored, seal(name, code->chars, code->length).hex, DIGEST_CHARS) == 0;
     *stored = '\0';
   }
-  if (sound) {
-    futimens(file, NULL); // eviction goes by the time of last use
-  } else {
-    wf_text_free(code);
-    *code = (wf_text){0};
-  }
-  close(file);
+  if (!sound) wf_text_free(code);
   return sound;
 }
 
 bool wf_disk_cache_read(const wf_disk_key *key, wf_text *code) {
-  DIR *folder = open_folder(false);
+  wf_folder *folder = open_folder(false);
   if (!folder) return false;
   bool found = false;
   if (key->compiler.hex[0]) {
@@ -148,24 +110,23 @@ bool wf_disk_cache_read(const wf_disk_key *key, wf_text *code) {
     name_entry(key, name);
     found = read_entry(folder, name, code);
   } else {
-    for (struct dirent *item; !found && (item = readdir(folder));)
-      found = strncmp(item->d_name, key->program.hex, DIGEST_CHARS) == 0 &&
-              strlen(item->d_name) == NAME_CHARS && read_entry(folder, item->d_name, code);
+    for (const char *name; !found && (name = wf_folder_next(folder));)
+      found = strncmp(name, key->program.hex, DIGEST_CHARS) == 0 && strlen(name) == NAME_CHARS &&
+              read_entry(folder, name, code);
   }
-  closedir(folder);
+  wf_folder_close(folder);
   return found;
 }
 
 typedef struct {
   char name[DRAFT_NAME_BYTES];
-  struct timespec used;
-  uint64_t bytes;
+  wf_file_status status;
 } listed_file;
 
 static int oldest_first(const void *left, const void *right) {
-  struct timespec a = ((const listed_file *)left)->used, b = ((const listed_file *)right)->used;
-  if (a.tv_sec != b.tv_sec) return a.tv_sec < b.tv_sec ? -1 : 1;
-  return (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
+  int64_t a = ((const listed_file *)left)->status.used,
+          b = ((const listed_file *)right)->status.used;
+  return (a > b) - (a < b);
 }
 
 // An entry, or a draft that a killed process left. Other files in the directory are never touched.
@@ -176,54 +137,47 @@ static bool is_ours(const char *name) {
 }
 
 // Removes the files used longest ago until the rest hold at most `room` bytes.
-static bool evict(DIR *folder, uint64_t room) {
+static bool evict(wf_folder *folder, uint64_t room) {
   wf_text list = {0};
   uint64_t total = 0;
-  for (struct dirent *item; (item = readdir(folder));) {
-    struct stat status;
-    if (!is_ours(item->d_name) ||
-        fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW))
-      continue;
-    listed_file file = {.used = status.st_mtim, .bytes = (uint64_t)status.st_size};
-    memcpy(file.name, item->d_name, strlen(item->d_name));
+  for (const char *name; (name = wf_folder_next(folder));) {
+    listed_file file = {0};
+    if (!is_ours(name) || !wf_folder_stat(folder, name, &file.status)) continue;
+    memcpy(file.name, name, strlen(name));
     wf_text_append(&list, (const char *)&file, sizeof file);
-    total += file.bytes;
+    total += file.status.bytes;
   }
   if (total > room && !list.failed) {
     listed_file *files = (void *)list.chars;
     size_t count = list.length / sizeof *files;
     qsort(files, count, sizeof *files, oldest_first);
     for (size_t i = 0; i < count && total > room; i++)
-      if (unlinkat(dirfd(folder), files[i].name, 0) == 0 || errno == ENOENT)
-        total -= files[i].bytes;
+      if (wf_folder_delete(folder, files[i].name)) total -= files[i].status.bytes;
   }
   wf_text_free(&list);
   return total <= room;
 }
 
-static void publish(int folder, const char *name, const wf_text *entry) {
+static void publish(wf_folder *folder, const char *name, const wf_text *entry) {
   // Containers that share a cache share process ids too, hence the time.
   static atomic_uint drafts;
-  struct timespec now = {0};
-  clock_gettime(CLOCK_REALTIME, &now);
   char draft[DRAFT_NAME_BYTES];
-  snprintf(draft, sizeof draft, "%s.%ld.%ld.%u", name, (long)getpid(), now.tv_nsec, drafts++);
-  if (wf_file_create_in(folder, draft, entry->chars, entry->length) &&
-      renameat(folder, draft, folder, name) != 0)
-    unlinkat(folder, draft, 0);
+  snprintf(draft, sizeof draft, "%s.%" PRId64 ".%" PRId64 ".%u", name, wf_process_id(),
+           wf_nanoseconds(), drafts++);
+  wf_folder_publish(folder, draft, name, entry);
 }
 
 void wf_disk_cache_write(const wf_disk_key *key, const void *code, size_t size) {
   uint64_t limit = size_limit();
   if (!key->compiler.hex[0] || size + DIGEST_CHARS > limit) return;
-  DIR *folder = open_folder(true);
+  wf_folder *folder = open_folder(true);
   if (!folder) return;
   char name[NAME_CHARS + 1];
   name_entry(key, name);
   wf_text entry = {0};
   wf_text_append(&entry, code, size);
   wf_text_append(&entry, seal(name, code, size).hex, DIGEST_CHARS);
-  if (!entry.failed && evict(folder, limit - entry.length)) publish(dirfd(folder), name, &entry);
+  if (!entry.failed && evict(folder, limit - entry.length)) publish(folder, name, &entry);
   wf_text_free(&entry);
-  closedir(folder);
+  wf_folder_close(folder);
 }

@@ -4,8 +4,10 @@
 
 #include <warpfold.h>
 
+#include "base/text.h"
+
 // Sets the message and returns `status`. An argument may be the message that it replaces.
-__attribute__((format(printf, 2, 3))) wf_status wf_fail(wf_status status, const char *format, ...);
+WF_PRINTF_LIKE(2, 3) wf_status wf_fail(wf_status status, const char *format, ...);
 
 #define WF_TRY(call)                    \
   do {                                  \

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef _WIN32
+#define WF_LIBRARY_SUFFIX ".dll"
+#else
+#define WF_LIBRARY_SUFFIX ".so"
+#endif
+
 // `file` is a path, or a name for the system's loader to find, or NULL for the program and what it
 // has linked. Gives NULL on failure, and then wf_library_error has the loader's words.
 void *wf_library_open(const char *file);
@@ -24,7 +30,7 @@ void *wf_library_symbol(void *library, const char *name);
 // Fills `table` from `names`, up to a NULL. Gives the first name that is missing, or NULL.
 const char *wf_library_bind(void *library, const char *const *names, void *table);
 
-// The path of the loaded library that holds `address`, or NULL.
+// The path of the loaded library that holds `address`, or NULL. These paths have forward slashes.
 const char *wf_library_holding(const void *address);
 // Whether `accepts` is true of the path of any loaded library. It is not called after that.
 bool wf_library_any_loaded(bool (*accepts)(const char *path, void *context), void *context);

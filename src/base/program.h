@@ -11,6 +11,12 @@ typedef struct wf_program_file {
   char version[64]; // the file's size and date, which tell versions apart without starting it
 } wf_program_file;
 
+#ifdef _WIN32
+#define WF_C_COMPILER "gcc"
+#else
+#define WF_C_COMPILER "cc"
+#endif
+
 // `name` is a path, or is looked for on PATH.
 bool wf_program_find(const char *name, wf_program_file *found);
 

@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/library.h"
+#include "base/machine.h"
+#include "base/memory.h"
 #include "base/process.h"
 #include "base/program.h"
 
@@ -24,14 +23,13 @@ typedef struct {
 } build;
 
 static wf_status make_folder(build *b) {
-  const char *temporary = wf_setting("TMPDIR");
-  if (!temporary) temporary = "/tmp";
-  snprintf(b->folder, sizeof b->folder, "%s/warpfold-XXXXXX", temporary);
-  if (!mkdtemp(b->folder))
-    return wf_fail(WF_UNAVAILABLE, "cannot make a folder in %s (%s): set TMPDIR", temporary,
-                   strerror(errno));
+  char root[FOLDER_BYTES];
+  wf_temporary_root(root, sizeof root);
+  if (!wf_folder_create_unique(root, b->folder, sizeof b->folder))
+    return wf_fail(WF_UNAVAILABLE, "cannot make a folder in %s (%s): set " WF_TEMPORARY_SETTING,
+                   root, strerror(errno));
   snprintf(b->source, sizeof b->source, "%s/source.c", b->folder);
-  snprintf(b->object, sizeof b->object, "%s/object.so", b->folder);
+  snprintf(b->object, sizeof b->object, "%s/object" WF_LIBRARY_SUFFIX, b->folder);
   snprintf(b->log, sizeof b->log, "%s/log", b->folder);
   return WF_OK;
 }
@@ -39,15 +37,16 @@ static wf_status make_folder(build *b) {
 static void remove_folder(const build *b) {
   // Debuggers and sanitizers read the object's file.
   if (!b->object[0] || wf_setting("WARPFOLD_DUMP")) return;
-  unlink(b->source);
-  unlink(b->object);
-  unlink(b->log);
-  rmdir(b->folder);
+  wf_file_remove(b->source);
+  wf_file_remove(b->object);
+  wf_file_remove(b->log);
+  wf_folder_remove(b->folder);
 }
 
 static wf_status write_file(const char *path, const char *bytes, size_t size) {
   if (wf_file_create(path, bytes, size)) return WF_OK;
-  return wf_fail(WF_UNAVAILABLE, "cannot write %s (%s): set TMPDIR", path, strerror(errno));
+  return wf_fail(WF_UNAVAILABLE, "cannot write %s (%s): set " WF_TEMPORARY_SETTING, path,
+                 strerror(errno));
 }
 
 static wf_status report_log(const build *b) {
@@ -62,8 +61,11 @@ static wf_status report_log(const build *b) {
 static wf_status compile(build *b, const char *const *options, const char *source) {
   WF_TRY(make_folder(b));
   WF_TRY(write_file(b->source, source, strlen(source)));
-  const char *command[MAX_OPTIONS + 7] = {b->compiler.path, "-shared", "-fPIC", "-o", b->object};
-  int count = 5;
+  const char *command[MAX_OPTIONS + 7] = {b->compiler.path, "-shared", "-o", b->object};
+  int count = 4;
+#ifndef _WIN32 // where all code can move, and clang refuses this
+  command[count++] = "-fPIC";
+#endif
   // Libraries follow the source, as linkers want.
   for (int i = 0; options[i]; i++)
     if (strncmp(options[i], "-l", 2) != 0) command[count++] = options[i];
@@ -89,10 +91,8 @@ static wf_status load_file(build *b, bool is_written, void **library) {
 
 static wf_status make_key(const char *const *options, const char *source, const char *version,
                           wf_disk_key *key) {
-  struct utsname system = {0};
-  uname(&system);
   wf_text setup = {0};
-  wf_text_print(&setup, "%s %s", system.sysname, system.machine);
+  wf_print_platform(&setup);
   int count = 0;
   while (options[count]) wf_text_print(&setup, "\n%s", options[count++]);
   bool failed = setup.failed;
@@ -122,11 +122,11 @@ static wf_status build_and_load(build *b, const char *compiler, const char *cons
 
 wf_status wf_shared_object_load(const char *compiler, const char *const *options,
                                 const char *source, void **library) {
-  build *b = calloc(1, sizeof *b);
+  build *b = wf_calloc(1, sizeof *b);
   if (!b) return wf_fail(WF_OUT_OF_MEMORY, "out of memory starting the C compiler");
   wf_status status = build_and_load(b, compiler, options, source, library);
   remove_folder(b);
   wf_text_free(&b->code);
-  free(b);
+  wf_free(b);
   return status;
 }

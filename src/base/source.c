@@ -10,6 +10,7 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/process.h"
 
 enum { MAX_INCLUDE_DEPTH = 32, NAME_BYTES = 256 };
@@ -185,10 +186,10 @@ void wf_source_dump(const char *source, const char *extension, const wf_text *co
 }
 
 wf_status wf_source_expand(const char *text, wf_text *source) {
-  expansion e = {source, 1, calloc((size_t)wf_embedded_file_count, sizeof(int))};
+  expansion e = {source, 1, wf_calloc((size_t)wf_embedded_file_count, sizeof(int))};
   if (e.read_under) expand(&e, "kernel", text, false, 0);
   bool failed = !e.read_under || source->failed;
-  free(e.read_under);
+  wf_free(e.read_under);
   if (failed) return wf_fail(WF_OUT_OF_MEMORY, "out of memory assembling a kernel's source");
   wf_source_dump(source->chars, "c", source);
   return WF_OK;

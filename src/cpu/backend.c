@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/memory.h"
 #include "base/process.h"
+#include "cpu/kept.h"
 #include "cpu/lines/lines.h"
 #include "cpu/plan/program.h"
 #include "cpu/pool.h"
@@ -34,7 +36,7 @@ wf_status wf_cpu_open(void **self) {
   WF_TRY(count_threads(processors, &chosen.threads));
   // Callers and executors may use every processor, though the pool is set to one thread.
   chosen.scratch.shared_slots = (int)wf_cpu_max(processors, chosen.threads);
-  wf_cpu_device *device = malloc(sizeof *device);
+  wf_cpu_device *device = wf_malloc(sizeof *device);
   if (!device) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for a device");
   *device = chosen;
   wf_cpu_pool_hold();
@@ -47,7 +49,7 @@ static void close_device(void *self) {
   wf_cpu_pool_release();
   wf_cpu_unload_folds(&device->loaded);
   wf_cpu_free_scratch(&device->scratch);
-  free(device);
+  wf_free(device);
 }
 
 static void describe(const void *self, wf_device_info *info) {
@@ -88,9 +90,9 @@ static wf_status run_program(void *self, const wf_program *base, const wf_argume
   if (launch->workspace) run.workspace = (char *)launch->workspace + launch->workspace_offset;
   run.threads = run.executor ? run.executor->threads : ((const wf_cpu_device *)self)->threads;
   if (launch->threads > 0 && launch->threads < run.threads) run.threads = launch->threads;
-  if (program->selection)
+  if (WF_KEEPS_SELECTION && program->selection)
     wf_cpu_run_selection(&run, program->selection);
-  else if (program->lines)
+  else if (WF_CPU_KEEPS_LINES && program->lines)
     wf_cpu_run_lines(&run, program->lines);
   else
     run_pass(&run, &program->first);

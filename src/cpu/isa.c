@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cpu/kept.h"
 
 #define DECLARE_LISTS(NAME, file) \
   extern const wf_cpu_kernel *const wf_cpu_##file##_baseline[], *const wf_cpu_##file##_avx2[];
@@ -12,26 +13,34 @@ static const wf_cpu_kernel *const *const baseline_kernels[WF_FOLD_KIND_COUNT] = 
     WF_BUILT_IN_FOLDS(BASELINE_LIST)};
 extern const wf_cpu_routines wf_cpu_routines_baseline, wf_cpu_routines_avx2, wf_cpu_routines_avx512;
 
-#ifdef WF_CPU_HAS_AVX2
+#if WF_CPU_HAS_AVX2
 #include <cpuid.h>
 
 #define AVX2_LIST(NAME, file) [WF_FOLD_##NAME] = wf_cpu_##file##_avx2,
 static const wf_cpu_kernel *const *const avx2_kernels[WF_FOLD_KIND_COUNT] = {
     WF_BUILT_IN_FOLDS(AVX2_LIST)};
 
-// The compiler's test includes whether the operating system saves the registers.
-static bool has_avx2(void) {
-  unsigned eax, ebx, ecx, edx;
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-         __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+// Whether the processor has these `features` of CPUID's leaf 7, and the operating system saves
+// these sets of `registers`. The compiler's own test would need its support library.
+static bool has(unsigned features, unsigned registers) {
+  const unsigned common = bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C;
+  unsigned eax, ebx, ecx, edx, saved;
+  if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || (ecx & common) != common) return false;
+  if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || (ebx & features) != features)
+    return false;
+  __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
+  return (saved & registers) == registers;
 }
+
+enum { XMM_AND_YMM = 0x06, MASKS_AND_ZMM = 0xe0 };
+
+static bool has_avx2(void) { return has(bit_AVX2, XMM_AND_YMM); }
 #endif
 
-#ifdef WF_CPU_HAS_AVX512
+#if WF_CPU_HAS_AVX512
 static bool has_avx512(void) {
-  return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return has(bit_AVX2 | bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL,
+             XMM_AND_YMM | MASKS_AND_ZMM);
 }
 #endif
 
@@ -58,10 +67,10 @@ static const char *const ladder[] = {BASELINE};
 // In the order of `ladder`. The folds' own loops gain too little from AVX-512 to be built again.
 static const wf_cpu_isa built[] = {
     {BASELINE, {NULL}, NULL, baseline_kernels, &wf_cpu_routines_baseline, BASELINE_HAS_FMA},
-#ifdef WF_CPU_HAS_AVX2
+#if WF_CPU_HAS_AVX2
     {"avx2", {"-mavx2", "-mfma", "-mf16c"}, has_avx2, avx2_kernels, &wf_cpu_routines_avx2, true},
 #endif
-#ifdef WF_CPU_HAS_AVX512
+#if WF_CPU_HAS_AVX512
     {"avx512",
      {"-mavx2", "-mfma", "-mf16c"},
      has_avx512,

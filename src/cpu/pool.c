@@ -91,7 +91,7 @@ static void help_with(job_slot *slot) {
   wake(&finished, &sleeping_callers, WF_CPU_MAX_THREADS);
 }
 
-static void serve(void) {
+static void serve(void *unused) {
   for (;;) {
     unsigned seen = atomic_load(&postings);
     if (atomic_load(&stopping)) return;
@@ -144,7 +144,8 @@ void wf_cpu_pool_grow(int helpers) {
   if (helpers > WF_CPU_MAX_THREADS) helpers = WF_CPU_MAX_THREADS;
   if (atomic_load(&worker_count) >= helpers) return;
   wf_lock(&workers_lock);
-  while (worker_count < helpers && wf_thread_start(&workers[worker_count], serve, STACK_BYTES))
+  while (worker_count < helpers &&
+         wf_thread_start(&workers[worker_count], serve, NULL, STACK_BYTES))
     worker_count++;
   wf_unlock(&workers_lock);
 }

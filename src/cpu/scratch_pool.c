@@ -4,10 +4,9 @@
 #include "cpu/scratch_pool.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 
 #include "base/error.h"
-#include "base/process.h"
+#include "base/memory.h"
 #include "base/thread.h"
 
 enum {
@@ -36,7 +35,7 @@ static void watch_forks(void) { wf_on_fork(NULL, NULL, after_fork_in_child); }
 
 static wf_cpu_arena *new_arena(unsigned count, size_t slot_bytes) {
   size_t header_bytes = sizeof(wf_cpu_arena) + count * sizeof(wf_cpu_slot);
-  wf_cpu_arena *arena = wf_aligned_allocate(64, header_bytes + count * slot_bytes);
+  wf_cpu_arena *arena = wf_aligned_alloc(64, header_bytes + count * slot_bytes);
   if (!arena) return NULL;
   arena->slot_bytes = slot_bytes;
   arena->count = count;
@@ -62,14 +61,14 @@ wf_status wf_cpu_reserve_scratch(wf_cpu_scratch_pool *pool, size_t bytes, wf_cpu
                      "no host memory to reserve %zu KB of scratch for each of %u threads",
                      slot_bytes >> 10, count);
     larger->older = *arena;
-    if (!atomic_compare_exchange_strong(&pool->newest, arena, larger)) wf_aligned_free(larger);
+    if (!atomic_compare_exchange_strong(&pool->newest, arena, larger)) wf_free(larger);
   }
 }
 
 void wf_cpu_free_scratch(wf_cpu_scratch_pool *pool) {
   for (wf_cpu_arena *older, *arena = atomic_exchange(&pool->newest, NULL); arena; arena = older) {
     older = arena->older;
-    wf_aligned_free(arena);
+    wf_free(arena);
   }
 }
 

@@ -57,6 +57,14 @@
 // WF_MATH(fma) is wf_fma_f32 or wf_fma_f64.
 #define WF_MATH(name) WF_PASTE(wf_##name##_, WF_VALUE_NAME(WF_REAL_T))
 
+// For a long loop over a run. A GPU keeps a run in registers; on the CPU it is left whole, for the
+// compiler to vectorise.
+#if WF_ON_GPU
+#define WF_EACH_TERM WF_UNROLL
+#else
+#define WF_EACH_TERM WF_NO_UNROLL
+#endif
+
 // A choice between two reals that leaves the CPU's loops without a branch.
 #if WF_ON_GPU
 #define WF_PICK(condition, yes, no) ((condition) ? (WF_REAL)(yes) : (WF_REAL)(no))

@@ -43,3 +43,13 @@
 #undef WF_ROUNDER
 #undef WF_REAL_OF
 #undef WF_MOMENT_WORDS
+#undef WF_IS_CENTRED
+#undef WF_IS_BACKWARD
+#undef WF_HAS_MAGNITUDES
+#undef WF_VALUES_FROM
+#undef WF_DOTS_FROM
+#undef WF_GRADIENTS_FROM
+#undef WF_SUM_COUNT
+#undef WF_DIGITS
+#undef WF_BIAS
+#undef WF_WHOLE_WORDS

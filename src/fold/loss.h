@@ -81,7 +81,7 @@ WF_FN WF_REAL WF_NAME(joined)(WF_NAME(meeting) m, WF_REAL a, WF_REAL b) {
 
 // A NaN if there is one.
 WF_FN WF_REAL WF_NAME(peak_of)(WF_REAL peak, WF_NAME(terms) values) {
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) peak = WF_MATH(max)(peak, values.at[i]);
   return peak;
 }
@@ -89,7 +89,7 @@ WF_FN WF_REAL WF_NAME(peak_of)(WF_REAL peak, WF_NAME(terms) values) {
 // The logits of a run's X, and -inf at the positions that do not count.
 WF_FN WF_NAME(terms) WF_NAME(logits_of)(WF_RUN run, wf_loss_params p) {
   WF_NAME(terms) values;
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++)
     values.at[i] = WF_PICK(WF_IS_VALID(run, i),
                            WF_NAME(logit)(WF_REAL_OF(WF_X_T, run.x[i]), run.y[i], p), -WF_INFINITY);

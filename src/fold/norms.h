@@ -42,10 +42,8 @@ WF_FN WF_REAL WF_NAME(shrinkage)(WF_REAL old_peak, WF_REAL peak) {
   return WF_NAME(unit_of)(old_peak) * WF_NAME(scale_of)(peak);
 }
 
-// What is normalised: x, or its sum with the residual as that is stored.
-WF_FN WF_REAL WF_NAME(value)(WF_ITEM item, wf_params p) {
-  if (!(WF_VARIANT & WF_NORMS_RESIDUAL)) return (WF_REAL)item.x;
-  WF_REAL sum = (WF_REAL)item.x + (WF_REAL)item.y;
+// The sum of x and the residual, as that is stored.
+WF_FN WF_REAL WF_NAME(as_total)(WF_REAL sum, wf_params p) {
   wf_f32 single = (wf_f32)sum;
   wf_f32 as_f16 = wf_f32_from_f16(wf_f16_from_f32(single));
   wf_f32 as_bf16 = wf_f32_from_bf16(wf_bf16_from_f32(single));
@@ -53,6 +51,12 @@ WF_FN WF_REAL WF_NAME(value)(WF_ITEM item, wf_params p) {
   wf_u32 type = WF_ON_GPU ? WF_TOTAL_T(WF_X_T, WF_Y_T) : p.given >> WF_NORMS_TOTAL_SHIFT;
   return WF_PICK(type == WF_T_F16, as_f16,
                  WF_PICK(type == WF_T_BF16, as_bf16, WF_PICK(type == WF_T_F32, single, sum)));
+}
+
+// What is normalised.
+WF_FN WF_REAL WF_NAME(value)(WF_ITEM item, wf_params p) {
+  if (!(WF_VARIANT & WF_NORMS_RESIDUAL)) return (WF_REAL)item.x;
+  return WF_NAME(as_total)((WF_REAL)item.x + (WF_REAL)item.y, p);
 }
 
 // Which of WF_NORMS_HAS_Z and WF_NORMS_HAS_W hold. A GPU's kernel is compiled for its inputs.
@@ -102,8 +106,8 @@ WF_FN WF_REAL WF_NAME(peak_of)(WF_REAL peak, WF_NAME(terms) values) {
   return peak;
 }
 
-#if WF_ON_GPU && WF_HAS_REDUX
-// Both folds have a `warp`, which finds the peak first, and so rescales once.
+#if WF_ON_GPU && WF_HAS_REDUX && !defined(WF_HAS_LARGE_STATE)
+// The default folds have a `warp`, which finds the peak first, and so rescales once.
 #define WF_HAS_WARP
 WF_FN WF_REAL WF_NAME(warp_greatest_bits)(wf_group g, WF_REAL x) {
   return WF_FROM_BITS(WF_WORD_MATH(warp_max)(g, WF_MATH(bits)(x)));

@@ -55,6 +55,10 @@
 #define WF_NORMS_GRADIENT 2
 #define WF_NORMS_MAGNITUDES 4 // rms_norm only: normalize, with an `ord` of 1 or inf
 
+// exact_norms: the first two of those, and
+#define WF_EXACT_NORMS_CENTRED 4    // layer_norm
+#define WF_EXACT_NORMS_MAGNITUDES 8 // as WF_NORMS_MAGNITUDES
+
 // Below this scale, a gap between two logits that overflows may still give a result in range. Such
 // gaps are halved, and the scale is doubled.
 #define WF_TINY_SCALE 5.42101086e-20f // 2^-64

@@ -1,8 +1,8 @@
 // Lays out a kernel's arguments as gpu/kernels/addressing.h declares them.
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "gpu/pass.h"
 #include "gpu/plan/planner.h"
 
@@ -81,7 +81,7 @@ wf_status wf_pack_pass(const wf_gpu_pass *pass, const wf_gpu_traits *traits,
                    WF_GPU_MAX_BUFFERS);
   bool baked = wf_bakes_axes(pass, traits);
   size_t bytes = axes_offset(pass) + (baked ? 0 : axes_bytes(pass));
-  uint64_t *words = calloc(1, bytes);
+  uint64_t *words = wf_calloc(1, bytes);
   if (!words) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a kernel's arguments");
   *packed = (wf_packed_pass){.dispatch = {.blocks = (uint32_t)pass->layout.blocks,
                                           .threads = (uint32_t)pass->variant.grid.threads,

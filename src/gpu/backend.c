@@ -1,7 +1,7 @@
 // The back end that all GPUs share: plan, compile and launch the passes through a driver's table.
 #include <stdatomic.h>
-#include <stdlib.h>
 
+#include "base/memory.h"
 #include "base/process.h"
 #include "plan/backend.h"
 #include "base/error.h"
@@ -29,7 +29,7 @@ typedef struct {
 
 wf_status wf_gpu_open(const wf_gpu_driver *driver, int ordinal, void *native, void *native_device,
                       void **self) {
-  gpu *g = calloc(1, sizeof *g);
+  gpu *g = wf_calloc(1, sizeof *g);
   if (!g) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a device");
   g->driver = driver;
   wf_status status = driver->open(ordinal, native, native_device, &g->device);
@@ -40,7 +40,7 @@ wf_status wf_gpu_open(const wf_gpu_driver *driver, int ordinal, void *native, vo
     if (status != WF_OK) driver->close(g->device);
   }
   if (status != WF_OK) {
-    free(g);
+    wf_free(g);
     return status;
   }
   g->info.has_f64 = g->traits.has_f64;
@@ -57,7 +57,7 @@ static void close_gpu(void *self) {
   gpu *g = self;
   g->driver->close(g->device);
   wf_kernel_table_free(&g->kernels);
-  free(g);
+  wf_free(g);
 }
 
 static bool is_exact(const wf_problem *problem) {
@@ -94,9 +94,9 @@ static wf_status check_rounding(gpu *g, const wf_problem *problem) {
 
 static void destroy(wf_program *program) {
   gpu_program *p = (gpu_program *)program;
-  for (int i = 0; i < p->pass_count; i++) free((void *)p->passes[i].dispatch.arguments);
+  for (int i = 0; i < p->pass_count; i++) wf_free((void *)p->passes[i].dispatch.arguments);
   wf_text_free(&p->description);
-  free(p);
+  wf_free(p);
 }
 
 static wf_status add_pass(gpu *g, const wf_gpu_pass *pass, gpu_program *p) {
@@ -146,7 +146,7 @@ static bool fits(const gpu *g, const wf_gpu_dispatch *dispatch, wf_gpu_traits *l
 // Leaves `*program` NULL where the plan must be made again under the new `limits`.
 static wf_status realise(gpu *g, const wf_gpu_plan *plan, wf_gpu_traits *limits,
                          wf_program **program) {
-  gpu_program *p = calloc(1, sizeof *p + (size_t)plan->pass_count * sizeof *p->passes);
+  gpu_program *p = wf_calloc(1, sizeof *p + (size_t)plan->pass_count * sizeof *p->passes);
   if (!p) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a plan");
   p->program.workspace_bytes = plan->workspace_bytes;
   for (int i = 0; i < plan->pass_count; i++) {
@@ -163,7 +163,7 @@ static wf_status prepare(void *self, const wf_problem *problem, wf_alignment ali
                          wf_program **program) {
   gpu *g = self;
   WF_TRY(check_rounding(g, problem));
-  wf_gpu_plan *plan = malloc(sizeof *plan);
+  wf_gpu_plan *plan = wf_malloc(sizeof *plan);
   if (!plan) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a plan");
   wf_gpu_traits limits = g->traits;
   wf_status status = WF_OK;
@@ -174,7 +174,7 @@ static wf_status prepare(void *self, const wf_problem *problem, wf_alignment ali
       status = wf_fail(WF_UNSUPPORTED, "%s cannot run this kernel even in its smallest block",
                        g->info.description);
   }
-  free(plan);
+  wf_free(plan);
   return status;
 }
 

@@ -1,9 +1,9 @@
 #include "gpu/kernels.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/source.h"
 
 typedef struct wf_kernel_entry {
@@ -24,7 +24,7 @@ void wf_kernel_table_free(wf_kernel_table *table) {
     for (entry *next, *e = table->buckets[i]; e; e = next) {
       next = e->next;
       wf_mutex_destroy(&e->compiling);
-      free(e);
+      wf_free(e);
     }
   }
   wf_mutex_destroy(&table->lock);
@@ -36,7 +36,7 @@ static entry *find_or_add(wf_kernel_table *table, const char *preamble) {
   wf_lock(&table->lock);
   entry **bucket = &table->buckets[hash % WF_KERNEL_BUCKETS], *e = *bucket;
   while (e && strcmp(e->preamble, preamble) != 0) e = e->next;
-  if (!e && (e = calloc(1, sizeof *e + length + 1))) {
+  if (!e && (e = wf_calloc(1, sizeof *e + length + 1))) {
     memcpy(e->preamble, preamble, length + 1);
     wf_mutex_init(&e->compiling);
     e->next = *bucket;

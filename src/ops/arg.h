@@ -2,12 +2,12 @@
 // wins: the complement of the index, or for `last` the index plus 1. Rank 0 is "nothing seen".
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t)                                                              \
-  (WF_BIT(WF_PICK_MAX) | WF_BIT(WF_PICK_MIN) | WF_BIT(WF_PICK_LAST | WF_PICK_MAX) | \
-   WF_BIT(WF_PICK_LAST | WF_PICK_MIN))
+#define FIRST_OR_LAST(pick) (WF_BIT(pick) | WF_BIT(WF_PICK_LAST | (pick)))
+#define WF_VARIANTS(t) \
+  (WF_FOR(argmax, FIRST_OR_LAST(WF_PICK_MAX)) | WF_FOR(argmin, FIRST_OR_LAST(WF_PICK_MIN)))
 #define WF_TRAITS(variant) (WF_COMPARES | WF_READS_INDEX | WF_HAS_START)
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_arg(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
   if (request->last) fold->variant |= WF_PICK_LAST;
 }
 
@@ -19,7 +19,7 @@ WF_DESCRIPTOR(argmin) = {
     .identity = WF_IDENTITY_ERROR,
     .options = WF_OPT(EXACT) | WF_OPT(LAST),
     .fold = {WF_FOLD_ARG, WF_PICK_MIN},
-    .adapt = adapt,
+    .adapt = adapt_arg,
 };
 
 WF_DESCRIPTOR(argmax) = {
@@ -30,7 +30,7 @@ WF_DESCRIPTOR(argmax) = {
     .identity = WF_IDENTITY_ERROR,
     .options = WF_OPT(EXACT) | WF_OPT(LAST),
     .fold = {WF_FOLD_ARG, WF_PICK_MAX},
-    .adapt = adapt,
+    .adapt = adapt_arg,
 };
 
 #else

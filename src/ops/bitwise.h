@@ -1,8 +1,10 @@
 // bitwise_and, bitwise_or and bitwise_xor. The accumulator is the input's value type.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) \
-  (WF_T_IS_INTEGER(t) ? WF_BIT(WF_BITS_AND) | WF_BIT(WF_BITS_OR) | WF_BIT(WF_BITS_XOR) : 0)
+#define WF_VARIANTS(t)                                                                    \
+  (WF_T_IS_INTEGER(t) * ((WF_KEEPS(bitwise_and) | WF_KEEPS(prod)) * WF_BIT(WF_BITS_AND) | \
+                         (WF_KEEPS(bitwise_or) | WF_KEEPS(sum)) * WF_BIT(WF_BITS_OR) |    \
+                         WF_FOR(bitwise_xor, WF_BIT(WF_BITS_XOR))))
 #define WF_TRAITS(variant) (WF_COMPARES | WF_HAS_START)
 
 WF_DESCRIPTOR(bitwise_and) = {

@@ -1,7 +1,7 @@
 // count: how many positions are not left out. A fold is only shown those, so it just adds them up.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) WF_BIT(0)
+#define WF_VARIANTS(t) WF_BIT(0) // in every build, since `empty` needs it
 #define WF_TRAITS(variant) (WF_COMPARES | WF_IS_CHEAP)
 
 WF_DESCRIPTOR(count) = {

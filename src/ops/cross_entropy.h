@@ -3,12 +3,15 @@
 // numbers that are nearly equal.
 #ifdef WF_DESCRIBING
 
-#define VARIANTS_WITH(bits) (WF_LOGIT_VARIANTS(bits) | WF_BIT(WF_LOSS_EXACT | (bits)))
-#define WF_VARIANTS(t) (WF_T_IS_FLOAT(t) ? VARIANTS_WITH(0) | VARIANTS_WITH(WF_LOSS_SMOOTHED) : 0)
+#define VARIANTS_WITH(bits) \
+  (WF_LOGIT_VARIANTS(bits) | WF_KEEPS_EXACT * WF_BIT(WF_LOSS_EXACT | (bits)))
+#define WF_VARIANTS(t) \
+  (WF_KEEPS_CROSS_ENTROPY * WF_T_IS_FLOAT(t) * (VARIANTS_WITH(0) | VARIANTS_WITH(WF_LOSS_SMOOTHED)))
 #define WF_TRAITS(variant) \
   (WF_READS_INDEX | ((variant)&WF_LOSS_EXACT ? WF_SAME_BITS | WF_ASSOCIATIVE : 0))
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_cross_entropy(const wf_request *request, wf_fold_choice *fold,
+                                wf_fold_choice *exact_fold) {
   fold->variant = wf_logit_variant(request) | (request->smoothed ? WF_LOSS_SMOOTHED : 0);
   exact_fold->variant |= request->smoothed ? WF_LOSS_SMOOTHED : 0;
 }
@@ -29,7 +32,7 @@ WF_DESCRIPTOR(cross_entropy) = {
     .last_axis = true,
     .fold = {WF_FOLD_CROSS_ENTROPY, 0},
     .exact_fold = {WF_FOLD_CROSS_ENTROPY, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_cross_entropy,
 };
 
 WF_DESCRIPTOR(cross_entropy_backward) = {
@@ -45,7 +48,7 @@ WF_DESCRIPTOR(cross_entropy_backward) = {
     .state_op = WF_CROSS_ENTROPY,
     .fold = {WF_FOLD_CROSS_ENTROPY, 0},
     .exact_fold = {WF_FOLD_CROSS_ENTROPY, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_cross_entropy,
 };
 
 #else
@@ -72,7 +75,7 @@ WF_FN bool WF_NAME(take_label)(WF_PRIVATE WF_RUN *run, WF_PRIVATE WF_NAME(terms)
   WF_INDEX step = run->descending ? (WF_INDEX)(0 - run->index_step) : run->index_step;
   if (!(is_near || step > (WF_INDEX)-1 / WF_RUN_LENGTH) || label != p.label) return false;
   wf_u32 valid = run->valid;
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     if (!WF_IS_VALID(*run, i) || WF_NAME(item_of)(*run, i).index != label) continue;
     *own = values->at[i];
@@ -137,12 +140,12 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
   WF_NAME(terms) values = WF_NAME(logits_of)(run, p), shares;
   if (WF_NAME(take_label)(&run, &values, &s.own, p)) s.seen = 1;
   WF_REAL peak = WF_NAME(peak_of)(s.peak, values), origin = WF_NAME(origin)(peak);
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) shares.at[i] = WF_NAME(share)(values.at[i], origin, p);
   s.sum = WF_MATH(fma)(s.sum, WF_NAME(share)(s.peak, origin, p), WF_NAME(add_terms)(shares));
 #if WF_VARIANT & WF_LOSS_SMOOTHED
   WF_REAL unit = WF_POWER_OF_TWO(-48);
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++)
     values.at[i] = WF_IS_VALID(run, i) ? WF_NAME(exponent)(values.at[i], origin, p) * unit : 0;
   s.exponents += WF_NAME(weighted)(s.count, WF_NAME(exponent)(s.peak, origin, p) * unit) +

@@ -2,10 +2,13 @@
 // of t by probability. No t is positive, so nothing cancels.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_FLOAT(t) ? WF_LOGIT_VARIANTS(0) | WF_BIT(WF_LOSS_EXACT) : 0)
+#define WF_VARIANTS(t)                   \
+  (WF_KEEPS_ENTROPY * WF_T_IS_FLOAT(t) * \
+   (WF_LOGIT_VARIANTS(0) | WF_KEEPS_EXACT * WF_BIT(WF_LOSS_EXACT)))
 #define WF_TRAITS(variant) ((variant)&WF_LOSS_EXACT ? WF_SAME_BITS | WF_ASSOCIATIVE : 0)
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_entropy(const wf_request *request, wf_fold_choice *fold,
+                          wf_fold_choice *exact_fold) {
   fold->variant = wf_logit_variant(request);
 }
 
@@ -22,7 +25,7 @@ WF_DESCRIPTOR(entropy) = {
     .last_axis = true,
     .fold = {WF_FOLD_ENTROPY, 0},
     .exact_fold = {WF_FOLD_ENTROPY, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_entropy,
 };
 
 WF_DESCRIPTOR(entropy_backward) = {
@@ -38,7 +41,7 @@ WF_DESCRIPTOR(entropy_backward) = {
     .state_op = WF_ENTROPY,
     .fold = {WF_FOLD_ENTROPY, 0},
     .exact_fold = {WF_FOLD_ENTROPY, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_entropy,
 };
 
 #else
@@ -77,7 +80,7 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_loss_param
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p) {
   WF_NAME(terms) values = WF_NAME(logits_of)(run, p);
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++)
     WF_NAME(add_moments)(&s, values.at[i], 0, WF_NAME(at_rate)(p));
   return s;
@@ -119,7 +122,7 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
   WF_NAME(terms) values = WF_NAME(logits_of)(run, p), shares;
   WF_REAL peak = WF_NAME(peak_of)(s.peak, values), origin = WF_NAME(origin)(peak);
   WF_REAL decay = WF_NAME(share)(s.peak, origin, p), moment = 0;
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     shares.at[i] = WF_NAME(share)(values.at[i], origin, p);
     if (shares.at[i] != 0)

@@ -1,16 +1,18 @@
 // min, max, absmin and absmax. The accumulator is the input's value type.
 #ifdef WF_DESCRIBING
 
-#define WF_ORDERS(t, bits)                                                                        \
-  (WF_BIT((bits) | WF_PICK_MAX) | WF_BIT((bits) | WF_PICK_MIN) |                                  \
-   (WF_T_IS_SIGNED(t) || WF_T_IS_FLOAT(t)                                                         \
-        ? WF_BIT((bits) | WF_PICK_ABS | WF_PICK_MAX) | WF_BIT((bits) | WF_PICK_ABS | WF_PICK_MIN) \
-        : 0))
+#define HAS_SIGN(t) (WF_T_IS_SIGNED(t) || WF_T_IS_FLOAT(t))
+#define WF_ORDERS(t, bits)                                                                 \
+  (WF_FOR(max, WF_BIT((bits) | WF_PICK_MAX)) | WF_FOR(min, WF_BIT((bits) | WF_PICK_MIN)) | \
+   WF_FOR(absmax, WF_BIT((bits) | HAS_SIGN(t) * WF_PICK_ABS | WF_PICK_MAX)) |              \
+   WF_FOR(absmin, WF_BIT((bits) | HAS_SIGN(t) * WF_PICK_ABS | WF_PICK_MIN)))
 #define WF_VARIANTS(t) \
-  (WF_ORDERS(t, 0) | ((t) == WF_T_F32 || (t) == WF_T_C64 ? WF_ORDERS(t, WF_PICK_WIDE) : 0))
+  (WF_ORDERS(t, 0) |   \
+   WF_KEEPS_F64 * ((t) == WF_T_F32 || (t) == WF_T_C64) * WF_ORDERS(t, WF_PICK_WIDE))
 #define WF_TRAITS(variant) (WF_COMPARES | WF_HAS_START | WF_IS_CHEAP)
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_extremum(const wf_request *request, wf_fold_choice *fold,
+                           wf_fold_choice *exact_fold) {
   // An unsigned integer is its own magnitude.
   if (wf_is_integer(request->input) && !wf_is_signed(request->input)) fold->variant &= ~WF_PICK_ABS;
   if (!wf_is_integer(request->input) && !wf_needs_f64(request->input) &&
@@ -27,7 +29,7 @@ WF_DESCRIPTOR(min) = {
     .bound = WF_GREATEST_INPUT,
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
     .fold = {WF_FOLD_EXTREMUM, WF_PICK_MIN},
-    .adapt = adapt,
+    .adapt = adapt_extremum,
 };
 
 WF_DESCRIPTOR(max) = {
@@ -39,7 +41,7 @@ WF_DESCRIPTOR(max) = {
     .bound = WF_LEAST_INPUT,
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
     .fold = {WF_FOLD_EXTREMUM, WF_PICK_MAX},
-    .adapt = adapt,
+    .adapt = adapt_extremum,
 };
 
 WF_DESCRIPTOR(absmin) = {
@@ -51,7 +53,7 @@ WF_DESCRIPTOR(absmin) = {
     .bound = WF_GREATEST_INPUT,
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
     .fold = {WF_FOLD_EXTREMUM, WF_PICK_ABS | WF_PICK_MIN},
-    .adapt = adapt,
+    .adapt = adapt_extremum,
 };
 
 WF_DESCRIPTOR(absmax) = {
@@ -63,7 +65,7 @@ WF_DESCRIPTOR(absmax) = {
     .bound = WF_LEAST_INPUT,
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
     .fold = {WF_FOLD_EXTREMUM, WF_PICK_ABS | WF_PICK_MAX},
-    .adapt = adapt,
+    .adapt = adapt_extremum,
 };
 
 #else

@@ -3,7 +3,7 @@
 #ifdef WF_DESCRIBING
 
 #define WF_VARIANTS(t) ((t) == WF_T_U32 || (t) == WF_T_U64 ? WF_BIT(0) : 0)
-#define WF_TRAITS(variant) WF_COMPARES
+#define WF_TRAITS(variant) (WF_COMPARES | WF_WRITES_BITS)
 
 #else
 

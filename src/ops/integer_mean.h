@@ -2,7 +2,9 @@
 // ops/mean.h declares the operation.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_FLOAT(t) ? WF_BIT(WF_MEAN_UNSIGNED) | WF_BIT(WF_MEAN_SIGNED) : 0)
+#define WF_VARIANTS(t)                               \
+  WF_FOR(mean, WF_KEEPS_INTEGERS *WF_T_IS_FLOAT(t) * \
+                   (WF_BIT(WF_MEAN_UNSIGNED) | WF_BIT(WF_MEAN_SIGNED)))
 #define WF_TRAITS(variant) WF_ASSOCIATIVE
 #define WF_INPUT_T(t, variant) WF_PASTE(WF_MEAN_INPUT_, variant)
 #define WF_MEAN_INPUT_0 WF_T_U64

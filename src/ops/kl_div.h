@@ -3,10 +3,13 @@
 // sum and plus that of q's. Equal logits give exactly 0.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_FLOAT(t) ? WF_LOGIT_VARIANTS(0) | WF_BIT(WF_LOSS_EXACT) : 0)
+#define WF_VARIANTS(t)                  \
+  (WF_KEEPS_KL_DIV * WF_T_IS_FLOAT(t) * \
+   (WF_LOGIT_VARIANTS(0) | WF_KEEPS_EXACT * WF_BIT(WF_LOSS_EXACT)))
 #define WF_TRAITS(variant) ((variant)&WF_LOSS_EXACT ? WF_SAME_BITS | WF_ASSOCIATIVE : 0)
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_kl_div(const wf_request *request, wf_fold_choice *fold,
+                         wf_fold_choice *exact_fold) {
   fold->variant = wf_logit_variant(request);
 }
 
@@ -28,7 +31,7 @@ WF_DESCRIPTOR(kl_div) = {
     .last_axis = true,
     .fold = {WF_FOLD_KL_DIV, 0},
     .exact_fold = {WF_FOLD_KL_DIV, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_kl_div,
 };
 
 WF_DESCRIPTOR(kl_div_backward) = {
@@ -44,7 +47,7 @@ WF_DESCRIPTOR(kl_div_backward) = {
     .state_op = WF_KL_DIV,
     .fold = {WF_FOLD_KL_DIV, 0},
     .exact_fold = {WF_FOLD_KL_DIV, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_kl_div,
 };
 
 WF_DESCRIPTOR(kl_div_backward_q) = {
@@ -60,7 +63,7 @@ WF_DESCRIPTOR(kl_div_backward_q) = {
     .state_op = WF_KL_DIV,
     .fold = {WF_FOLD_KL_DIV, 0},
     .exact_fold = {WF_FOLD_KL_DIV, WF_LOSS_EXACT},
-    .adapt = adapt,
+    .adapt = adapt_kl_div,
 };
 
 #else
@@ -129,7 +132,7 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_loss_param
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p) {
   WF_NAME(terms) q;
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     WF_NAME(pair) pair = WF_NAME(pair_of)(WF_NAME(item_of)(run, i), WF_IS_VALID(run, i), p);
     WF_NAME(add_moments)(&s.p, pair.p, pair.q, WF_NAME(at_rate)(p));
@@ -193,7 +196,7 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_loss_param
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p) {
   WF_NAME(terms) t, u;
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     WF_NAME(pair) pair = WF_NAME(pair_of)(WF_NAME(item_of)(run, i), WF_IS_VALID(run, i), p);
     t.at[i] = pair.p;
@@ -202,7 +205,7 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
   }
   WF_REAL peak = WF_NAME(peak_of)(s.peak, t), origin = WF_NAME(origin)(peak), moment = 0;
   WF_REAL q_peak = WF_NAME(peak_of)(s.q_peak, u), q_origin = WF_NAME(origin)(q_peak);
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     WF_REAL ratio = WF_NAME(exponent)(t.at[i], origin, p) - WF_NAME(exponent)(u.at[i], q_origin, p);
     t.at[i] = WF_NAME(share)(t.at[i], origin, p);

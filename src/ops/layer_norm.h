@@ -3,11 +3,16 @@
 // they keep within range.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_FLOAT(t) ? WF_NORMS_VARIANTS : 0)
+#define WF_VARIANTS(t)                                                             \
+  (WF_T_IS_FLOAT(t) * (WF_FOR(layer_norm, WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
+                       WF_FOR(layer_norm_backward, WF_BIT(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) 0
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
-  if (request->second) fold->variant |= WF_NORMS_RESIDUAL;
+static void adapt_layer_norm(const wf_request *request, wf_fold_choice *fold,
+                             wf_fold_choice *exact_fold) {
+  if (!request->second) return;
+  fold->variant |= WF_NORMS_RESIDUAL;
+  exact_fold->variant |= WF_NORMS_RESIDUAL;
 }
 
 WF_DESCRIPTOR(layer_norm) = {
@@ -15,7 +20,7 @@ WF_DESCRIPTOR(layer_norm) = {
     .job = WF_MAPS,
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
-    .options = WF_OPT(EPS),
+    .options = WF_OPT(EXACT) | WF_OPT(EPS),
     .tensors =
         {WF_RESIDUAL_USE,
          WF_WEIGHT_USE(true),
@@ -25,7 +30,8 @@ WF_DESCRIPTOR(layer_norm) = {
     .last_axis = true,
     .eps = 1e-5,
     .fold = {WF_FOLD_LAYER_NORM, 0},
-    .adapt = adapt,
+    .exact_fold = {WF_FOLD_EXACT_NORMS, WF_EXACT_NORMS_CENTRED},
+    .adapt = adapt_layer_norm,
 };
 
 WF_DESCRIPTOR(layer_norm_backward) = {
@@ -33,12 +39,13 @@ WF_DESCRIPTOR(layer_norm_backward) = {
     .job = WF_MAPS,
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
-    .options = WF_OPT(EPS),
+    .options = WF_OPT(EXACT) | WF_OPT(EPS),
     .tensors = {WF_GRADIENT_USE, WF_WEIGHT_USE(false), WF_TOTAL_GRADIENT_USE},
     .in_place = true,
     .last_axis = true,
     .forward = WF_LAYER_NORM,
     .fold = {WF_FOLD_LAYER_NORM, WF_NORMS_GRADIENT},
+    .exact_fold = {WF_FOLD_EXACT_NORMS, WF_EXACT_NORMS_CENTRED | WF_NORMS_GRADIENT},
 };
 
 #else

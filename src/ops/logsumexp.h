@@ -3,11 +3,13 @@
 // A sum of 0 under a peak of -inf means that nothing but -inf was seen; NaN shows in the peak.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) \
-  (WF_T_IS_FLOAT(t) ? WF_LOGIT_VARIANTS(0) | WF_LOGIT_VARIANTS(WF_SOFTMAX_LOG) : 0)
+#define WF_VARIANTS(t)                                                                    \
+  (WF_T_IS_FLOAT(t) * ((WF_KEEPS(logsumexp) | WF_KEEPS(softmax)) * WF_LOGIT_VARIANTS(0) | \
+                       WF_FOR(log_softmax, WF_LOGIT_VARIANTS(WF_SOFTMAX_LOG))))
 #define WF_TRAITS(variant) 0
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_logsumexp(const wf_request *request, wf_fold_choice *fold,
+                            wf_fold_choice *exact_fold) {
   fold->variant = exact_fold->variant |= wf_logit_variant(request);
 }
 
@@ -21,7 +23,7 @@ WF_DESCRIPTOR(logsumexp) = {
     .tensors = {WF_SCALES_USE, WF_BIAS_USE},
     .fold = {WF_FOLD_LOGSUMEXP, 0},
     .exact_fold = {WF_FOLD_EXACT_LOGSUMEXP, 0},
-    .adapt = adapt,
+    .adapt = adapt_logsumexp,
 };
 
 WF_DESCRIPTOR(softmax) = {
@@ -36,7 +38,7 @@ WF_DESCRIPTOR(softmax) = {
     .state_op = WF_LOGSUMEXP,
     .fold = {WF_FOLD_LOGSUMEXP, 0},
     .exact_fold = {WF_FOLD_EXACT_LOGSUMEXP, 0},
-    .adapt = adapt,
+    .adapt = adapt_logsumexp,
 };
 
 WF_DESCRIPTOR(log_softmax) = {
@@ -51,7 +53,7 @@ WF_DESCRIPTOR(log_softmax) = {
     .state_op = WF_LOGSUMEXP,
     .fold = {WF_FOLD_LOGSUMEXP, WF_SOFTMAX_LOG},
     .exact_fold = {WF_FOLD_EXACT_LOGSUMEXP, WF_SOFTMAX_LOG},
-    .adapt = adapt,
+    .adapt = adapt_logsumexp,
 };
 
 #else

@@ -2,10 +2,11 @@
 // finish turns to it only where the plain one is not finite, so small values lose nothing.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_INTEGER(t) ? 0 : WF_BIT(0))
+#define WF_VARIANTS(t) WF_FOR(mean, !WF_T_IS_INTEGER(t) * WF_BIT(0))
 #define WF_TRAITS(variant) 0
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_mean(const wf_request *request, wf_fold_choice *fold,
+                       wf_fold_choice *exact_fold) {
   if (wf_is_integer(request->input))
     *fold = (wf_fold_choice){WF_FOLD_INTEGER_MEAN,
                              wf_is_signed(request->input) ? WF_MEAN_SIGNED : WF_MEAN_UNSIGNED};
@@ -20,7 +21,7 @@ WF_DESCRIPTOR(mean) = {
     .options = WF_OPT(EXACT),
     .fold = {WF_FOLD_MEAN, 0},
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_MEAN},
-    .adapt = adapt,
+    .adapt = adapt_mean,
 };
 
 #else

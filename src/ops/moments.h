@@ -5,16 +5,16 @@
 // fold/moments_range.h where its squares have overflowed or underflowed.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t)                                                                        \
-  (WF_T_IS_INTEGER(t) ? 0                                                                     \
-                      : WF_BIT(WF_MOMENTS_VAR) | WF_BIT(WF_MOMENTS_STD) |                     \
-                            ((t) == WF_T_F32 ? WF_BIT(WF_MOMENTS_SHRUNK | WF_MOMENTS_VAR) |   \
-                                                   WF_BIT(WF_MOMENTS_SHRUNK | WF_MOMENTS_STD) \
-                                             : 0))
+#define VAR_AND_STD(bits) \
+  (WF_FOR(var, WF_BIT((bits) | WF_MOMENTS_VAR)) | WF_FOR(std, WF_BIT((bits) | WF_MOMENTS_STD)))
+#define WF_VARIANTS(t)                    \
+  (!WF_T_IS_INTEGER(t) * VAR_AND_STD(0) | \
+   WF_KEEPS_INTEGERS * ((t) == WF_T_F32) * VAR_AND_STD(WF_MOMENTS_SHRUNK))
 #define WF_TRAITS(variant) 0
 
 // Only a device without f64 adds up 64-bit integers in f32.
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_moments(const wf_request *request, wf_fold_choice *fold,
+                          wf_fold_choice *exact_fold) {
   bool in_f32 = !request->widened && !wf_needs_f64(request->result);
   if (in_f32 && (request->input == WF_I64 || request->input == WF_U64))
     fold->variant |= WF_MOMENTS_SHRUNK;
@@ -30,7 +30,7 @@ WF_DESCRIPTOR(var) = {
     .widens_integers = true,
     .fold = {WF_FOLD_MOMENTS, WF_MOMENTS_VAR},
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_VAR},
-    .adapt = adapt,
+    .adapt = adapt_moments,
 };
 
 WF_DESCRIPTOR(std) = {
@@ -43,7 +43,7 @@ WF_DESCRIPTOR(std) = {
     .widens_integers = true,
     .fold = {WF_FOLD_MOMENTS, WF_MOMENTS_STD},
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_STD},
-    .adapt = adapt,
+    .adapt = adapt_moments,
 };
 
 #else

@@ -1,7 +1,9 @@
 // any, all and count_nonzero. The accumulator is the input's value type.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_BIT(WF_NONZERO_ANY) | WF_BIT(WF_NONZERO_ALL) | WF_BIT(WF_NONZERO_COUNT))
+#define WF_VARIANTS(t)                                                         \
+  (WF_FOR(any, WF_BIT(WF_NONZERO_ANY)) | WF_FOR(all, WF_BIT(WF_NONZERO_ALL)) | \
+   WF_FOR(count_nonzero, WF_BIT(WF_NONZERO_COUNT)))
 #define WF_TRAITS(variant) (WF_COMPARES | WF_HAS_START)
 
 WF_DESCRIPTOR(any) = {

@@ -2,10 +2,12 @@
 // (Blue's method), so nothing overflows or underflows on the way.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_INTEGER(t) ? 0 : WF_BIT(WF_NORM_2) | WF_BIT(WF_NORM_LARGEST))
+#define WF_VARIANTS(t) \
+  WF_FOR(norm, !WF_T_IS_INTEGER(t) * (WF_BIT(WF_NORM_2) | WF_BIT(WF_NORM_LARGEST)))
 #define WF_TRAITS(variant) (WF_HAS_START | ((variant) == WF_NORM_LARGEST ? WF_ASSOCIATIVE : 0))
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_norm(const wf_request *request, wf_fold_choice *fold,
+                       wf_fold_choice *exact_fold) {
   if (request->ord == WF_ORD_1) {
     *fold = (wf_fold_choice){WF_FOLD_POWER_SUM, WF_POWER_1};
     exact_fold->variant = WF_EXACT_NORM_1;
@@ -24,7 +26,7 @@ WF_DESCRIPTOR(norm) = {
     .options = WF_OPT(EXACT) | WF_OPT(ORD),
     .fold = {WF_FOLD_NORM, WF_NORM_2},
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_NORM_2},
-    .adapt = adapt,
+    .adapt = adapt_norm,
 };
 
 #else

@@ -1,7 +1,9 @@
 // sum_squares, and norm with ord 1. No partial sum exceeds the result, so nothing is rescaled.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_INTEGER(t) ? 0 : WF_BIT(WF_POWER_1) | WF_BIT(WF_POWER_2))
+#define WF_VARIANTS(t)   \
+  (!WF_T_IS_INTEGER(t) * \
+   (WF_FOR(norm, WF_BIT(WF_POWER_1)) | WF_FOR(sum_squares, WF_BIT(WF_POWER_2))))
 #define WF_TRAITS(variant) 0
 
 WF_DESCRIPTOR(sum_squares) = {

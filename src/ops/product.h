@@ -1,11 +1,12 @@
 // prod. Integers accumulate as unsigned, and so wrap.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_SIGNED(t) ? 0 : WF_BIT(0))
+#define WF_VARIANTS(t) WF_FOR(prod, !WF_T_IS_SIGNED(t) * WF_BIT(0))
 #define WF_TRAITS(variant) (WF_HAS_START | WF_IS_CHEAP)
 
 // Bools multiply to a bool by "and", as in NumPy.
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_product(const wf_request *request, wf_fold_choice *fold,
+                          wf_fold_choice *exact_fold) {
   if (request->result == WF_BOOL) *fold = (wf_fold_choice){WF_FOLD_BITWISE, WF_BITS_AND};
 }
 
@@ -17,7 +18,7 @@ WF_DESCRIPTOR(prod) = {
     .identity = WF_IDENTITY_ONE,
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
     .fold = {WF_FOLD_PRODUCT, 0},
-    .adapt = adapt,
+    .adapt = adapt_product,
 };
 
 #else

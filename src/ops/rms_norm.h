@@ -2,15 +2,21 @@
 // centre it. fold/norms.h says how they keep within range.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t)                                                    \
-  (WF_T_IS_FLOAT(t) ? WF_NORMS_VARIANTS | WF_BIT(WF_NORMS_MAGNITUDES) |   \
-                          WF_BIT(WF_NORMS_MAGNITUDES | WF_NORMS_GRADIENT) \
-                    : 0)
+#define ANY_ORD(bits) (WF_BIT(bits) | WF_BIT(WF_NORMS_MAGNITUDES | (bits)))
+#define WF_VARIANTS(t)                                                           \
+  (WF_T_IS_FLOAT(t) * (WF_FOR(rms_norm, WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
+                       WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) |    \
+                       WF_FOR(normalize, ANY_ORD(0)) |                           \
+                       WF_FOR(normalize_backward, ANY_ORD(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) 0
 
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_rms_norm(const wf_request *request, wf_fold_choice *fold,
+                           wf_fold_choice *exact_fold) {
   if (request->second) fold->variant |= WF_NORMS_RESIDUAL;
-  if (request->ord != WF_ORD_2) fold->variant |= WF_NORMS_MAGNITUDES;
+  exact_fold->variant = fold->variant;
+  if (request->ord == WF_ORD_2) return;
+  fold->variant |= WF_NORMS_MAGNITUDES;
+  exact_fold->variant |= WF_EXACT_NORMS_MAGNITUDES;
 }
 
 WF_DESCRIPTOR(rms_norm) = {
@@ -18,14 +24,15 @@ WF_DESCRIPTOR(rms_norm) = {
     .job = WF_MAPS,
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
-    .options = WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
+    .options = WF_OPT(EXACT) | WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
     .tensors = {WF_RESIDUAL_USE, WF_WEIGHT_USE(true)},
     .second_output = {WF_SECOND_TOTAL, WF_OPT(RESIDUAL)},
     .in_place = true,
     .last_axis = true,
     .eps = 1e-6,
     .fold = {WF_FOLD_RMS_NORM, 0},
-    .adapt = adapt,
+    .exact_fold = {WF_FOLD_EXACT_NORMS, 0},
+    .adapt = adapt_rms_norm,
 };
 
 WF_DESCRIPTOR(rms_norm_backward) = {
@@ -33,12 +40,13 @@ WF_DESCRIPTOR(rms_norm_backward) = {
     .job = WF_MAPS,
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
-    .options = WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
+    .options = WF_OPT(EXACT) | WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
     .tensors = {WF_GRADIENT_USE, WF_WEIGHT_USE(false), WF_TOTAL_GRADIENT_USE},
     .in_place = true,
     .last_axis = true,
     .forward = WF_RMS_NORM,
     .fold = {WF_FOLD_RMS_NORM, WF_NORMS_GRADIENT},
+    .exact_fold = {WF_FOLD_EXACT_NORMS, WF_NORMS_GRADIENT},
 };
 
 WF_DESCRIPTOR(normalize) = {
@@ -46,12 +54,13 @@ WF_DESCRIPTOR(normalize) = {
     .job = WF_MAPS,
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
-    .options = WF_OPT(EPS) | WF_OPT(ORD),
+    .options = WF_OPT(EXACT) | WF_OPT(EPS) | WF_OPT(ORD),
     .in_place = true,
     .last_axis = true,
     .eps = 1e-12,
     .fold = {WF_FOLD_RMS_NORM, 0},
-    .adapt = adapt,
+    .exact_fold = {WF_FOLD_EXACT_NORMS, 0},
+    .adapt = adapt_rms_norm,
 };
 
 WF_DESCRIPTOR(normalize_backward) = {
@@ -59,13 +68,14 @@ WF_DESCRIPTOR(normalize_backward) = {
     .job = WF_MAPS,
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
-    .options = WF_OPT(EPS) | WF_OPT(ORD),
+    .options = WF_OPT(EXACT) | WF_OPT(EPS) | WF_OPT(ORD),
     .tensors = {WF_GRADIENT_USE},
     .in_place = true,
     .last_axis = true,
     .forward = WF_NORMALIZE,
     .fold = {WF_FOLD_RMS_NORM, WF_NORMS_GRADIENT},
-    .adapt = adapt,
+    .exact_fold = {WF_FOLD_EXACT_NORMS, WF_NORMS_GRADIENT},
+    .adapt = adapt_rms_norm,
 };
 
 #else

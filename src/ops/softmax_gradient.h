@@ -3,7 +3,9 @@
 //   log_softmax:  scale * (y - exp(x) * sum(y))
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_FLOAT(t) ? WF_BIT(0) | WF_BIT(WF_SOFTMAX_LOG) : 0)
+#define WF_VARIANTS(t) \
+  (WF_T_IS_FLOAT(t) *  \
+   (WF_FOR(softmax_backward, WF_BIT(0)) | WF_FOR(log_softmax_backward, WF_BIT(WF_SOFTMAX_LOG))))
 #define WF_TRAITS(variant) 0
 
 WF_DESCRIPTOR(softmax_backward) = {

@@ -1,11 +1,11 @@
 // sum. Integers accumulate as unsigned, and so wrap.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) (WF_T_IS_SIGNED(t) ? 0 : WF_BIT(0))
+#define WF_VARIANTS(t) WF_FOR(sum, !WF_T_IS_SIGNED(t) * WF_BIT(0))
 #define WF_TRAITS(variant) WF_IS_CHEAP
 
 // Bools add up to a bool by "or", as in NumPy.
-static void adapt(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
+static void adapt_sum(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold) {
   if (request->result == WF_BOOL) *fold = (wf_fold_choice){WF_FOLD_BITWISE, WF_BITS_OR};
 }
 
@@ -18,7 +18,7 @@ WF_DESCRIPTOR(sum) = {
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
     .fold = {WF_FOLD_SUM, 0},
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_SUM},
-    .adapt = adapt,
+    .adapt = adapt_sum,
 };
 
 #else

@@ -7,6 +7,7 @@
 #include "fold/dtype.h"
 #include "ops/select/params.h"
 #include "plan/exact.h"
+#include "plan/kept.h"
 #include "plan/user_fold.h"
 
 wf_dtype wf_default_result(const wf_request *request) {
@@ -117,6 +118,7 @@ static wf_status choose_built_in_fold(const wf_request *request, wf_fold_use *us
 }
 
 wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
+  WF_TRY(wf_check_kept(request));
   if (request->op == WF_FOLD) return wf_choose_user_fold(request, use);
   if (wf_op_sorts(request->op))
     *use = (wf_fold_use){.accumulator = WF_U32};

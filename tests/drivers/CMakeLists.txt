@@ -62,7 +62,7 @@ function(add_conformance_test target)
 endfunction()
 
 add_conformance_test(runner smoke)
-add_conformance_test(opencl skeletons)
+add_conformance_test(opencl smoke --sample 25)
 add_conformance_test(metal skeletons)
 
 # The rest need GNU's linker options or a stand-in.

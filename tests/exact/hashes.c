@@ -73,7 +73,7 @@ static int check(wf_device *device, FILE *table, long every, long first) {
   // Counting one more than WAYS to a case lets an EVERY of WAYS take each case in another way.
   for (long number = 0; read_case(table, &c); number += WAYS + 1) {
     for (way how = WHOLE; how < WAYS; how++) {
-      if ((number + how) % every != first % every) continue;
+      if ((number + (int)how) % every != first % every) continue;
       if (!info.has_f64 && (needs_f64(c.input) || needs_f64(c.result))) {
         skipped++;
         continue;

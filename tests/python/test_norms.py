@@ -1,7 +1,11 @@
 """The norms, by every route through the package, against PyTorch in float64. The conformance suite
 holds their arithmetic to the contract over the whole range of each type."""
 
+import hashlib
 import math
+import os
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -279,3 +283,60 @@ def test_tensors_that_start_at_an_odd_byte(shape):
     want = with_gradients(wf.rms_norm, x, x.flip(0), weight=weight)
     assert_near(with_gradients(wf.rms_norm, x, x.flip(0), weight=moved(weight)), want, 1e-6)
     assert_near(with_gradients(wf.rms_norm, moved(x), x.flip(0), weight=weight), want, 1e-6)
+
+
+def exact_results(op, x, gradient, **numbers):
+    """The result, and the gradients of x and of what else the operation learns."""
+    names = {"rms_norm": ["weight"], "layer_norm": ["weight", "bias"]}.get(op, [])
+    steps = torch.arange(x.shape[-1], device=x.device) % 37 / 16 - 1
+    learnt = {name: steps.to(x.dtype).requires_grad_() for name in names}
+    x = x.detach().requires_grad_()
+    y = getattr(wf, op)(x, exact=True, **learnt, **numbers)
+    return y.detach(), *torch.autograd.grad(y, [x, *learnt.values()], gradient)
+
+
+def integer_data(dtype, torch_device):
+    """It comes of integer arithmetic, and so is the same everywhere. Rows differ in size."""
+    numbers = (torch.arange(2 * 6 * 777) ** 2 * 7919 % 4093 - 2046).view(2, 6, 777) / 128
+    sizes = torch.tensor([1, 2**-20, 2**40, 2**-70, 3, 2**-11]).view(6, 1)
+    return (numbers[0] * sizes).to(torch_device, dtype), numbers[1].to(torch_device, dtype)
+
+
+@each_call
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64], ids=str)
+def test_exact_bits_depend_on_neither_layout_nor_batch(op, numbers, dtype, torch_device):
+    x, gradient = integer_data(dtype, torch_device)
+    whole = exact_results(op, x, gradient, **numbers)
+    transposed = exact_results(op, x.T.contiguous().T, gradient.T.contiguous().T, **numbers)
+    assert all(map(torch.equal, whole, transposed))
+    alone = exact_results(op, x[4:5], gradient[4:5], **numbers)
+    assert torch.equal(alone[0], whole[0][4:5]) and torch.equal(alone[1], whole[1][4:5])
+    if "weight_offset" not in numbers:
+        order = torch.randperm(777, device=torch_device)
+        call = partial(getattr(wf, op), exact=True, **numbers)
+        assert torch.equal(call(x[:, order]), call(x)[:, order])
+        assert_close(call(x), reference(op, x, **numbers).to(dtype))
+
+
+def hash_of_exact_results(torch_device="cpu"):
+    digest = hashlib.sha256()
+    for dtype in (torch.bfloat16, torch.float32, torch.float64):
+        x, gradient = integer_data(dtype, torch_device)
+        found = [*wf.rms_norm(x, residual=gradient, exact=True)]
+        for op, numbers in CALLS:
+            found += exact_results(op, x, gradient, **numbers)
+        for tensor in found:
+            digest.update(tensor.contiguous().cpu().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def test_exact_results_and_gradients_are_as_recorded(torch_device):
+    recorded = "RECORDED"
+    assert hash_of_exact_results(torch_device) == recorded
+    environment = os.environ | {"WARPFOLD_ISA": "baseline"}
+    printed = subprocess.check_output([sys.executable, __file__], env=environment, text=True)
+    assert printed.strip() == recorded
+
+
+if __name__ == "__main__":
+    print(hash_of_exact_results())

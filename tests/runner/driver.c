@@ -236,4 +236,4 @@ static const wf_gpu_driver runner_driver = {
     .launch = launch_all,
 };
 
-const wf_gpu_driver *const wf_gpu_drivers[] = {WF_GPU_DRIVERS, &runner_driver, NULL};
+const wf_gpu_driver *const wf_gpu_drivers[] = {WF_GPU_DRIVERS & runner_driver, NULL};

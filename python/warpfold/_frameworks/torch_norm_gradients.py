@@ -24,20 +24,20 @@ def _run(op: str, x: Array, axes: Shape, options: Options, dtype: Any, out: Arra
     return dispatch.perform(Call(x, axes, True, None, [Result(op, options, dtype, out)]))[0]
 
 
-def _summed_to(shape: Shape, terms: Array, dtype: Any, where: Array = None) -> Array:
+def _summed_to(shape: Shape, terms: Array, dtype: Any, exact: bool, where: Array = None) -> Array:
     axes = broadcast_axes(shape, terms.ndim)
-    return _run("sum", terms, axes, {"where": where}, dtype).reshape(shape)
+    return _run("sum", terms, axes, {"where": where, "exact": exact}, dtype).reshape(shape)
 
 
 def weight_gradient(
     op: str, x: Array, gradient: Array, axes: list[int], shape: list[int], dtype: Any, *values: Any
 ) -> Array:
     """Each term is a normalised value times its gradient: the norm, with that as its weight."""
-    options = dict(zip(("where", "offsets", "skip_nan", "eps"), values, strict=True))
+    options = dict(zip(("where", "offsets", "skip_nan", "eps", "exact"), values, strict=True))
     free = [axis for axis in broadcast_axes(tuple(shape), x.ndim) if axis not in axes]
     if not free or x.numel() == 0:
         terms = _run(op, x, tuple(axes), options | {"weight": gradient}, dtype)
-        return _summed_to(tuple(shape), terms, dtype)
+        return _summed_to(tuple(shape), terms, dtype, options["exact"])
     axis = max(free, key=lambda a: x.shape[a])
     room = _BLOCK_BYTES + _BLOCK_SHARE * x.numel() * x.element_size()
     step = max(int(room * x.shape[axis] / (x.numel() * dtype.itemsize)), 1)
@@ -49,7 +49,7 @@ def weight_gradient(
         terms = block.narrow(axis, 0, x[cut].shape[axis])
         options["where"] = None if where is None else where.expand(x.shape)[cut]
         _run(op, x[cut], tuple(axes), options | {"weight": gradient[cut]}, None, terms)
-        total += _summed_to(tuple(shape), terms, dtype)
+        total += _summed_to(tuple(shape), terms, dtype, options["exact"])
     return total
 
 
@@ -58,7 +58,7 @@ torch.library.custom_op(
     weight_gradient,
     mutates_args=(),
     schema="(str op, Tensor x, Tensor gradient, int[] axis, SymInt[] shape, ScalarType dtype,"
-    " Tensor? where, Tensor? offsets, bool skip_nan, float? eps) -> Tensor",
+    " Tensor? where, Tensor? offsets, bool skip_nan, float? eps, bool exact) -> Tensor",
 ).register_fake(lambda op, x, gradient, axes, shape, dtype, *_: x.new_empty(shape, dtype=dtype))
 
 
@@ -69,7 +69,7 @@ def _by_kernels(op: str, slices: Slices, gradient: Array, is_eager: bool) -> Gra
         found["weight"] = function(
             *(op, slices.x, gradient, list(slices.axes), list(options["weight"].shape)),
             *(slices.real, options.get("where"), slices.offsets),
-            *(bool(options.get("skip_nan")), options.get("eps")),
+            *(bool(options.get("skip_nan")), options.get("eps"), slices.exact),
         )
     if slices.x.requires_grad:
         own = {name: options[name] for name in options if name in OPERATIONS[backward].options}
@@ -98,7 +98,7 @@ def _by_formula(op: str, slices: Slices, gradient: Array) -> Gradients:
         return {"x": slices.masked(_of_normalize(slices, y, gradient, eps))}
     if "weight" in options:
         if learns(slices, "weight"):
-            found["weight"] = _summed_to(tuple(options["weight"].shape), gradient * y, slices.real)
+            found["weight"] = _summed_to(tuple(options["weight"].shape), gradient * y, slices.real, slices.exact)
         gradient = gradient * (slices.widened(options["weight"]) + options.get("weight_offset", 0))
     count = slices.count().clamp(min=1).to(slices.real)
     own = gradient - y * slices.each("sum", gradient * y) / count
@@ -117,5 +117,5 @@ def of_norm(op: str, slices: Slices, gradient: Array, is_eager: bool) -> Gradien
         found = _by_kernels(op, slices, gradient, is_eager)
     if learns(slices, "bias"):
         shape = tuple(slices.options["bias"].shape)
-        found["bias"] = _summed_to(shape, gradient, slices.real, slices.used)
+        found["bias"] = _summed_to(shape, gradient, slices.real, slices.exact, slices.used)
     return found

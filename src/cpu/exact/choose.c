@@ -2,18 +2,7 @@
 #include <string.h>
 
 #include "cpu/exact/exact.h"
-
-typedef struct {
-  wf_cpu_exact_builder *wide, *narrow, *double_double, *largest, *logsumexp_f32, *logsumexp_f64;
-} builders;
-
-static builders builders_for(const wf_cpu_isa *isa) {
-#ifdef WF_CPU_HAS_AVX2
-  // Any instruction set that a processor may lack includes AVX2.
-  if (isa->present) return (builders){WF_CPU_EXACT_BUILDERS(avx2)};
-#endif
-  return (builders){WF_CPU_EXACT_BUILDERS(baseline)};
-}
+#include "cpu/kept.h"
 
 static bool has_quick_kernel(const wf_cpu_exact_request *request) {
   return request->may_be_quick && request->use->kind == WF_FOLD_EXACT_WIDE &&
@@ -21,13 +10,26 @@ static bool has_quick_kernel(const wf_cpu_exact_request *request) {
          request->input != WF_U64;
 }
 
-static wf_cpu_exact_builder *choose(builders all, const wf_cpu_exact_request *request) {
+// Any instruction set that a processor may lack includes AVX2.
+#if WF_CPU_HAS_AVX2
+#define BUILDER(name) (isa->present ? wf_cpu_exact_##name##_avx2 : wf_cpu_exact_##name##_baseline)
+#else
+#define BUILDER(name) wf_cpu_exact_##name##_baseline
+#endif
+// No call that was accepted needs one that the build lacks.
+#define IF_KEPT(is_kept, name) ((is_kept) ? BUILDER(name) : NULL)
+
+static wf_cpu_exact_builder *choose(const wf_cpu_isa *isa, const wf_cpu_exact_request *request) {
   const wf_fold_use *use = request->use;
   bool in_f32 = use->accumulator == WF_F32;
-  if (use->kind == WF_FOLD_EXACT_LARGEST) return all.largest;
-  if (use->kind == WF_FOLD_EXACT_LOGSUMEXP) return in_f32 ? all.logsumexp_f32 : all.logsumexp_f64;
-  if (!has_quick_kernel(request)) return all.wide;
-  return WF_T_IS_FLOAT(request->input) && in_f32 ? all.narrow : all.double_double;
+  if (use->kind == WF_FOLD_EXACT_LARGEST) return IF_KEPT(WF_CPU_KEEPS_EXACT_LARGEST, largest);
+  if (use->kind == WF_FOLD_EXACT_LOGSUMEXP)
+    return in_f32 ? IF_KEPT(WF_CPU_KEEPS_EXACT_SOFTMAXES & WF_KEEPS_F32, logsumexp_f32)
+                  : IF_KEPT(WF_CPU_KEEPS_EXACT_SOFTMAXES & WF_KEEPS_F64, logsumexp_f64);
+  if (!has_quick_kernel(request)) return IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS, wide);
+  return WF_T_IS_FLOAT(request->input) && in_f32
+             ? IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS & WF_KEEPS_F32, narrow)
+             : IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS & WF_KEEPS_F64, double_double);
 }
 
 void wf_cpu_build_exact(const wf_cpu_isa *isa, const wf_cpu_exact_request *request,
@@ -40,7 +42,7 @@ void wf_cpu_build_exact(const wf_cpu_isa *isa, const wf_cpu_exact_request *reque
   k->param_offset = use->param_offset;
 
   wf_cpu_microkernel *microkernel = &fold->microkernel;
-  choose(builders_for(isa), request)(k->use, &k->kernel, k->fields, microkernel);
+  choose(isa, request)(k->use, &k->kernel, k->fields, microkernel);
   microkernel->input = wf_cpu_loadable_dtype(microkernel->input);
   // A microkernel's map writes the type that it reads.
   if (microkernel->map && request->map_output && request->map_output != microkernel->input)

@@ -4,7 +4,7 @@
 #undef WF_CPU_EACH_LANE
 #if defined(__clang__)
 #define WF_CPU_EACH_LANE
-#elif defined(WF_HAS_LONG_STEP)
+#elif defined(WF_HAS_LONG_STEP) || defined(WF_HAS_LARGE_STATE)
 #define WF_CPU_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #else
 #define WF_CPU_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 4")

@@ -12,8 +12,11 @@
 #if WF_TRAITS(0) & WF_HAS_START
 #define WF_CPU_STARTS
 #endif
-#if WF_TRAITS(0) & WF_IS_CHEAP
+#if WF_TRAITS(0) & WF_IS_CHEAP && WF_KEEPS(scan)
 #define WF_CPU_IS_CHEAP
+#endif
+#if !WF_KEEPS(group)
+#define WF_CPU_NO_TABLES
 #endif
 #define WF_CPU_SAFE_STEP
 

@@ -9,6 +9,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// For Windows, gcc spills wide vectors as if the stack were aligned for them, which it is not. The
+// assembler is told to take these moves for the ones that need no alignment.
+#if defined(_WIN32) && defined(__AVX__) && !defined(__clang__)
+#define WF_CPU_ASSEMBLE_AS(aligned, any) \
+  __asm__(".macro " #aligned " operands:vararg\n" #any " \\operands\n.endm");
+WF_CPU_ASSEMBLE_AS(vmovaps, vmovups)
+WF_CPU_ASSEMBLE_AS(vmovapd, vmovupd)
+WF_CPU_ASSEMBLE_AS(vmovdqa, vmovdqu)
+WF_CPU_ASSEMBLE_AS(vmovdqa32, vmovdqu32)
+WF_CPU_ASSEMBLE_AS(vmovdqa64, vmovdqu64)
+#endif
+
 #define WF_CPU_LANES 16
 // A lane takes this many steps at most before its state is merged, which bounds rounding errors.
 #define WF_CPU_CHAIN 16

@@ -3,6 +3,7 @@
 //   WF_CPU_INDEXED     define it if the fold reads the index
 //   WF_CPU_STARTS      define it for the kernel to have `start`
 //   WF_CPU_IS_CHEAP    define it for the kernel to have `scan_row`
+//   WF_CPU_NO_TABLES   define it for the kernel to have no tables by key
 //   WF_CPU_SAFE_STEP   define it if `step` may be given values that are left out
 //   WF_CPU_COMPLEX     define it if results may be complex though the accumulator is not
 #include "cpu/folds/kernel.h"
@@ -351,7 +352,7 @@ static void WF_NAME(cpu_map)(const wf_cpu_view *values, const void *blocks,
 }
 #endif
 
-#if !defined(WF_HAS_LARGE_STATE) && !defined(WF_HAS_LONG_STEP)
+#if !defined(WF_HAS_LARGE_STATE) && !defined(WF_HAS_LONG_STEP) && !defined(WF_CPU_NO_TABLES)
 #include "cpu/folds/tables.h"
 #endif
 
@@ -386,7 +387,7 @@ static const wf_cpu_kernel WF_NAME(kernel) = {
     .w_input = WF_T_VALUE(WF_W_T),
     .argument_count = sizeof WF_NAME(arguments) / sizeof(wf_cpu_argument) - 1,
     .arguments = WF_NAME(arguments),
-#if !defined(WF_HAS_LARGE_STATE) && !defined(WF_HAS_LONG_STEP)
+#if !defined(WF_HAS_LARGE_STATE) && !defined(WF_HAS_LONG_STEP) && !defined(WF_CPU_NO_TABLES)
     .entry_bytes = sizeof(WF_NAME(entry)),
     .clear_table = WF_NAME(cpu_clear_table),
     .step_by_keys = WF_NAME(cpu_step_by_keys),

@@ -1,4 +1,5 @@
 // The text of wf_plan_describe.
+#include "cpu/kept.h"
 #include "cpu/lines/lines.h"
 #include "cpu/plan/program.h"
 #include "cpu/select/selection.h"
@@ -27,9 +28,9 @@ static void explain_pass(const wf_cpu_pass *pass, wf_text *text) {
 
 void wf_cpu_explain(const wf_program *base, wf_text *text) {
   const wf_cpu_program *program = (const wf_cpu_program *)base;
-  if (program->selection)
+  if (WF_KEEPS_SELECTION && program->selection)
     wf_cpu_explain_selection(program->selection, text);
-  else if (program->lines)
+  else if (WF_CPU_KEEPS_LINES && program->lines)
     wf_cpu_explain_lines(program->lines, text);
   else
     explain_pass(&program->first, text);

@@ -69,7 +69,7 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
     find_for_norm(pass, use->accumulator, fold);
     return WF_OK;
   }
-  if (wf_is_loss_fold(use->kind) ? use->same_bits : !suits_microkernels(pass, fold->kernel))
+  if (use->same_bits || !(wf_is_loss_fold(use->kind) || suits_microkernels(pass, fold->kernel)))
     return WF_OK;
   // Without a fused multiply-add, a bias would round differently in a microkernel and the kernel.
   if (wf_cpu_has(pass, WF_OPERAND_Y) && !pass->isa->has_fma) return WF_OK;
@@ -108,7 +108,7 @@ wf_status wf_cpu_plan_folds(wf_cpu_pass *pass, const wf_problem *problem, wf_cpu
                           .indexed = use->indexed,
                           .associative = use->associative,
                           .offset = pass->folds.block_bytes};
-    if (use->kind == WF_FOLD_USER)
+    if (WF_KEEPS(fold) && use->kind == WF_FOLD_USER)
       WF_TRY(find_users(pass, use, fold, device));
     else
       WF_TRY(wf_is_exact_fold(use->kind) ? find_exact(pass, use, fold)
@@ -122,7 +122,7 @@ bool wf_cpu_is_memory_bound(const wf_cpu_pass *pass) {
   int kind = pass->folds.at[0].kind;
   bool heavy = kind == WF_FOLD_ARG || kind == WF_FOLD_MOMENTS || kind == WF_FOLD_LOGSUMEXP ||
                wf_is_loss_fold((wf_fold_kind)kind) || wf_is_norm_fold((wf_fold_kind)kind) ||
-               wf_is_exact_fold((wf_fold_kind)kind);
+               kind == WF_FOLD_EXACT_NORMS || wf_is_exact_fold((wf_fold_kind)kind);
   return pass->folds.count == 1 && !heavy && !wf_cpu_is_masked(pass);
 }
 

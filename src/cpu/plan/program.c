@@ -1,9 +1,9 @@
 // Turns a problem into a program: one pass, or in exact mode perhaps two.
 #include "cpu/plan/program.h"
 
-#include <stdlib.h>
-
 #include "base/error.h"
+#include "base/memory.h"
+#include "cpu/kept.h"
 #include "cpu/lines/lines.h"
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tables.h"
@@ -38,7 +38,7 @@ static bool has_quick_folds(const wf_cpu_pass *pass) {
 static wf_status plan_fallback(wf_cpu_program *program, const wf_problem *problem,
                                wf_cpu_device *device) {
   program->fallback = wf_cpu_allocate(&program->first, sizeof *program->fallback);
-  wf_problem *flagged = program->fallback ? malloc(sizeof *flagged) : NULL;
+  wf_problem *flagged = program->fallback ? wf_malloc(sizeof *flagged) : NULL;
   if (!flagged) return out_of_memory();
   *flagged = *problem;
   flagged->fold_count = 0;
@@ -46,7 +46,7 @@ static wf_status plan_fallback(wf_cpu_program *program, const wf_problem *proble
     if (program->first.folds.at[f].kind == WF_FOLD_EXACT_QUICK)
       flagged->folds[flagged->fold_count++] = problem->folds[f];
   wf_status status = plan_pass(program->fallback, WF_CPU_REDUCE_FLAGGED, flagged, device);
-  free(flagged);
+  wf_free(flagged);
   return status;
 }
 
@@ -54,7 +54,7 @@ static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 static wf_status plan_selection(wf_cpu_program *program, const wf_problem *problem,
                                 wf_cpu_device *device) {
-  wf_cpu_selection *plan = program->selection = calloc(1, sizeof *plan);
+  wf_cpu_selection *plan = program->selection = wf_calloc(1, sizeof *plan);
   if (!plan) return out_of_memory();
   wf_cpu_plan_selection(problem, device, plan);
   program->base.workspace_bytes = plan->workspace_bytes;
@@ -73,8 +73,9 @@ static wf_status plan_lines(wf_cpu_program *program, const wf_problem *problem,
 
 static wf_status plan_program(wf_cpu_program *program, const wf_problem *problem,
                               wf_cpu_device *device) {
-  if (problem->job == WF_JOB_SELECT) return plan_selection(program, problem, device);
-  if (problem->job == WF_JOB_SCAN || wf_is_grouped(problem))
+  if (WF_KEEPS_SELECTION && problem->job == WF_JOB_SELECT)
+    return plan_selection(program, problem, device);
+  if (WF_CPU_KEEPS_LINES && (problem->job == WF_JOB_SCAN || wf_is_grouped(problem)))
     return plan_lines(program, problem, device);
   wf_cpu_job job = problem->job == WF_JOB_MAP ? WF_CPU_MAP
                    : problem->writes_states   ? WF_CPU_WRITE_STATES
@@ -89,7 +90,7 @@ static wf_status plan_program(wf_cpu_program *program, const wf_problem *problem
 
 wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment alignment,
                          wf_program **made) {
-  wf_cpu_program *program = calloc(1, sizeof *program);
+  wf_cpu_program *program = wf_calloc(1, sizeof *program);
   if (!program) return out_of_memory();
   wf_status status = plan_program(program, problem, device);
   if (status == WF_OK)
@@ -103,6 +104,6 @@ void wf_cpu_destroy(wf_program *base) {
   wf_cpu_program *program = (wf_cpu_program *)base;
   if (program->fallback) wf_cpu_free_tables(program->fallback);
   wf_cpu_free_tables(&program->first);
-  free(program->selection);
-  free(program);
+  wf_free(program->selection);
+  wf_free(program);
 }

@@ -1,6 +1,5 @@
+#include "base/memory.h"
 #include "cpu/plan/tables.h"
-
-#include <stdlib.h>
 
 struct wf_cpu_table {
   struct wf_cpu_table *next;
@@ -8,7 +7,7 @@ struct wf_cpu_table {
 };
 
 void *wf_cpu_allocate(wf_cpu_pass *pass, size_t bytes) {
-  struct wf_cpu_table *table = calloc(1, sizeof *table + bytes);
+  struct wf_cpu_table *table = wf_calloc(1, sizeof *table + bytes);
   if (!table) return NULL;
   table->next = pass->tables;
   pass->tables = table;
@@ -18,6 +17,6 @@ void *wf_cpu_allocate(wf_cpu_pass *pass, size_t bytes) {
 void wf_cpu_free_tables(wf_cpu_pass *pass) {
   for (struct wf_cpu_table *next, *table = pass->tables; table; table = next) {
     next = table->next;
-    free(table);
+    wf_free(table);
   }
 }

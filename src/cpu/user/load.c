@@ -2,16 +2,18 @@
 
 #include <ctype.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/library.h"
+#include "base/memory.h"
 #include "base/process.h"
+#include "base/program.h"
 #include "fold/user/fold.h"
 #include "base/error.h"
 #include "base/shared_object.h"
 #include "base/source.h"
 #include "fold/dtype.h"
+#include "plan/kept.h"
 #include "plan/user_fold.h"
 
 #define LOADED_NAME "wf_compiled_fold"
@@ -98,7 +100,8 @@ static wf_status compile(const wf_cpu_isa *isa, const wf_fold *fold, fold_types 
   wf_text source = {0};
   wf_status status = print_source(fold, LOADED_NAME, &types, 1, &source);
   if (status == WF_OK)
-    status = wf_shared_object_load(compiler ? compiler : "cc", options, source.chars, library);
+    status =
+        wf_shared_object_load(compiler ? compiler : WF_C_COMPILER, options, source.chars, library);
   wf_text_free(&source);
   if (status != WF_UNAVAILABLE) return status;
   return wf_fail(
@@ -112,7 +115,7 @@ static wf_status load(wf_cpu_loaded_folds *loaded, const wf_cpu_isa *isa, const 
   void *library;
   WF_TRY(compile(isa, fold, types, &library));
   const wf_cpu_compiled_fold *const *compiled = wf_library_symbol(library, LOADED_NAME);
-  struct wf_cpu_loaded_fold *entry = compiled ? malloc(sizeof *entry) : NULL;
+  struct wf_cpu_loaded_fold *entry = compiled ? wf_malloc(sizeof *entry) : NULL;
   if (!entry) {
     wf_library_close(library);
     return compiled
@@ -156,7 +159,7 @@ void wf_cpu_unload_folds(wf_cpu_loaded_folds *loaded) {
        entry = next) {
     next = entry->next;
     wf_library_close(entry->library);
-    free(entry);
+    wf_free(entry);
   }
 }
 
@@ -192,12 +195,13 @@ static wf_status add_types(const wf_fold *fold, const wf_dtype *given, fold_type
 
 wf_status wf_fold_cpu_source(const wf_fold *fold, const char *name, const wf_dtype *dtypes,
                              int count, char **source) {
+  if (!WF_KEEPS(fold)) return wf_refuse_left_out("fold", "WARPFOLD_OPS");
   if (!fold || !dtypes || !source)
     return wf_fail(WF_INVALID, "%s is NULL", !fold ? "fold" : !dtypes ? "dtypes" : "source");
   if (!is_identifier(name))
     return wf_fail(WF_INVALID, "name is \"%s\"; expected a C identifier", name ? name : "");
   if (count < 1) return wf_fail(WF_INVALID, "count is %d; expected at least 1", count);
-  fold_types *list = calloc(2 * (size_t)count, sizeof *list);
+  fold_types *list = wf_calloc(2 * (size_t)count, sizeof *list);
   if (!list) return wf_fail(WF_OUT_OF_MEMORY, "no host memory for %d sets of types", count);
   wf_status status = WF_OK;
   int kernels = 0;
@@ -205,10 +209,12 @@ wf_status wf_fold_cpu_source(const wf_fold *fold, const char *name, const wf_dty
     status = add_types(fold, dtypes + (size_t)i * fold->inputs, list, &kernels);
   wf_text text = {0};
   if (status == WF_OK) status = print_source(fold, name, list, kernels, &text);
-  free(list);
-  if (status == WF_OK)
-    *source = text.chars;
-  else
-    wf_text_free(&text);
+  wf_free(list);
+  char *copy = status == WF_OK ? wf_text_export(&text) : NULL;
+  if (copy)
+    *source = copy;
+  else if (status == WF_OK)
+    status = wf_fail(WF_OUT_OF_MEMORY, "no host memory for the source of fold %s", fold->name);
+  wf_text_free(&text);
   return status;
 }

@@ -1,6 +1,8 @@
 // Microkernels for the bitwise folds, and for products of 8- and 16-bit integers, over rows or
 // columns with no mask. Bitwise folds take whole vectors of bytes, whatever the type. Products are
 // taken in 32 bits as far as they fit, since x86 before AVX-512 has no 64-bit vector multiply.
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_BITS
 #include "cpu/vector/vector.h"
 
 #define FOLD_T WF_T_U64
@@ -9,7 +11,7 @@
 #define FOLD_FIELDS 1
 #include "cpu/vector/fold_block.h"
 
-#define FOLD product
+#define FOLD integer_product
 #define FOLD_FILE "ops/product.h"
 #define FOLD_FIELDS 1
 #include "cpu/vector/fold_block.h"
@@ -157,3 +159,5 @@ void WF_ISA_NAME(find_bits)(wf_cpu_fold *fold, wf_dtype input) {
   if (fold->kind == WF_FOLD_PRODUCT && WF_T_BYTES(input) <= 2)
     fold->microkernel = (wf_cpu_microkernel){.input = input, .fold = fold_product};
 }
+
+#endif

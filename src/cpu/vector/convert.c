@@ -107,11 +107,14 @@ static void convert_any(void *to, wf_dtype to_type, const void *from, wf_dtype f
   }
 }
 
+// Indices and counts have integer types in any build. Others that it leaves out go the slow way.
+enum { KEPT = WF_KEPT_DTYPES | 1 << WF_F32 | 1 << WF_U32 | 1 << WF_U64 };
 #define PAIR(to_type, from_type) ((to_type)*64 + (from_type))
-#define CASE(to_type, from_type)                       \
-  case PAIR(to_type, from_type):                       \
-    convert_real(to, to_type, from, from_type, count); \
-    break;
+#define CASE(to_type, from_type)                           \
+  case PAIR(to_type, from_type):                           \
+    if (!(KEPT >> (to_type)&KEPT >> (from_type)&1)) break; \
+    convert_real(to, to_type, from, from_type, count);     \
+    return;
 #define FROM_NARROW(to_type) \
   CASE(to_type, WF_BOOL)     \
   CASE(to_type, WF_I8) CASE(to_type, WF_U8) CASE(to_type, WF_I16) CASE(to_type, WF_U16)
@@ -123,7 +126,7 @@ static void convert_any(void *to, wf_dtype to_type, const void *from, wf_dtype f
     return;                                                                \
   }
 #define IF_NARROW_FLOAT(t, type, name, long_name, kind, bytes, value, dlpack)  \
-  if ((kind) == WF_K_FLOAT && (bytes) < 4) {                                   \
+  if ((kind) == WF_K_FLOAT && (bytes) < 4 && KEPT >> (type)&1) {               \
     CONVERT_IF(WF_F32, type) CONVERT_IF(WF_F64, type) CONVERT_IF(type, WF_F32) \
   }
 
@@ -156,9 +159,10 @@ void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype
     FROM_NARROW(WF_F32) CASE(WF_F32, WF_I32) CASE(WF_F32, WF_F64)
     FROM_NARROW(WF_F64) CASE(WF_F64, WF_I32) CASE(WF_F64, WF_U32) CASE(WF_F64, WF_I64)
     CASE(WF_F64, WF_U64) CASE(WF_F64, WF_F32)
-  default: convert_others(to, to_type, from, from_type, count);
+  default: break;
   }
   // clang-format on
+  convert_others(to, to_type, from, from_type, count);
 }
 
 WF_FN void drop_nans_of(uint8_t *restrict flags, const void *restrict values, wf_dtype real,

@@ -3,12 +3,17 @@
 #define WF_CPU_VECTOR_DECLARED_H
 
 #include "cpu/isa_name.h"
+#include "cpu/kept.h"
 #include "cpu/vector/routines.h"
 #include "plan/problem.h"
 
 void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
                           size_t count);
 void WF_ISA_NAME(drop_nans)(uint8_t *flags, const void *values, wf_dtype type, size_t count);
+#ifdef __AVX512BW__
+#define wf_cpu_gather_avx512 wf_cpu_gather_avx2
+#define wf_cpu_scatter_avx512 wf_cpu_scatter_avx2
+#endif
 void WF_ISA_NAME(gather)(const wf_cpu_move *move);
 void WF_ISA_NAME(scatter)(const wf_cpu_move *move);
 

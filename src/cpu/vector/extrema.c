@@ -4,6 +4,8 @@
 // Elements are not widened: each becomes a signed key of its own size (keys.h), so one integer
 // maximum serves every type and order, and a vector holds as many elements as memory does. The
 // fold's kernel is then shown the winning element alone.
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_EXTREMA
 #include "cpu/vector/keys.h"
 #include "fold/variants.h"
 
@@ -43,8 +45,8 @@ WF_FN void find_ordered(const wf_cpu_fold *fold, const wf_cpu_panel *given, extr
 
 WF_FN void find_sized(const wf_cpu_fold *fold, const wf_cpu_panel *panel, extrema *w, int size) {
   wf_dtype type = fold->microkernel.input;
-  bool indexed = fold->kind == WF_FOLD_ARG;
-  if (size > 1 && WF_T_IS_FLOAT(type))
+  bool indexed = WF_CPU_KEEPS_ARGS && fold->kind == WF_FOLD_ARG;
+  if (size > 1 && (WF_T_IS_FLOAT(type) || !WF_KEEPS_INTEGERS))
     indexed ? find_ordered(fold, panel, w, size, TIED_FLOATS, true)
             : find_ordered(fold, panel, w, size, FLOATS, false);
   else if (size == 1 && type == WF_BOOL && indexed)
@@ -58,12 +60,11 @@ WF_FN void find_sized(const wf_cpu_fold *fold, const wf_cpu_panel *panel, extrem
 }
 
 static void find_in_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, extrema *w) {
-  switch (WF_T_BYTES(fold->microkernel.input)) {
-  case 1: find_sized(fold, panel, w, 1); break;
-  case 2: find_sized(fold, panel, w, 2); break;
-  case 4: find_sized(fold, panel, w, 4); break;
-  default: find_sized(fold, panel, w, 8);
-  }
+  const int size = WF_T_BYTES(fold->microkernel.input);
+  if (size == 1 && WF_KEEPS_INTEGERS) find_sized(fold, panel, w, 1);
+  if (size == 2) find_sized(fold, panel, w, 2);
+  if (size == 4) find_sized(fold, panel, w, 4);
+  if (size == 8 && WF_KEEPS_F64) find_sized(fold, panel, w, 8);
   const int lanes = fold->kind == WF_FOLD_ARG ? lanes_of(panel) : 0;
   for (int i = 0; i < lanes; i += VECTOR_BYTES / 8) {
     vu64 index = (vu64)load(w->index + i) + panel->index;
@@ -173,3 +174,5 @@ void WF_ISA_NAME(find_extrema)(wf_cpu_fold *fold, wf_dtype input) {
   if (fold->kind == WF_FOLD_ARG) fold->microkernel.finalize = finalize_arg;
   if (fold->kind == WF_FOLD_NONZERO) fold->microkernel.finalize = finalize_nonzero;
 }
+
+#endif

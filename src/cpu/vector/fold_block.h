@@ -1,7 +1,7 @@
 // Declares FOLD_block, the struct in which the kernel of a built-in fold keeps its lanes. It is
 // made from the fold's own field list, so a microkernel that no longer matches that fails to
 // compile.
-//   FOLD          the fold's name
+//   FOLD          a name for it, which no other file of this folder has for the same width
 //   FOLD_FILE     its source
 //   FOLD_T        its accumulator; this one stays defined
 //   FOLD_FIELDS   how many fields the microkernels set

@@ -1,10 +1,26 @@
 // Microkernels for var, std, sum_squares and norm of 8- and 16-bit integers, over rows or columns
 // with no mask. The folds convert every element to f64; these add in the integer lanes of
 // integers.h. A panel's sums are below 2^53, so everything up to the last division is exact.
+#include "cpu/kept.h"
+#if WF_KEEPS_INTEGERS
 #include "cpu/vector/integers.h"
 
 #define FOLD_T WF_T_F64
-#include "cpu/vector/real_blocks.h"
+#define FOLD integer_power_sum
+#define FOLD_FILE "ops/power_sum.h"
+#define FOLD_FIELDS 1
+#include "cpu/vector/fold_block.h"
+
+#define FOLD integer_norm
+#define FOLD_FILE "ops/norm.h"
+#define FOLD_FIELDS 3
+#define FOLD_VARIANT WF_NORM_2
+#include "cpu/vector/fold_block.h"
+
+#define FOLD integer_moments
+#define FOLD_FILE "ops/moments.h"
+#define FOLD_FIELDS 4
+#include "cpu/vector/fold_block.h"
 
 enum { DOUBLES = VECTOR_BYTES / 8 };
 
@@ -32,7 +48,7 @@ static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t)
 }
 
 static bool fold_powers(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
-  power_sum_block *states = blocks;
+  integer_power_sum_block *states = blocks;
   totals *t = panel->scratch;
   total(fold, panel, t);
   set_field(FIELD_OF(states, sum), fold->microkernel.mode == SQUARES ? t->high : t->low,
@@ -41,7 +57,7 @@ static bool fold_powers(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void
 }
 
 static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
-  norm_block *states = blocks;
+  integer_norm_block *states = blocks;
   totals *t = panel->scratch;
   total(fold, panel, t);
   fill_field(FIELD_OF(states, tiny), 0, lanes_of(panel));
@@ -52,7 +68,7 @@ static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
 
 // The pivot is the integer nearest the mean.
 static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
-  moments_block *states = blocks;
+  integer_moments_block *states = blocks;
   const double count = length_of(panel), share = 1 / count, rounder = 0x1.8p52;
   const int lanes = lanes_of(panel);
   totals *t = panel->scratch;
@@ -85,3 +101,5 @@ void WF_ISA_NAME(find_integer_squares)(wf_cpu_fold *fold, wf_dtype input) {
         .input = input, .fold = fold_powers, .mode = variant == WF_POWER_2 ? SQUARES : SUMS};
   }
 }
+
+#endif

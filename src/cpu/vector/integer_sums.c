@@ -1,15 +1,17 @@
 // Microkernels for sum and mean of integers, count_nonzero, and the parity of bools, over rows or
 // columns with no mask. The folds widen every element to 64 bits; these add in the narrow lanes of
 // integers.h, and widen a panel's totals.
+#include "cpu/kept.h"
+#if WF_KEEPS_INTEGERS
 #include "cpu/vector/integers.h"
 
 #define FOLD_T WF_T_U64
-#define FOLD sum
+#define FOLD integer_sum
 #define FOLD_FILE "ops/sum.h"
 #define FOLD_FIELDS 1
 #include "cpu/vector/fold_block.h"
 
-#define FOLD bitwise
+#define FOLD integer_bits
 #define FOLD_FILE "ops/bitwise.h"
 #define FOLD_FIELDS 1
 #define FOLD_VARIANT WF_BITS_XOR
@@ -106,3 +108,5 @@ void WF_ISA_NAME(find_integer_sums)(wf_cpu_fold *fold, wf_dtype input) {
     fold->microkernel = (wf_cpu_microkernel){.input = input, .fold = fold_sum};
   }
 }
+
+#endif

@@ -1,6 +1,8 @@
 // Copies between strided memory and a tile: in runs where the tile's rows lie side by side in
 // memory, by transposing where its columns do, and else an element at a time.
-#define NO_WIDE_VECTORS // a wider transposition would need more columns than many tiles have
+//
+// AVX-512 uses AVX2's: a wider transposition would need more columns than many tiles have.
+#ifndef __AVX512BW__
 #include "cpu/vector/vector.h"
 
 WF_FN char *row_at(const wf_cpu_move *move, int row, int size) {
@@ -56,7 +58,7 @@ WF_FN void move_elements(const wf_cpu_move *move, int row, int row_end, int firs
 #include "cpu/vector/move_transposed.h"
 
 WF_FN void move_sized(const wf_cpu_move *move, int size, bool inward) {
-  if (size < 16 && move->rows.run > 1 && move->rows.count > 1)
+  if (size < (WF_KEEPS_F64 ? 16 : 8) && move->rows.run > 1 && move->rows.count > 1)
     move_transposed(move, size, inward);
   else
     move_elements(move, 0, move->rows.count, 0, size, inward);
@@ -99,3 +101,5 @@ WF_FN void move_any(const wf_cpu_move *given, bool inward) {
 
 void WF_ISA_NAME(gather)(const wf_cpu_move *move) { move_any(move, true); }
 void WF_ISA_NAME(scatter)(const wf_cpu_move *move) { move_any(move, false); }
+
+#endif

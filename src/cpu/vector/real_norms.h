@@ -243,20 +243,20 @@ WF_FN void do_rows(const job *j, int mode, wf_dtype type) {
 }
 
 WF_FN void do_rows_of(const job *j, wf_dtype type) {
-  switch (j->microkernel->mode) {
-  case 0: do_rows(j, 0, type); break;
-  case BACKWARD: do_rows(j, BACKWARD, type); break;
-  case RESIDUAL: do_rows(j, RESIDUAL, type); break;
-  case CENTRED: do_rows(j, CENTRED, type); break;
-  case CENTRED | BACKWARD: do_rows(j, CENTRED | BACKWARD, type); break;
-  default: do_rows(j, CENTRED | RESIDUAL, type);
-  }
+  const int mode = j->microkernel->mode;
+  if (mode == 0 && WF_KEEPS(rms_norm) | WF_KEEPS(normalize)) do_rows(j, 0, type);
+  if (mode == RESIDUAL && WF_KEEPS(rms_norm)) do_rows(j, RESIDUAL, type);
+  if (mode == BACKWARD && WF_CPU_KEEPS_RMS_BACKWARD) do_rows(j, BACKWARD, type);
+  if (mode == CENTRED && WF_KEEPS(layer_norm)) do_rows(j, CENTRED, type);
+  if (mode == (CENTRED | RESIDUAL) && WF_KEEPS(layer_norm)) do_rows(j, CENTRED | RESIDUAL, type);
+  if (mode == (CENTRED | BACKWARD) && WF_KEEPS(layer_norm_backward))
+    do_rows(j, CENTRED | BACKWARD, type);
 }
 
 static bool do_job(job j) {
 #if REAL_BYTES == 4
-  if (j.microkernel->input == WF_F16) do_rows_of(&j, WF_F16);
-  if (j.microkernel->input == WF_BF16) do_rows_of(&j, WF_BF16);
+  if (WF_KEEPS_T(WF_F16) && j.microkernel->input == WF_F16) do_rows_of(&j, WF_F16);
+  if (WF_KEEPS_T(WF_BF16) && j.microkernel->input == WF_BF16) do_rows_of(&j, WF_BF16);
 #endif
   if (j.microkernel->input == REAL_DTYPE) do_rows_of(&j, REAL_DTYPE);
   return true;

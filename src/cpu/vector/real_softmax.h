@@ -17,7 +17,9 @@ typedef struct {
 } slices;
 WF_CPU_FITS_SCRATCH(slices);
 
-WF_FN bool takes_logs(const wf_cpu_fold *fold) { return fold->kernel->variant & WF_SOFTMAX_LOG; }
+WF_FN bool takes_logs(const wf_cpu_fold *fold) {
+  return WF_KEEPS(log_softmax) && fold->kernel->variant & WF_SOFTMAX_LOG;
+}
 
 // What to measure from: -inf less itself would be NaN.
 WF_FN vreal origin_of(vreal peak) { return (vreal)((vec)peak & (vec)(peak != -REAL_INFINITY)); }
@@ -79,8 +81,8 @@ WF_FN bool run_mode(softmax_mode mode, const wf_cpu_fold *fold, const wf_cpu_pan
   if (!all_within(a.slices->scale.at, lanes_of(panel), WF_TINY_SCALE, REAL_INFINITY)) return false;
   if (fold->microkernel.has_mask_or_bias) make_logits(panel, a.slices, fold->kernel->variant);
 #if REAL_BYTES == 4
-  if (fold->microkernel.input == WF_F16) run_typed(mode, panel, a, WF_F16);
-  if (fold->microkernel.input == WF_BF16) run_typed(mode, panel, a, WF_BF16);
+  if (WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16) run_typed(mode, panel, a, WF_F16);
+  if (WF_KEEPS_T(WF_BF16) && fold->microkernel.input == WF_BF16) run_typed(mode, panel, a, WF_BF16);
 #endif
   if (fold->microkernel.input == REAL_DTYPE) run_typed(mode, panel, a, REAL_DTYPE);
   if (mode != FOLD && panel->valid.data) leave_out_results(panel, a.out, a.logs);

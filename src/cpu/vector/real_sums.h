@@ -184,16 +184,18 @@ void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
     native &= REAL_BYTES == 4 || variant == WF_POWER_2;
     break;
   case WF_FOLD_MEAN:
+    if (!WF_KEEPS(mean)) return;
     microkernel->fold = fold_mean;
     microkernel->finalize = finalize_mean;
     break;
   case WF_FOLD_NORM:
-    if (variant != WF_NORM_2) return;
+    if (!WF_KEEPS(norm) || variant != WF_NORM_2) return;
     microkernel->fold = fold_norm;
     microkernel->finalize = finalize_norm;
     microkernel->mode = input == WF_F16 || (REAL_BYTES == 8 && input != WF_F64);
     break;
   case WF_FOLD_MOMENTS:
+    if (!WF_KEEPS_MOMENTS) return;
     microkernel->fold = fold_moments;
     microkernel->finalize = finalize_moments;
     break;

@@ -148,8 +148,9 @@ WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term
 
 WF_FN void total_kind(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
 #if REAL_BYTES == 4
-  if (type == WF_F16 && kind != WATCHED_DEVIATIONS) total_typed(panel, t, WF_F16, kind);
-  if (type == WF_BF16) total_typed(panel, t, WF_BF16, kind);
+  if (WF_KEEPS_T(WF_F16) && type == WF_F16 && kind != WATCHED_DEVIATIONS)
+    total_typed(panel, t, WF_F16, kind);
+  if (WF_KEEPS_T(WF_BF16) && type == WF_BF16) total_typed(panel, t, WF_BF16, kind);
 #else
   if (type == WF_I32 && (kind == SQUARES || kind == DEVIATIONS))
     total_typed(panel, t, WF_I32, kind);
@@ -166,14 +167,15 @@ static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t,
     put(t->first.at, at, all(0));
     put(t->second.at, at, all(0));
   }
-  switch (kind) {
-  case VALUES: total_kind(panel, t, fold->microkernel.input, VALUES); break;
-  case MAGNITUDES: total_kind(panel, t, fold->microkernel.input, MAGNITUDES); break;
-  case SQUARES: total_kind(panel, t, fold->microkernel.input, SQUARES); break;
-  case FACTORS: total_kind(panel, t, fold->microkernel.input, FACTORS); break;
-  case DEVIATIONS: total_kind(panel, t, fold->microkernel.input, DEVIATIONS); break;
-  case WATCHED_DEVIATIONS: total_kind(panel, t, fold->microkernel.input, WATCHED_DEVIATIONS); break;
-  }
+  const wf_dtype type = fold->microkernel.input;
+  const bool keeps_powers = WF_KEEPS(norm) | WF_KEEPS(sum_squares);
+  if (kind == VALUES) total_kind(panel, t, type, VALUES);
+  if (kind == MAGNITUDES && keeps_powers) total_kind(panel, t, type, MAGNITUDES);
+  if (kind == SQUARES && keeps_powers) total_kind(panel, t, type, SQUARES);
+  if (kind == FACTORS && WF_KEEPS(prod)) total_kind(panel, t, type, FACTORS);
+  if (kind == DEVIATIONS && WF_KEEPS_MOMENTS) total_kind(panel, t, type, DEVIATIONS);
+  if (kind == WATCHED_DEVIATIONS && WF_KEEPS_MOMENTS)
+    total_kind(panel, t, type, WATCHED_DEVIATIONS);
 }
 
 #endif

@@ -1,4 +1,7 @@
+#include "cpu/kept.h"
+#if WF_KEEPS_SELECTION
 #define REAL_BYTES 4
 #define POSITION_BYTES 8
 #define SELECTOR selector_32_long
 #include "cpu/vector/select/selector.h"
+#endif

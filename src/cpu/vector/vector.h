@@ -8,7 +8,7 @@
 #include "fold/types.h"
 #include "warpfold/dialect.h"
 
-#if defined(__AVX512BW__) && !defined(NO_WIDE_VECTORS)
+#if defined(__AVX512BW__)
 #include <immintrin.h>
 #define VECTOR_BYTES 64
 #define X86(name) _mm512_##name

@@ -59,7 +59,7 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
   if (WF_NAME(take_label)(&run, &values, &own, p)) s = WF_NAME(with_label)(s, own);
   s.others = WF_NAME(add_values)(s.others, values, WF_NAME(peak_of)(s.others.peak, values),
                                  WF_NAME(at_rate)(p));
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++)
     if (WF_IS_VALID(run, i)) WF_NAME(add_for_smoothing)(&s, values.at[i]);
   return s;

@@ -109,7 +109,7 @@ typedef struct {
 
 WF_FN WF_NAME(sums) WF_NAME(add_weighed)(WF_NAME(sums) s, int bin, WF_NAME(weighed) terms) {
   wf_u64 low = 0, high = 0; // a weight of f64 goes in two halves
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     wf_u32 factor = wf_one_hot_u32(terms.shift[i]);
     low += (wf_u64)((wf_u32)terms.weight[i] & 0x3ffffffu) * factor;
@@ -139,7 +139,7 @@ WF_FN WF_NAME(sums)
   s.peak = peak;
 
   WF_NAME(weighed) terms;
-  WF_UNROLL
+  WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     WF_REAL power = WF_NAME(near_power)(values.at[i], slope);
     terms.weight[i] = WF_NAME(weight)(WF_NAME(near_fraction)(values.at[i], slope, power));
@@ -151,7 +151,7 @@ WF_FN WF_NAME(sums)
   for (int bin = 0; bin < WF_BINS; bin++) {
     s = WF_NAME(add_weighed)(s, bin, terms);
     wf_u32 signs = 0;
-    WF_UNROLL
+    WF_EACH_TERM
     for (int i = 0; i < WF_RUN_LENGTH; i++) {
       signs |= terms.shift[i];
       terms.shift[i] += 32;
@@ -191,11 +191,4 @@ WF_FN bool WF_NAME(has_total)(WF_NAME(sums) s, wf_params p) {
   return WF_MATH(abs)(s.peak) < WF_INFINITY && WF_NAME(scale_is_valid)(p);
 }
 
-WF_FN wf_number WF_NAME(result)(WF_REAL x, wf_params p) {
-#if WF_REAL_T == WF_T_F32
-  wf_u64 carrier = wf_bits_f32(wf_is_nan_f32(x) ? WF_NAN : x);
-#else
-  wf_u64 carrier = wf_carrier_of_f64(x, p.result);
-#endif
-  return wf_number_of_carriers(carrier, 0, WF_ACC_T, p.result);
-}
+#include "fold/exact/result.h"

@@ -47,10 +47,8 @@ WF_FN WF_REAL WF_NAME(log_of)(WF_REAL x) { return WF_NAME(logarithm)(x); }
 WF_FN WF_REAL WF_NAME(inverse_of)(WF_REAL x) { return WF_NAME(quotient)(1, x); }
 WF_FN bool WF_NAME(has_valid_scale)(wf_loss_params p) { return WF_NAME(scale_is_valid)(p.logits); }
 
-// The CPU's loops need one type for every result, and its conversions keep the bits of a NaN.
 WF_FN wf_number WF_NAME(outcome)(WF_REAL x, wf_loss_params p) {
-  x = WF_PICK(WF_MATH(is_nan)(x), WF_NAN, WF_NAME(tidy)(x));
-  return WF_ON_GPU ? WF_NAME(result)(x, p.logits) : WF_MATH(number)(x);
+  return WF_NAME(flushed_result)(x, p.logits);
 }
 
 WF_FN WF_NAME(mass) WF_NAME(mass_of)(WF_NAME(sums) s, wf_loss_params p) {

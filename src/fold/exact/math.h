@@ -1,4 +1,4 @@
-// Division, exp and log for exact mode, from integers and fma alone, so that every device
+// Division, roots, exp and log for exact mode, from integers and fma alone, so that every device
 // gives the same bits. Their results are good to an ulp or two.
 
 #if WF_REAL_T == WF_T_F32
@@ -20,6 +20,17 @@ WF_FN WF_REAL WF_NAME(quotient)(WF_REAL a, WF_REAL b) {
     inverse = WF_MATH(fma)(WF_MATH(fma)(-b, inverse, 1), inverse, inverse);
   WF_REAL quotient = a * inverse;
   return WF_MATH(fma)(WF_MATH(fma)(-quotient, b, a), inverse, quotient);
+}
+
+// 1 / sqrt(x), for a positive x well inside the range.
+WF_FN WF_REAL WF_NAME(inverse_root)(WF_REAL x) {
+  WF_WORD guess = (WF_WORD)(WF_REAL_T == WF_T_F32 ? 0x5f375a86u : (wf_u64)0x5fe6eb50u << 32);
+  WF_REAL inverse = WF_FROM_BITS(guess - (WF_MATH(bits)(x) >> 1));
+  WF_UNROLL
+  for (int i = 0; i < (WF_REAL_T == WF_T_F32 ? 3 : 4); i++)
+    inverse =
+        WF_MATH(fma)(WF_MATH(fma)(-x * inverse, inverse, 1), WF_CONSTANT(0.5) * inverse, inverse);
+  return inverse;
 }
 
 // size * 2^f + offset, for f from -1/2 to 1/2, where `size` is a power of two.

@@ -1,8 +1,8 @@
 #include "fold/user/fold.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/sized.h"
 #include "base/error.h"
 #include "base/hash.h"
@@ -125,14 +125,14 @@ wf_status wf_fold_create(const wf_fold_source *given, wf_fold **made) {
   wf_fold_source source;
   WF_TRY(wf_read_sized("source", given, WF_SIZES(wf_fold_source, precompiled), &source));
   WF_TRY(check_source(&source));
-  wf_fold *fold = calloc(1, sizeof *fold);
+  wf_fold *fold = wf_calloc(1, sizeof *fold);
   if (!fold) return wf_fail(WF_OUT_OF_MEMORY, "no memory for a fold");
   atomic_init(&fold->references, 1);
-  wf_declarations *declared = malloc(sizeof *declared);
+  wf_declarations *declared = wf_malloc(sizeof *declared);
   wf_text text = {0};
   wf_status status = fill(fold, &source, &text, declared);
   wf_text_free(&text);
-  free(declared);
+  wf_free(declared);
   if (status == WF_OK)
     *made = fold;
   else
@@ -146,9 +146,9 @@ void wf_fold_retain(const wf_fold *fold) {
 
 void wf_fold_destroy(wf_fold *fold) {
   if (!fold || atomic_fetch_sub_explicit(&fold->references, 1, memory_order_acq_rel) > 1) return;
-  free(fold->name);
-  free(fold->adapted);
-  free(fold);
+  wf_free(fold->name);
+  wf_free(fold->adapted);
+  wf_free(fold);
 }
 
 void wf_fold_print(const wf_fold *fold, wf_text *text) {

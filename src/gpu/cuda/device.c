@@ -2,11 +2,11 @@
 #include "gpu/cuda/device.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/library.h"
+#include "base/memory.h"
 #include "base/vendor_files.h"
 #include "gpu/cuda/nvrtc.h"
 
@@ -170,14 +170,14 @@ wf_status wf_cuda_open(int ordinal, void *native, void *native_device, void **se
   if (!native && (ordinal < 0 || ordinal >= count))
     return wf_fail(WF_UNAVAILABLE, "there is no cuda:%d: this machine has %d CUDA device%s",
                    ordinal, count, count == 1 ? "" : "s");
-  wf_cuda_device *device = calloc(1, sizeof *device);
+  wf_cuda_device *device = wf_calloc(1, sizeof *device);
   if (!device) return wf_fail(WF_OUT_OF_MEMORY, "out of memory opening a CUDA device");
   device->is_wrapped = native != NULL;
   device->context = (CUcontext)native;
   wf_status status = identify(device, ordinal);
   if (status == WF_OK) status = wf_cuda_check(survey(device), "describing the device");
   if (status != WF_OK) {
-    free(device);
+    wf_free(device);
     return status;
   }
   wf_mutex_init(&device->lock);
@@ -198,5 +198,5 @@ void wf_cuda_close(void *self) {
     if (!device->is_wrapped) wf_cuda.cuDevicePrimaryCtxRelease_v2(device->id);
   }
   wf_mutex_destroy(&device->lock);
-  free(device);
+  wf_free(device);
 }

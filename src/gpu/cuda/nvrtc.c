@@ -1,12 +1,12 @@
 #include "gpu/cuda/nvrtc.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/library.h"
+#include "base/memory.h"
 #include "base/process.h"
 #include "base/source.h"
 #include "base/vendor_files.h"
@@ -34,10 +34,10 @@ static wf_status check(const compiler *c, nvrtcResult result) {
 // NVRTC opens its builtins by name alone, which fails outside the loader's path unless they are
 // loaded already.
 static void load_builtins(const compiler *c) {
-  const char *slash = strrchr(c->path, '/');
+  const char *name = wf_file_name(c->path);
   wf_text path = {0};
-  wf_text_print(&path, "%.*s" WF_NVRTC_BUILTINS_FILE, slash ? (int)(slash + 1 - c->path) : 0,
-                c->path, c->version / 100, c->version % 100);
+  wf_text_print(&path, "%.*s" WF_NVRTC_BUILTINS_FILE, (int)(name - c->path), c->path,
+                c->version / 100, c->version % 100);
   if (!path.failed) (void)wf_library_open(path.chars);
   wf_text_free(&path);
 }
@@ -100,7 +100,7 @@ static wf_status take(const compiler *c, nvrtcProgram program,
                       nvrtcResult (*get)(nvrtcProgram, char *), wf_text *bytes) {
   size_t size = 0;
   WF_TRY(check(c, get_size(program, &size)));
-  *bytes = (wf_text){.chars = calloc(size + 1, 1), .length = size, .capacity = size + 1};
+  *bytes = (wf_text){.chars = wf_calloc(size + 1, 1), .length = size, .capacity = size + 1};
   if (!bytes->chars) return wf_fail(WF_OUT_OF_MEMORY, "out of memory taking NVRTC's output");
   return check(c, get(program, bytes->chars));
 }

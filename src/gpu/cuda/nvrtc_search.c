@@ -19,10 +19,9 @@ static bool look_in(search *s, const char *base, size_t length, const char *belo
          wf_file_size(s->path) >= 0;
 }
 
-// The folders of NVIDIA's wheels, for CUDA 13 and 12.
 static bool look_in_wheels(search *s, const char *site_packages, size_t length) {
-  return look_in(s, site_packages, length, "/nvidia/cu13/lib") ||
-         look_in(s, site_packages, length, "/nvidia/cuda_nvrtc/lib");
+  return look_in(s, site_packages, length, WF_NVRTC_13_WHEEL) ||
+         look_in(s, site_packages, length, WF_NVRTC_12_WHEEL);
 }
 
 // Among the packages of the Python that `file` is installed in, if any.
@@ -82,8 +81,8 @@ static bool find_release(int major, char path[WF_PATH_BYTES]) {
   if (chosen) {
     if (look_in(&s, chosen, strlen(chosen), "")) return true;
     // A file, rather than a folder. Its name need not tell its version.
-    return strstr(chosen, ".so") && snprintf(path, WF_PATH_BYTES, "%s", chosen) < WF_PATH_BYTES &&
-           wf_file_size(path) >= 0;
+    return strstr(chosen, WF_LIBRARY_SUFFIX) &&
+           snprintf(path, WF_PATH_BYTES, "%s", chosen) < WF_PATH_BYTES && wf_file_size(path) >= 0;
   }
   return wf_library_any_loaded(look_beside, &s) || look_beside_self(&s) ||
          look_on_library_path(&s) || look_under_roots(&s);

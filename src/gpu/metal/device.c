@@ -2,9 +2,9 @@
 #include "gpu/metal/device.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 enum {
   // Metal does not tell how many cores there are. Too high a guess only splits work more finely.
@@ -64,7 +64,7 @@ wf_status wf_metal_open(int ordinal, void *native, void *native_device, void **s
                    "there is no metal:%d: wrap any GPU but the default one, metal:0, "
                    "with wf_device_wrap_metal",
                    ordinal);
-  wf_metal_device *device = calloc(1, sizeof *device);
+  wf_metal_device *device = wf_calloc(1, sizeof *device);
   if (!device) return wf_fail(WF_OUT_OF_MEMORY, "out of memory opening a Metal device");
   wf_mutex_init(&device->lock);
   device->device = native ? WF_SEND(native, retain) : wf_metal.MTLCreateSystemDefaultDevice();
@@ -84,5 +84,5 @@ void wf_metal_close(void *self) {
   WF_SEND(device->queue, release);
   WF_SEND(device->device, release);
   wf_mutex_destroy(&device->lock);
-  free(device);
+  wf_free(device);
 }

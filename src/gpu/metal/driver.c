@@ -15,7 +15,7 @@ static void describe(const void *self, wf_device_info *info, wf_gpu_traits *trai
   *traits = device->traits;
 }
 
-static void release(void *object) { WF_SEND(object, release); }
+static void release_object(void *object) { WF_SEND(object, release); }
 
 static wf_status new_library(const wf_metal_device *device, const char *source, id *library) {
   id text = wf_metal_string(source);
@@ -26,7 +26,7 @@ static wf_status new_library(const wf_metal_device *device, const char *source, 
   WF_SEND(options, set_language, MTLLanguageVersion2_4);
   id error = NULL;
   *library = WF_SEND(device->device, new_library, text, options, &error);
-  release(options);
+  release_object(options);
   if (*library) return WF_OK;
   return wf_fail(WF_SEND(error, code) == MTLLibraryErrorCompileFailure ? WF_COMPILE_ERROR
                                                                        : WF_UNAVAILABLE,
@@ -39,8 +39,8 @@ static wf_status new_pipeline(const wf_metal_device *device, const char *source,
   id name = wf_metal_string("wf_main");
   id function = name ? WF_SEND(library, new_function, name) : NULL;
   *pipeline = function ? WF_SEND(device->device, new_pipeline, function, &error) : NULL;
-  release(function);
-  release(library);
+  release_object(function);
+  release_object(library);
   if (*pipeline) return WF_OK;
   return wf_fail(WF_DEVICE_FAULT, "Metal cannot build a pipeline: %s", wf_metal_explain(error));
 }
@@ -54,12 +54,12 @@ static wf_status compile(void *self, const char *source, wf_gpu_kernel *kernel) 
   WF_TRY(status);
   int lanes = (int)WF_SEND(pipeline, warp_size), expected = device->traits.warp_size;
   if (expected > 1 && lanes != expected) {
-    release(pipeline);
+    release_object(pipeline);
     return wf_fail(WF_UNSUPPORTED, "Metal chose SIMD-groups of %d threads, not %d", lanes,
                    expected);
   }
   *kernel = (wf_gpu_kernel){pipeline, (int)WF_SEND(pipeline, max_threads)};
-  return wf_loaded_add(&device->pipelines, pipeline, release);
+  return wf_loaded_add(&device->pipelines, pipeline, release_object);
 }
 
 // In Metal's language a kernel's buffer arguments cannot alias. So a buffer is bound once, and a
@@ -131,7 +131,7 @@ static wf_status join_commands(wf_metal_device *device, id commands,
   if (!event) return wf_fail(WF_OUT_OF_MEMORY, "out of memory making a Metal event");
   wf_status status = wf_metal_keep_for(device, commands, event);
   if (status == WF_OK) status = add_encoder(device, commands, event, dispatches, count);
-  release(event);
+  release_object(event);
   return status;
 }
 

@@ -1,9 +1,9 @@
 // Buffers, copies, and the command buffers that they must outlive or wait for.
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "gpu/metal/device.h"
 
 static NSUInteger status_of(id commands) { return WF_SEND(commands, status); }
@@ -13,7 +13,7 @@ static void drop(wf_metal_pending **link) {
   *link = item->next;
   WF_SEND(item->commands, release);
   WF_SEND(item->scratch, release);
-  free(item);
+  wf_free(item);
 }
 
 // The lock is held.
@@ -31,7 +31,7 @@ static void drop_ended(wf_metal_device *device) {
 
 // Commits under the lock, so that whoever finds one of our own in the list can wait for it.
 static wf_status track(wf_metal_device *device, id commands, id scratch) {
-  wf_metal_pending *item = malloc(sizeof *item);
+  wf_metal_pending *item = wf_malloc(sizeof *item);
   if (!item) return wf_fail(WF_OUT_OF_MEMORY, "out of memory tracking a command buffer");
   wf_lock(&device->lock);
   drop_ended(device);
@@ -107,7 +107,7 @@ wf_status wf_metal_allocate(void *self, size_t bytes, void **data) {
 
 static uint64_t size_of(void *data) { return WF_SEND(data, length); }
 
-static void release(void *self, void *data) { WF_SEND(data, release); }
+static void free_buffer(void *self, void *data) { WF_SEND(data, release); }
 
 static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void **data) {
   // An encoder does not lead to its command buffer, which alone tells when scratch may go.
@@ -118,11 +118,11 @@ static wf_status borrow(void *self, size_t bytes, const wf_launch *launch, void 
                    bytes);
   WF_TRY(new_buffer(self, bytes, MTLResourceStorageModePrivate, data));
   wf_status status = launch->stream ? wf_metal_keep_for(self, launch->stream, *data) : WF_OK;
-  if (status != WF_OK) release(self, *data);
+  if (status != WF_OK) free_buffer(self, *data);
   return status;
 }
 
-static void give_back(void *self, void *data, const wf_launch *launch) { release(self, data); }
+static void give_back(void *self, void *data, const wf_launch *launch) { free_buffer(self, data); }
 
 static wf_status reach(void *self, id buffer, uint64_t offset, size_t bytes, char **address) {
   uint64_t length = WF_SEND(buffer, length);
@@ -154,7 +154,7 @@ static wf_status copy_out(void *self, void *data, uint64_t offset, void *to, siz
 const wf_memory wf_metal_memory = {
     .size_of = size_of,
     .allocate = wf_metal_allocate,
-    .free = release,
+    .free = free_buffer,
     .borrow = borrow,
     .give_back = give_back,
     .write = copy_in,

@@ -2,10 +2,10 @@
 #include "gpu/opencl/device.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/memory.h"
 #include "base/process.h"
 #include "base/vendor_files.h"
 
@@ -157,7 +157,7 @@ static wf_status adopt(wf_opencl_device *device, cl_context context, cl_device_i
 wf_status wf_opencl_open(int ordinal, void *native, void *native_device, void **self) {
   const char *obstacle = load();
   if (obstacle) return wf_fail(WF_UNAVAILABLE, "OpenCL is not available: %s", obstacle);
-  wf_opencl_device *device = calloc(1, sizeof *device);
+  wf_opencl_device *device = wf_calloc(1, sizeof *device);
   if (!device) return wf_fail(WF_OUT_OF_MEMORY, "out of memory opening an OpenCL device");
   wf_mutex_init(&device->lock);
   wf_status status = native ? adopt(device, native, native_device) : choose(device, ordinal);
@@ -180,5 +180,5 @@ void wf_opencl_close(void *self) {
   if (device->queue) wf_opencl.clReleaseCommandQueue(device->queue);
   if (device->context) wf_opencl.clReleaseContext(device->context);
   wf_mutex_destroy(&device->lock);
-  free(device);
+  wf_free(device);
 }

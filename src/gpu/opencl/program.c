@@ -1,8 +1,8 @@
 // Source text to a kernel, by way of the binaries in the disk cache.
-#include <stdlib.h>
 
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "gpu/opencl/device.h"
 #include "base/source.h"
 
@@ -26,11 +26,11 @@ static cl_program from_binary(const wf_opencl_device *device, const wf_text *bin
 static wf_status report_log(const wf_opencl_device *device, cl_program program) {
   size_t size = 0;
   wf_opencl.clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-  char *log = calloc(size + 1, 1);
+  char *log = wf_calloc(size + 1, 1);
   if (log)
     wf_opencl.clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
   wf_fail(WF_COMPILE_ERROR, "OpenCL cannot compile the kernel:\n%s", log ? log : "");
-  free(log);
+  wf_free(log);
   return WF_COMPILE_ERROR;
 }
 
@@ -54,7 +54,7 @@ static bool take_binary(const wf_opencl_device *device, cl_program program, wf_t
     return false;
   while (index < MAX_CONTEXT_DEVICES && devices[index] != device->id) index++;
   if (index == MAX_CONTEXT_DEVICES || sizes[index] == 0) return false;
-  targets[index] = malloc(sizes[index]);
+  targets[index] = wf_malloc(sizes[index]);
   *binary = (wf_text){.chars = targets[index], .length = sizes[index], .capacity = sizes[index]};
   return binary->chars &&
          !wf_opencl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, list_bytes, targets, NULL);

@@ -5,6 +5,7 @@
 
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/process.h"
 #include "gpu/opencl/device.h"
 
@@ -42,7 +43,7 @@ static uint64_t ask_number(survey *s, cl_uint what) {
 static void *ask_list(survey *s, cl_uint what, size_t *bytes) {
   *bytes = 0;
   if (s->result == CL_SUCCESS) s->result = wf_opencl.clGetDeviceInfo(s->id, what, 0, NULL, bytes);
-  void *list = s->result == CL_SUCCESS ? calloc(*bytes + 1, 1) : NULL;
+  void *list = s->result == CL_SUCCESS ? wf_calloc(*bytes + 1, 1) : NULL;
   if (list && *bytes) ask(s, what, list, *bytes);
   if (!list && s->result == CL_SUCCESS) s->result = CL_OUT_OF_HOST_MEMORY;
   return list;
@@ -159,7 +160,7 @@ static unsigned ask_warp_sizes(survey *s) {
   unsigned set = 0;
   for (size_t i = 0; sizes && i < bytes / sizeof *sizes; i++)
     if (is_warp_size((long)sizes[i])) set |= (unsigned)sizes[i];
-  free(sizes);
+  wf_free(sizes);
   return set;
 }
 
@@ -240,6 +241,6 @@ wf_status wf_opencl_survey(wf_opencl_device *device) {
   size_t bytes;
   s.extensions = ask_list(&s, CL_DEVICE_EXTENSIONS, &bytes);
   wf_status status = survey_all(&s, device);
-  free(s.extensions);
+  wf_free(s.extensions);
   return status;
 }

@@ -41,8 +41,9 @@ void wf_opencl_find_broken_driver(wf_text *trouble) {
   // The setting names a folder, an .icd file or a library.
   const char *vendors = wf_setting("OCL_ICD_VENDORS");
   if (!vendors) vendors = WF_OPENCL_VENDORS;
+  if (!vendors) return;
   char pattern[WF_PATH_BYTES];
   snprintf(pattern, sizeof pattern, "%s%s", vendors, ends_with(vendors, ".icd") ? "" : "/*.icd");
-  if (!wf_file_any_match(pattern, names_a_failure, trouble) && strstr(vendors, ".so"))
+  if (!wf_file_any_match(pattern, names_a_failure, trouble) && strstr(vendors, WF_LIBRARY_SUFFIX))
     fails_to_load(vendors, strlen(vendors), trouble);
 }

@@ -1,6 +1,7 @@
 // All that the library knows of an operation. Each file of src/ops/ declares its own, under
 // WF_DESCRIBING, with these macros for its fold:
-//   WF_VARIANTS(t)      the variants that exist for accumulator t, as a set of WF_BIT; 0 for none
+//   WF_VARIANTS(t)      the variants that exist for accumulator t, as a set of WF_BIT; 0 for none.
+//                       WF_FOR says which operation needs them, for builds that leave some out
 //   WF_TRAITS(variant)  a set of the traits below
 //   WF_INPUT_T(t, variant)  optional: the value type that the CPU feeds it, if not the accumulator
 #ifndef WF_OPS_TABLE_DESCRIPTOR_H
@@ -9,6 +10,7 @@
 #include "fold/dtype.h"
 #include "fold/operands.h"
 #include "fold/variants.h"
+#include "ops/table/kept.h"
 #include "ops/table/list.h"
 #include "ops/table/options.h"
 
@@ -35,6 +37,7 @@ static inline bool wf_is_norm_fold(wf_fold_kind kind) {
 #define WF_HAS_START 8  // one element can decide a slice, so the CPU may skip the others
 #define WF_SAME_BITS 16 // is made for exact mode, and has a large state, to which the CPU adds runs
 #define WF_IS_CHEAP 32  // reads X alone, and takes a few instructions to step, merge and finish
+#define WF_WRITES_BITS 64 // its accumulator is only the width of a result
 
 #define WF_BIT(n) (1 << (n))
 
@@ -116,8 +119,6 @@ static inline int wf_logit_variant(const wf_request *request) {
 #define WF_LOGIT_VARIANTS(bits)                        \
   (WF_BIT(bits) | WF_BIT((bits) | WF_SOFTMAX_BIASED) | \
    WF_BIT((bits) | WF_SOFTMAX_BIASED | WF_SOFTMAX_CAPPED))
-
-#define WF_NORMS_VARIANTS (WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL) | WF_BIT(WF_NORMS_GRADIENT))
 
 typedef struct wf_fold_choice {
   wf_fold_kind kind;

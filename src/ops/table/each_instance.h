@@ -21,6 +21,10 @@
 #define WF_EACH_T WF_T_C128
 #include "ops/table/each_instance.h"
 
+#elif !defined(WF_EACH_VARIANT) && !(WF_IS_IN_BUILD(WF_EACH_T) && WF_VARIANTS(WF_EACH_T))
+
+#undef WF_EACH_T
+
 #elif !defined(WF_EACH_VARIANT)
 
 #define WF_EACH_VARIANT 0
@@ -42,6 +46,8 @@
 #define WF_EACH_VARIANT 8
 #include "ops/table/each_instance.h"
 #define WF_EACH_VARIANT 9
+#include "ops/table/each_instance.h"
+#define WF_EACH_VARIANT 10
 #include "ops/table/each_instance.h"
 #undef WF_EACH_T
 

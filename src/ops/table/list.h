@@ -23,7 +23,8 @@
   X(ENTROPY, entropy)                   \
   X(KL_DIV, kl_div)                     \
   X(RMS_NORM, rms_norm)                 \
-  X(LAYER_NORM, layer_norm)
+  X(LAYER_NORM, layer_norm)             \
+  X(EXACT_NORMS, exact_norms)
 
 // The same for src/fold/exact/, whose folds are made for each input type as they are needed.
 #define WF_EXACT_FOLDS(X) \

@@ -7,6 +7,8 @@
 #include WF_FOLD_FILE
 #undef WF_DESCRIBING
 
+#define WF_IS_IN_BUILD(t) (WF_KEEPS_ACCUMULATOR(t) || WF_TRAITS(0) & WF_WRITES_BITS)
+
 #ifndef WF_INPUT_T
 #define WF_INPUT_T(t, variant) t
 #endif
@@ -16,10 +18,11 @@
 #define WF_RUN_LENGTH ((WF_TRAITS(WF_EACH_VARIANT) & WF_SAME_BITS) ? 16 : 1)
 #define WF_KEEP_FOLD
 
-// state_f32_0_u64
-#define WF_SUFFIXED(name, suffix) WF_PASTE(WF_PASTE(name, _), suffix)
-#define WF_INSTANCE(name, index)                                                         \
-  WF_SUFFIXED(WF_SUFFIXED(WF_PASTE(name##_, WF_VALUE_NAME(WF_EACH_T)), WF_EACH_VARIANT), \
-              WF_VALUE_NAME(index))
+// sum_state_f32_0_u64
+#define WF_JOINED(a, b) WF_PASTE(WF_PASTE(a, _), b)
+#define WF_INSTANCE(name, index)                                                              \
+  WF_JOINED(WF_JOINED(WF_PASTE(WF_PASTE(WF_FOLD_NAME, _##name##_), WF_VALUE_NAME(WF_EACH_T)), \
+                      WF_EACH_VARIANT),                                                       \
+            WF_VALUE_NAME(index))
 #define WF_ITEM WF_INSTANCE(item, WF_INDEX_T)
 #define WF_RUN WF_INSTANCE(values, WF_INDEX_T)

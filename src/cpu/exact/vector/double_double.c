@@ -1,6 +1,8 @@
 // The quick kernel for f64 inputs or results, and for integers that an f64 holds, over rows or
 // columns. A sum is a head, and a tail of what the head's additions left out; what the tail's left
 // out bounds the error. That takes a fixed few vector additions an element, with no branch.
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_EXACT_SUMS && WF_KEEPS_F64
 #include "cpu/exact/vector/proof.h"
 #include "cpu/exact/vector/lanes.h"
 
@@ -200,3 +202,5 @@ void WF_ISA_NAME(exact_double_double)(wf_cpu_exact_use use, wf_cpu_kernel *kerne
   microkernel->input = WF_F64;
   microkernel->fold = fold_panel;
 }
+
+#endif

@@ -1,5 +1,7 @@
 // The kernel of the exact norm with ord inf, made from the fold's source. The fold's finish serves
 // any result when its accumulator is f64, and a c64 has the same magnitude as a c128 of its value.
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_EXACT_LARGEST
 #include "cpu/exact/kernels.h"
 #include "cpu/isa_name.h"
 
@@ -36,3 +38,5 @@ void WF_ISA_NAME(exact_largest)(wf_cpu_exact_use use, wf_cpu_kernel *kernel, wf_
   else
     *kernel = use.accumulator == WF_T_C128 ? kernel_c128 : kernel_c64;
 }
+
+#endif

@@ -47,7 +47,7 @@ WF_FN void prepare_as(statistics *restrict s, const block *restrict b, int varia
 }
 
 static void prepare(statistics *s, const block *b, int variant) {
-  const bool logarithm = variant & WF_SOFTMAX_LOG;
+  const bool logarithm = WF_KEEPS(log_softmax) && variant & WF_SOFTMAX_LOG;
   logarithm ? prepare_as(s, b, variant, true) : prepare_as(s, b, variant, false);
 }
 
@@ -130,7 +130,8 @@ WF_FN void map_columns(const wf_cpu_panel *panel, const block *blocks, const wf_
 
 WF_FN void map_as(const wf_cpu_panel *panel, const block *blocks, const wf_cpu_rows *out,
                   int type) {
-  const bool logarithm = ((const wf_cpu_exact_use *)panel->params)->variant & WF_SOFTMAX_LOG;
+  const bool logarithm =
+      WF_KEEPS(log_softmax) && ((const wf_cpu_exact_use *)panel->params)->variant & WF_SOFTMAX_LOG;
   if (panel->along_rows)
     logarithm ? map_rows(panel, blocks, out, type, true)
               : map_rows(panel, blocks, out, type, false);
@@ -141,9 +142,9 @@ WF_FN void map_as(const wf_cpu_panel *panel, const block *blocks, const wf_cpu_r
 
 static bool map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                       const wf_cpu_rows *out) {
-  if (TYPE == WF_T_F32 && fold->microkernel.input == WF_F16)
+  if (TYPE == WF_T_F32 && WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16)
     map_as(panel, blocks, out, WF_T_F16);
-  else if (TYPE == WF_T_F32 && fold->microkernel.input == WF_BF16)
+  else if (TYPE == WF_T_F32 && WF_KEEPS_T(WF_BF16) && fold->microkernel.input == WF_BF16)
     map_as(panel, blocks, out, WF_T_BF16);
   else
     map_as(panel, blocks, out, TYPE);
@@ -152,7 +153,7 @@ static bool map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const 
 
 static void map(const wf_cpu_view *results, const void *blocks, const wf_cpu_batch *batch) {
   const int variant = ((const wf_cpu_exact_use *)batch->params)->variant;
-  const bool logarithm = variant & WF_SOFTMAX_LOG;
+  const bool logarithm = WF_KEEPS(log_softmax) && variant & WF_SOFTMAX_LOG;
   const real left_out = logarithm ? -REAL_INFINITY : 0;
   for (int i = 0; i < batch->blocks; i++) {
     const block *b = (const block *)blocks + i;

@@ -2,6 +2,8 @@
 // columns. It adds in f64 with plain vector additions, and beside each short sum
 // notes the highest and the lowest bit of any term. If 53 bits span those and the carries, no
 // addition has rounded.
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_EXACT_SUMS && WF_KEEPS_F32
 #include "cpu/exact/vector/narrow.h"
 
 #include "cpu/exact/vector/lanes.h"
@@ -229,21 +231,22 @@ WF_FN void fold_terms(const wf_cpu_panel *panel, void *blocks, running_sums *hel
 }
 
 WF_FN void fold_as(const wf_cpu_panel *panel, void *blocks, running_sums *held, int type) {
-  switch (terms_of(panel->params)) {
-  case VALUES: fold_terms(panel, blocks, held, type, VALUES); break;
-  case SIZES: fold_terms(panel, blocks, held, type, SIZES); break;
-  default: fold_terms(panel, blocks, held, type, VALUES_AND_SQUARES);
-  }
+  const terms what = terms_of(panel->params);
+  if (what == VALUES) fold_terms(panel, blocks, held, type, VALUES);
+  if (what == SIZES && WF_KEEPS(norm)) fold_terms(panel, blocks, held, type, SIZES);
+  if (what == VALUES_AND_SQUARES && WF_CPU_KEEPS_SQUARES)
+    fold_terms(panel, blocks, held, type, VALUES_AND_SQUARES);
 }
 
 static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   WF_CPU_FITS_SCRATCH(running_sums[WF_CPU_MAX_COLUMNS / WF_CPU_LANES]);
   running_sums *held = panel->scratch;
-  switch (fold->microkernel.input) {
-  case WF_F16: fold_as(panel, blocks, held, WF_T_F16); break;
-  case WF_BF16: fold_as(panel, blocks, held, WF_T_BF16); break;
-  default: fold_as(panel, blocks, held, WF_T_F32);
-  }
+  if (WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16)
+    fold_as(panel, blocks, held, WF_T_F16);
+  else if (WF_KEEPS_T(WF_BF16) && fold->microkernel.input == WF_BF16)
+    fold_as(panel, blocks, held, WF_T_BF16);
+  else
+    fold_as(panel, blocks, held, WF_T_F32);
   return true;
 }
 
@@ -270,11 +273,11 @@ WF_FN void accumulate_terms(void *blocks, const wf_cpu_batch *batch, terms what)
 }
 
 static void accumulate(void *blocks, const wf_cpu_batch *batch) {
-  switch (terms_of(batch->params)) {
-  case VALUES: accumulate_terms(blocks, batch, VALUES); break;
-  case SIZES: accumulate_terms(blocks, batch, SIZES); break;
-  default: accumulate_terms(blocks, batch, VALUES_AND_SQUARES);
-  }
+  const terms what = terms_of(batch->params);
+  if (what == VALUES) accumulate_terms(blocks, batch, VALUES);
+  if (what == SIZES && WF_KEEPS(norm)) accumulate_terms(blocks, batch, SIZES);
+  if (what == VALUES_AND_SQUARES && WF_CPU_KEEPS_SQUARES)
+    accumulate_terms(blocks, batch, VALUES_AND_SQUARES);
 }
 
 static void merge(void *blocks, const void *others, int count, const void *params) {
@@ -305,3 +308,5 @@ void WF_ISA_NAME(exact_narrow)(wf_cpu_exact_use use, wf_cpu_kernel *kernel, wf_c
   microkernel->input = (wf_dtype)use.input;
   microkernel->fold = fold_panel;
 }
+
+#endif

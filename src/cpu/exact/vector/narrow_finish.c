@@ -1,5 +1,7 @@
 // Rounds the sums of the narrow quick kernel. A rough bound, which vectorises, settles nearly every
 // slice; the few left over get the sharp one.
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_EXACT_SUMS && WF_KEEPS_F32
 #include "cpu/exact/vector/narrow.h"
 #include "cpu/exact/vector/proof.h"
 
@@ -81,26 +83,29 @@ __attribute__((noinline)) static wf_u32 round_sharply(const narrow_block *b, int
   return (wf_u32)proven_carrier(view, use->p);
 }
 
+WF_FN bool round_as_variant(wf_u32 *carriers, const narrow_block *b, const wf_cpu_exact_use *use) {
+#define ROUND_IF(op, VARIANT) \
+  if (WF_KEEPS(op) && use->variant == (VARIANT)) return round_roughly(carriers, b, use->p, VARIANT);
+  ROUND_IF(mean, WF_EXACT_MEAN)
+  ROUND_IF(sum_squares, WF_EXACT_SUM_SQUARES)
+  ROUND_IF(norm, WF_EXACT_NORM_2)
+  ROUND_IF(var, WF_EXACT_VAR)
+  ROUND_IF(std, WF_EXACT_STD)
+  return round_roughly(carriers, b, use->p, WF_EXACT_SUM);
+}
+
 int WF_ISA_NAME(exact_narrow_finish)(void *values, const void *blocks, int count,
                                      const void *params, int output, bool complex) {
   const wf_cpu_exact_use *use = params;
   wf_u32 *carriers = values;
   for (int i = 0; i < count; i++, carriers += WF_CPU_LANES) {
     const narrow_block *b = narrow_block_at(blocks, i, WF_EXACT_HAS_SQUARES(use->variant));
-    bool open;
-    switch (use->variant) {
-    case WF_EXACT_MEAN: open = round_roughly(carriers, b, use->p, WF_EXACT_MEAN); break;
-    case WF_EXACT_SUM_SQUARES:
-      open = round_roughly(carriers, b, use->p, WF_EXACT_SUM_SQUARES);
-      break;
-    case WF_EXACT_NORM_2: open = round_roughly(carriers, b, use->p, WF_EXACT_NORM_2); break;
-    case WF_EXACT_VAR: open = round_roughly(carriers, b, use->p, WF_EXACT_VAR); break;
-    case WF_EXACT_STD: open = round_roughly(carriers, b, use->p, WF_EXACT_STD); break;
-    default: open = round_roughly(carriers, b, use->p, WF_EXACT_SUM);
-    }
+    const bool open = round_as_variant(carriers, b, use);
     for (int lane = 0; (open || use->p.given) && lane < WF_CPU_LANES; lane++)
       if (use->p.given || carriers[lane] == (wf_u32)WF_CPU_FALLBACK_FLAG)
         carriers[lane] = round_sharply(b, lane, use);
   }
   return WF_T_F32;
 }
+
+#endif

@@ -2,7 +2,9 @@
 // states, complex numbers and 64-bit integers. Values are added a strip at a time into 64-bit
 // digits that put off their carries (wide_terms.h), so the long state is touched once a strip, not
 // once an element.
-#include "cpu/exact/vector/wide.h"
+#include "cpu/kept.h"
+#if WF_CPU_KEEPS_EXACT_SUMS
+#include "cpu/exact/vector/wide_add.h"
 
 #include "fold/exact/finish.h"
 
@@ -10,8 +12,8 @@
 #define WF_INDEX_T WF_T_U64
 #define WF_Y_T WF_X_T
 #define WF_Z_T WF_X_T
-#define WF_ITEM WF_PASTE(item_, WF_VALUE_NAME(WF_X_T))
-#define WF_RUN WF_PASTE(run_, WF_VALUE_NAME(WF_X_T))
+#define WF_ITEM WF_PASTE(wide_item_, WF_VALUE_NAME(WF_X_T))
+#define WF_RUN WF_PASTE(wide_run_, WF_VALUE_NAME(WF_X_T))
 
 // For their magnitude_bits.
 #define WF_X_T WF_T_C64
@@ -127,12 +129,15 @@ static void stage(void *to, const wide_strip *strip, const wf_cpu_batch *batch, 
                   int first) {
   const wf_cpu_exact_use *use = batch->params;
   const bool magnitude = use->variant == WF_EXACT_NORM_1;
-  switch (value_type(use)) {
-  case WF_T_F32: stage_as(to, strip, batch, index, first, WF_T_F32, false); break;
-  case WF_T_C64: stage_as(to, strip, batch, index, first, WF_T_C64, magnitude); break;
-  case WF_T_C128: stage_as(to, strip, batch, index, first, WF_T_C128, magnitude); break;
-  default: stage_as(to, strip, batch, index, first, WF_T_U64, false);
-  }
+  const int type = value_type(use);
+  if (type == WF_T_F32)
+    stage_as(to, strip, batch, index, first, WF_T_F32, false);
+  else if (type == WF_T_C64 && WF_KEEPS_ACCUMULATOR(WF_T_C64))
+    stage_as(to, strip, batch, index, first, WF_T_C64, magnitude);
+  else if (type == WF_T_C128 && WF_KEEPS_ACCUMULATOR(WF_T_C128))
+    stage_as(to, strip, batch, index, first, WF_T_C128, magnitude);
+  else
+    stage_as(to, strip, batch, index, first, WF_T_U64, false);
 }
 
 static void count_lanes(word_row counts, const wf_cpu_batch *batch, int index) {
@@ -163,7 +168,7 @@ static void accumulate(void *blocks, const wf_cpu_batch *batch) {
       strip.steps = steps_from(first, batch->steps);
       for (strip.part = 0; strip.part < parts; strip.part++) {
         stage(scratch->staged, &strip, batch, index, first);
-        WF_ISA_NAME(wide_add)(scratch, &layout, &strip);
+        add_strip_to_digits(scratch, &layout, &strip);
       }
     }
     carry_digits(block_at(blocks, &layout, index), &scratch->digits, &layout);
@@ -181,14 +186,14 @@ static void add_row(const wide_layout *layout, const wf_cpu_panel *panel, int ro
   for (int first = 0; first < steps; first += STRIP_STEPS) {
     strip.x = x + (size_t)first * step_bytes;
     strip.steps = steps_from(first, steps);
-    WF_ISA_NAME(wide_add)(panel->scratch, layout, &strip);
+    add_strip_to_digits(panel->scratch, layout, &strip);
   }
   if (panel->width % WF_CPU_LANES == 0) return;
   wf_u64 end[WF_CPU_LANES] = {0};
   memcpy(end, x + (size_t)steps * step_bytes, (size_t)panel->width % WF_CPU_LANES * size);
   strip.x = (const char *)end;
   strip.steps = 1;
-  WF_ISA_NAME(wide_add)(panel->scratch, layout, &strip);
+  add_strip_to_digits(panel->scratch, layout, &strip);
 }
 
 static void add_columns(const wide_layout *layout, const wf_cpu_panel *panel, int column) {
@@ -204,7 +209,7 @@ static void add_columns(const wide_layout *layout, const wf_cpu_panel *panel, in
     else
       strip.x += first * strip.at.stride * size;
     strip.steps = steps_from(first, panel->height);
-    WF_ISA_NAME(wide_add)(panel->scratch, layout, &strip);
+    add_strip_to_digits(panel->scratch, layout, &strip);
   }
 }
 
@@ -269,3 +274,5 @@ void WF_ISA_NAME(exact_wide)(wf_cpu_exact_use use, wf_cpu_kernel *kernel, wf_cpu
   microkernel->input = (wf_dtype)(WF_T_IS_FLOAT(use.input) ? use.input : value_type(&use));
   microkernel->fold = fold_panel;
 }
+
+#endif

@@ -44,8 +44,4 @@ typedef struct wide_scratch {
 } wide_scratch;
 WF_CPU_FITS_SCRATCH(wide_scratch);
 
-// Adds a strip to scratch->digits.
-void WF_ISA_NAME(wide_add)(wide_scratch *scratch, const wide_layout *layout,
-                           const wide_strip *strip);
-
 #endif

@@ -29,10 +29,12 @@ WF_FN key key_of_entry(entry e) { return (key)(e >> 8 * POSITION_BYTES); }
 WF_FN int64_t position_of(entry e) { return (int64_t)(tie) ~(tie)e; }
 
 #define SORTED key
-#define SORTED_NAME(name) name##_keys
+#define SORTED_NAME(name) WF_PASTE(name##_keys_, SELECTOR)
+#define sort_part_keys WF_PASTE(sort_part_keys_, SELECTOR)
 #include "cpu/vector/select/sort.h"
 #define SORTED entry
-#define SORTED_NAME(name) name##_entries
+#define SORTED_NAME(name) WF_PASTE(name##_entries_, SELECTOR)
+#define sort_part_entries WF_PASTE(sort_part_entries_, SELECTOR)
 #include "cpu/vector/select/sort.h"
 
 WF_FN vkey keys_at(const key *keys, ptrdiff_t at) { return (vkey)load(keys + at); }

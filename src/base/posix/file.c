@@ -4,10 +4,19 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/posix/descriptor.h"
+#include "base/process.h"
+
+const char *wf_file_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
 
 bool wf_file_read(int file, wf_text *contents) {
   char chunk[4096];
@@ -66,6 +75,8 @@ int64_t wf_file_size(const char *path) {
   return access(path, R_OK) == 0 && stat(path, &status) == 0 ? status.st_size : -1;
 }
 
+void wf_file_remove(const char *path) { unlink(path); }
+
 bool wf_file_any_match(const char *pattern, bool (*accepts)(const char *path, void *context),
                        void *context) {
   glob_t matches = {0};
@@ -85,3 +96,15 @@ void wf_folder_create(const char *path) {
   }
   mkdir(path, 0700);
 }
+
+void wf_temporary_root(char *path, size_t size) {
+  const char *chosen = wf_setting(WF_TEMPORARY_SETTING);
+  snprintf(path, size, "%s", chosen ? chosen : "/tmp");
+}
+
+bool wf_folder_create_unique(const char *root, char *path, size_t size) {
+  snprintf(path, size, "%s/warpfold-XXXXXX", root);
+  return mkdtemp(path) != NULL;
+}
+
+void wf_folder_remove(const char *path) { rmdir(path); }

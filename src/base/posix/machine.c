@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { PATH_BYTES = 1024 };
@@ -89,6 +90,12 @@ void wf_processor_model(char *model, size_t size) {
 
 uint64_t wf_memory_bytes(void) {
   return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void wf_print_platform(wf_text *text) {
+  struct utsname system = {0};
+  uname(&system);
+  wf_text_print(text, "%s %s", system.sysname, system.machine);
 }
 
 void wf_prefer_huge_pages(void *data, size_t bytes) {

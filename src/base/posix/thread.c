@@ -26,15 +26,16 @@ void wf_condition_broadcast(wf_condition *condition) { pthread_cond_broadcast(co
 
 void wf_call_once(wf_once *once, void (*function)(void)) { pthread_once(once, function); }
 
-static void *run_thread(void *thread) {
+static void *run_thread(void *argument) {
+  const wf_thread *thread = argument;
 #ifdef __linux__
   pthread_setname_np(pthread_self(), "warpfold");
 #endif
-  ((const wf_thread *)thread)->body();
+  thread->body(thread->argument);
   return NULL;
 }
 
-bool wf_thread_start(wf_thread *thread, void (*body)(void), size_t stack_bytes) {
+bool wf_thread_start(wf_thread *thread, void (*body)(void *), void *argument, size_t stack_bytes) {
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes) != 0) return false;
   pthread_attr_setstacksize(&attributes, stack_bytes);
@@ -45,6 +46,7 @@ bool wf_thread_start(wf_thread *thread, void (*body)(void), size_t stack_bytes) 
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
   thread->body = body;
+  thread->argument = argument;
   bool started = pthread_create(&thread->handle, &attributes, run_thread, thread) == 0;
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   pthread_attr_destroy(&attributes);

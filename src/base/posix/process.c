@@ -16,10 +16,3 @@ int64_t wf_nanoseconds(void) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
-
-void *wf_aligned_allocate(size_t alignment, size_t bytes) {
-  void *data;
-  return posix_memalign(&data, alignment, bytes ? bytes : 1) == 0 ? data : NULL;
-}
-
-void wf_aligned_free(void *data) { free(data); }

@@ -1,4 +1,7 @@
 // Adds a strip of values to wide sums: reads it, and finds out which way suits it.
+#ifndef WF_CPU_EXACT_VECTOR_WIDE_ADD_H
+#define WF_CPU_EXACT_VECTOR_WIDE_ADD_H
+
 #include "cpu/exact/vector/wide_terms.h"
 
 enum { NOT_FINITE = 2000 }; // as the top of a span
@@ -47,12 +50,10 @@ WF_FN span widen_as(row *restrict values, const wide_strip *strip, int type) {
 }
 
 static span widen(row *restrict values, const wide_strip *strip) {
-  switch (strip->type) {
-  case WF_T_F16: return widen_as(values, strip, WF_T_F16);
-  case WF_T_BF16: return widen_as(values, strip, WF_T_BF16);
-  case WF_T_F32: return widen_as(values, strip, WF_T_F32);
-  default: return widen_as(values, strip, WF_T_F64);
-  }
+  if (WF_KEEPS_T(WF_T_F16) && strip->type == WF_T_F16) return widen_as(values, strip, WF_T_F16);
+  if (WF_KEEPS_T(WF_T_BF16) && strip->type == WF_T_BF16) return widen_as(values, strip, WF_T_BF16);
+  if (strip->type == WF_T_F32) return widen_as(values, strip, WF_T_F32);
+  return widen_as(values, strip, WF_T_F64);
 }
 
 // Notes the values that are not finite, and widens the others again with zeros in their place.
@@ -142,8 +143,8 @@ WF_FN void add_integers(wide_digits *d, const wide_layout *layout, const wide_st
     add_totals(squares_of(d, layout, strip), square[i], 32 * i);
 }
 
-void WF_ISA_NAME(wide_add)(wide_scratch *scratch, const wide_layout *layout,
-                           const wide_strip *strip) {
+__attribute__((noinline)) static void
+add_strip_to_digits(wide_scratch *scratch, const wide_layout *layout, const wide_strip *strip) {
   if (WF_T_IS_FLOAT(strip->type))
     add_floats(scratch, layout, strip);
   else if (layout->square_words)
@@ -151,3 +152,5 @@ void WF_ISA_NAME(wide_add)(wide_scratch *scratch, const wide_layout *layout,
   else
     add_integers(&scratch->digits, layout, strip, false);
 }
+
+#endif

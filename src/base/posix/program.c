@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,21 @@ bool wf_program_find(const char *name, wf_program_file *found) {
   return false;
 }
 
+// With no signal blocked, whatever this thread blocks.
+static int start(const char *const *command, const posix_spawn_file_actions_t *actions,
+                 pid_t *child) {
+  posix_spawnattr_t attributes;
+  int error = posix_spawnattr_init(&attributes);
+  if (error) return error;
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  error = posix_spawn(child, command[0], actions, &attributes, (char *const *)command, environ);
+  posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
 wf_status wf_program_run(const char *const *command, const char *log, bool *succeeded) {
   posix_spawn_file_actions_t actions;
   int error = posix_spawn_file_actions_init(&actions);
@@ -43,8 +59,7 @@ wf_status wf_program_run(const char *const *command, const char *log, bool *succ
   error = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
   if (!error) error = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   pid_t child = 0;
-  if (!error)
-    error = posix_spawn(&child, command[0], &actions, NULL, (char *const *)command, environ);
+  if (!error) error = start(command, &actions, &child);
   posix_spawn_file_actions_destroy(&actions);
   if (error) return wf_fail(WF_UNAVAILABLE, "cannot start %s: %s", command[0], strerror(error));
   int outcome = 0;

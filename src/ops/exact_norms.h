@@ -1,0 +1,222 @@
+// All of the norms and their gradients, in exact mode. fold/exact/norm_sums.h adds up in integers,
+// and what follows from those sums takes only operations that round alike on every device. x may
+// be subnormal; any other number below the normal range counts as 0.
+#ifdef WF_DESCRIBING
+
+#define FORWARD(bits) (WF_BIT(bits) | WF_BIT((bits) | WF_NORMS_RESIDUAL))
+#define FOR_ANY_ORD(bits) (WF_BIT(bits) | WF_BIT((bits) | WF_EXACT_NORMS_MAGNITUDES))
+#define WF_VARIANTS(t)                                                                    \
+  (WF_KEEPS_EXACT * WF_T_IS_FLOAT(t) *                                                    \
+   (WF_FOR(rms_norm, FORWARD(0)) | WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) | \
+    WF_FOR(layer_norm, FORWARD(WF_EXACT_NORMS_CENTRED)) |                                 \
+    WF_FOR(layer_norm_backward, WF_BIT(WF_EXACT_NORMS_CENTRED | WF_NORMS_GRADIENT)) |     \
+    WF_FOR(normalize, FOR_ANY_ORD(0)) |                                                   \
+    WF_FOR(normalize_backward, FOR_ANY_ORD(WF_NORMS_GRADIENT))))
+#define WF_TRAITS(variant) (WF_SAME_BITS | WF_ASSOCIATIVE)
+
+#else
+
+#include "fold/begin.h"
+#include "fold/exact/term.h"
+#include "fold/exact/math.h"
+#include "fold/exact/result.h"
+
+#define WF_HAS_LARGE_STATE
+#include "fold/norms.h"
+#include "fold/exact/norm_sums.h"
+
+// ---- The inputs ----
+
+WF_FN WF_REAL WF_NAME(exact_value)(WF_ITEM item, wf_params p) {
+  WF_REAL x = WF_EXACT_REAL(WF_X_T, item.x);
+  if (!(WF_VARIANT & WF_NORMS_RESIDUAL)) return x;
+  WF_REAL sum = WF_NAME(flushed)(x) + WF_NAME(flushed)(WF_EXACT_REAL(WF_Y_T, item.y));
+  // The total may be stored in f32 though the result is f64.
+  const bool is_narrow = p.given >> WF_NORMS_TOTAL_SHIFT != WF_T_F64;
+  sum = WF_PICK(is_narrow & (WF_MATH(abs)(sum) < WF_POWER_OF_TWO(-125)), 0, WF_NAME(flushed)(sum));
+  return WF_NAME(as_total)(sum, p);
+}
+
+WF_FN WF_REAL WF_NAME(exact_weight)(WF_ITEM item, wf_params p) {
+  WF_REAL sum =
+      WF_NAME(flushed)(WF_NAME(parameter)(p, 1)) + WF_NAME(flushed)(WF_EXACT_REAL(WF_Z_T, item.z));
+  return WF_PICK(WF_NAME(inputs)(p) & WF_NORMS_HAS_Z, WF_NAME(flushed)(sum), 1);
+}
+
+WF_FN WF_REAL WF_NAME(exact_gradient)(WF_ITEM item, wf_params p) {
+  if (!WF_IS_BACKWARD) return 0;
+  return WF_NAME(flushed)(WF_NAME(flushed)(WF_EXACT_REAL(WF_Y_T, item.y)) *
+                          WF_NAME(exact_weight)(item, p));
+}
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
+  WF_NAME(terms) x = {{WF_NAME(exact_value)(item, p)}}, g = {{WF_NAME(exact_gradient)(item, p)}};
+  return WF_NAME(add_values)(s, x, g, 1, 1);
+}
+
+#define WF_HAS_RUN
+WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
+  WF_NAME(terms) x, g;
+  WF_EACH_TERM
+  for (int i = 0; i < WF_RUN_LENGTH; i++) {
+    const WF_ITEM item = WF_NAME(item_of)(run, i);
+    x.at[i] = WF_PICK(WF_IS_VALID(run, i), WF_NAME(exact_value)(item, p), 0);
+    g.at[i] = WF_PICK(WF_IS_VALID(run, i), WF_NAME(exact_gradient)(item, p), 0);
+  }
+  return WF_NAME(add_values)(s, x, g, run.valid, WF_RUN_LENGTH);
+}
+
+// Nothing asks for it: the norms have no partial states.
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  return WF_MATH(number)(0);
+}
+
+// ---- A slice's statistics ----
+
+// The means of a slice, in the units of its scaled values and gradients. With WF_NORMS_CLAMPS they
+// are sums. `size` is of the squared distances from the mean, or of the magnitudes.
+typedef struct {
+  WF_REAL pivot, rest; // the mean is their sum
+  WF_REAL size, level, dot;
+} WF_NAME(means);
+
+// The mean product of two factors' distances from their means: (count * products - a * b) /
+// count^2.
+WF_FN WF_REAL WF_NAME(covariance)(WF_NAME(whole) count, WF_NAME(whole) products, WF_NAME(whole) a,
+                                  WF_NAME(whole) b, WF_REAL each) {
+  WF_NAME(whole) excess = {{0}};
+  excess =
+      WF_NAME(plus_product)(WF_NAME(plus_product)(excess, count, products), WF_NAME(negated)(a), b);
+  return WF_NAME(real_of_whole)(excess) * each * (each * WF_NAME(unit_of_whole)(2));
+}
+
+WF_FN WF_NAME(means) WF_NAME(means_of)(WF_NAME(state) s, wf_params p) {
+  WF_NAME(means) m = {0, 0, 0, 0, 0};
+  const bool divides = !(p.given & WF_NORMS_CLAMPS) || (p.given & WF_NORMS_BY_PEAK);
+  const WF_REAL each = divides && s.count > 0 ? WF_NAME(quotient)(1, (WF_REAL)s.count) : 1;
+  const WF_NAME(whole) squares = WF_NAME(total)(s, 0, WF_VALUES_FROM),
+                       values = WF_NAME(total)(s, WF_VALUES_FROM, WF_DOTS_FROM);
+  const WF_NAME(whole) dots = WF_NAME(total)(s, WF_DOTS_FROM, WF_GRADIENTS_FROM);
+#if WF_IS_CENTRED
+  const WF_NAME(whole) count = {{(wf_u32)s.count, (wf_u32)(s.count >> 32)}};
+  const WF_REAL share = each * WF_NAME(unit_of_whole)(1);
+  m.size = WF_NAME(covariance)(count, squares, values, values, each);
+  m.pivot = WF_NAME(real_of_whole)(values) * share;
+  const WF_NAME(digits) digits = WF_NAME(digits_of)(-m.pivot);
+  WF_NAME(whole) less = {{0}};
+  WF_UNROLL
+  for (int i = 0; i < WF_DIGITS; i++)
+    less = WF_NAME(plus_shifted)(less, wf_digit_sum_of(digits.at[i]),
+                                 (WF_DIGITS - 1 - i) * WF_DIGIT_BITS);
+  m.rest = WF_NAME(real_of_whole)(WF_NAME(plus_product)(values, count, less)) * share;
+  if (WF_IS_BACKWARD) {
+    const WF_NAME(whole) gradients = WF_NAME(total)(s, WF_GRADIENTS_FROM, WF_SUM_COUNT);
+    m.level = WF_NAME(real_of_whole)(gradients) * share;
+    m.dot = WF_NAME(covariance)(count, dots, values, gradients, each);
+  }
+#else
+  m.size = WF_HAS_MAGNITUDES ? WF_NAME(real_of_whole)(values) * WF_NAME(unit_of_whole)(1)
+                             : WF_NAME(real_of_whole)(squares) * WF_NAME(unit_of_whole)(2) * each;
+  if (WF_IS_BACKWARD) m.dot = WF_NAME(real_of_whole)(dots) * WF_NAME(unit_of_whole)(2) * each;
+#endif
+  return m;
+}
+
+// A normalised value is (x * scale - pivot - rest) * shrink * inverse. Where eps is far above the
+// values, `shrink` keeps the inverse in range.
+typedef struct {
+  WF_REAL scale, pivot, rest, shrink, inverse;
+#if WF_IS_BACKWARD
+  // The gradient is (g * gradient_scale - level - slope * the divisor's derivative) * over, times
+  // two powers of two.
+  WF_REAL gradient_scale, level, slope, over, first_power, second_power;
+  WF_WORD least; // of the magnitudes that the divisor depends on
+#endif
+} WF_NAME(statistics);
+
+WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
+  const bool clamps = (p.given & WF_NORMS_CLAMPS) != 0, by_peak = (p.given & WF_NORMS_BY_PEAK) != 0;
+  const WF_NAME(means) m = WF_NAME(means_of)(s, p);
+  const bool is_constant = WF_IS_CENTRED && m.size == 0;
+
+  // The divisor is found in units of 2^-power, which suit the greater of the values and eps.
+  const WF_REAL eps = WF_NAME(eps)(p), least = clamps ? eps : WF_NAME(rough_root_of_eps)(p);
+  const int own = WF_NAME(power_for)(s.peak),
+            field = (int)(WF_MATH(bits)(least) >> WF_FRACTION_BITS);
+  const int of_eps = field < 2 * WF_BIAS ? WF_BIAS - field : 1 - WF_BIAS;
+  const int power = p.real != 0 && (is_constant || of_eps < own) ? of_eps : own;
+  const int gap = own > power ? own - power : 0, first = gap < WF_BIAS - 27 ? gap : WF_BIAS - 27;
+  const WF_REAL shrink = WF_POWER_OF_TWO(-first),
+                further = WF_POWER_OF_TWO(gap - first < 90 ? first - gap : -90);
+  const WF_REAL scale = WF_POWER_OF_TWO(own), unit = WF_POWER_OF_TWO(power);
+  const WF_REAL own_eps = WF_NAME(flushed)(WF_NAME(scaled_less)(eps, unit, 0));
+
+  WF_REAL inverse = WF_INFINITY;
+  bool is_clamped = false;
+  if (clamps) {
+    WF_REAL size = by_peak ? WF_NAME(scaled_less)(WF_FROM_BITS(s.peak), scale, 0) : m.size;
+    if (!WF_HAS_MAGNITUDES && size > 0) size *= WF_NAME(inverse_root)(size);
+    size = WF_NAME(flushed)(size * shrink * further);
+    is_clamped = size < own_eps;
+    if (size > 0 || own_eps > 0) inverse = WF_NAME(quotient)(1, is_clamped ? own_eps : size);
+  } else {
+    WF_REAL square = WF_NAME(flushed)(m.size * shrink * shrink) + WF_NAME(flushed)(own_eps * unit);
+    if (square > 0) inverse = WF_NAME(inverse_root)(square);
+  }
+  // An infinity leaves 0 at the other positions, unless it spoils a mean.
+  const bool is_plain = !WF_IS_CENTRED && !WF_IS_BACKWARD && s.peak == WF_MATH(bits)(WF_INFINITY);
+  const bool is_finite = WF_NAME(is_finite)(s);
+  if (!is_finite) inverse = is_plain ? 0 : WF_NAN;
+
+  WF_NAME(statistics) slice;
+  slice.scale = is_constant ? 0 : scale;
+  slice.pivot = is_constant ? 0 : m.pivot;
+  slice.rest = is_constant ? 0 : m.rest;
+  slice.shrink = shrink;
+  slice.inverse = inverse * further;
+#if WF_IS_BACKWARD
+  const int of_gradient = WF_NAME(power_for)(s.gradient_peak), back = power - of_gradient;
+  slice.gradient_scale = WF_POWER_OF_TWO(of_gradient);
+  slice.level = m.level;
+  slice.slope = is_clamped ? 0 : WF_NAME(flushed)(WF_NAME(flushed)(m.dot * shrink) * slice.inverse);
+  slice.over = inverse;
+  slice.first_power = WF_POWER_OF_TWO(back / 2);
+  slice.second_power = WF_POWER_OF_TWO(back - back / 2);
+  slice.least = by_peak ? s.peak : 1;
+#endif
+  return slice;
+}
+
+// ---- Each element ----
+
+WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
+  const WF_REAL x = WF_NAME(exact_value)(item, p);
+  if (output == 1) {
+    p.result = p.given >> WF_NORMS_TOTAL_SHIFT;
+    return WF_NAME(flushed_result)(x, p);
+  }
+  WF_REAL distance = WF_NAME(scaled_less)(x, slice.scale, WF_IS_CENTRED ? slice.pivot : 0);
+  if (WF_IS_CENTRED) distance -= slice.rest;
+  WF_REAL value = WF_NAME(flushed)(WF_NAME(flushed)(distance * slice.shrink) * slice.inverse);
+#if WF_IS_BACKWARD
+  if (WF_HAS_MAGNITUDES) {
+    const WF_WORD size = WF_NAME(size_bits)(x);
+    value =
+        WF_PICK((size >= slice.least) & (size != 0), WF_PICK(size != WF_MATH(bits)(x), -1, 1), 0);
+  }
+  WF_REAL own =
+      WF_NAME(flushed)(WF_NAME(exact_gradient)(item, p) * slice.gradient_scale) - slice.level;
+  own = WF_NAME(flushed)(WF_MATH(fma)(-value, slice.slope, own));
+  value = WF_NAME(flushed)(WF_NAME(flushed)(own * slice.over) * slice.first_power);
+  const WF_REAL factor = slice.second_power;
+#else
+  const WF_REAL factor = WF_NAME(exact_weight)(item, p);
+#endif
+  const WF_REAL addend = WF_PICK(WF_NAME(inputs)(p) & WF_NORMS_HAS_W,
+                                 WF_NAME(flushed)(WF_EXACT_REAL(WF_W_T, item.w)), 0);
+  return WF_NAME(flushed_result)(WF_MATH(fma)(value, factor, addend), p);
+}
+
+#include "fold/end.h"
+
+#endif
