@@ -24,7 +24,8 @@ static int64_t read_halves(const char *path, uint16_t *halves) {
   unsigned char start[10];
   FILE *file = fopen(path, "rb");
   if (!file) return 0;
-  bool has_header = fread(start, sizeof start, 1, file) == 1 && memcmp(start + 1, "NUMPY", 5) == 0 &&
+  bool has_header = fread(start, sizeof start, 1, file) == 1 &&
+                    memcmp(start + 1, "NUMPY", 5) == 0 &&
                     fseek(file, start[8] + 256L * start[9], SEEK_CUR) == 0;
   size_t rows = has_header ? fread(halves, VOCABULARY * sizeof *halves, MOST_ROWS, file) : 0;
   fclose(file);
@@ -47,7 +48,8 @@ int main(int argc, char **argv) {
   const int64_t shape[] = {argc > 1 ? read_halves(argv[1], halves) : 0, VOCABULARY};
   if (shape[0] == 0) check(wf_set_last_error(WF_INVALID, "usage: logits FILE.npy [DEVICE]"));
   check(wf_device_open(argc > 2 ? argv[2] : "cpu", &device));
-  wf_tensor x = {.dtype = WF_F16, .rank = 2, .shape = shape}, y = {.dtype = WF_F32, .rank = 2, .shape = shape};
+  wf_tensor x = {.dtype = WF_F16, .rank = 2, .shape = shape},
+            y = {.dtype = WF_F32, .rank = 2, .shape = shape};
   check(wf_device_allocate(device, sizeof halves, &x.data));
   check(wf_device_allocate(device, 2 * sizeof halves, &y.data));
   check(wf_device_write(device, x.data, 0, halves, sizeof halves));
@@ -56,10 +58,13 @@ int main(int argc, char **argv) {
 
   int64_t tokens[MOST_ROWS];
   wf_tensor drawn = {.data = y.data, .dtype = WF_I64, .rank = 1, .shape = shape};
-  wf_options filters = {.seed = {WF_I64, {.i64 = 2026}}, .top_k = {WF_I64, {.i64 = 50}}, .top_p = {WF_F64, {.f64 = 0.9}}};
+  wf_options filters = {.seed = {WF_I64, {.i64 = 2026}},
+                        .top_k = {WF_I64, {.i64 = 50}},
+                        .top_p = {WF_F64, {.f64 = 0.9}}};
   check(wf_reduce(device, WF_SAMPLE, &x, WF_AXIS(1), &drawn, &filters, NULL));
   check(wf_device_read(device, drawn.data, 0, tokens, sizeof tokens));
-  for (int row = 0; row < shape[0]; row++) printf("%s%lld", row ? ", " : "sample [", (long long)tokens[row]);
+  for (int row = 0; row < shape[0]; row++)
+    printf("%s%lld", row ? ", " : "sample [", (long long)tokens[row]);
   puts("]");
   wf_device_free(device, x.data);
   wf_device_free(device, y.data);

@@ -86,7 +86,7 @@ fn softmax_norms_and_losses() -> Result<()> {
     let labelled = Options { labels: Some([0i64, -100][..].into()), ..scaled };
     assert_close(&device.cross_entropy(&x, 1, &labelled)?.data, &[7f32.ln(), 0.0]);
     let incoming = [7.0 / 2f32.ln(); 2];
-let backward = Options { result_gradient: Some(incoming[..].into()), ..labelled };
+    let backward = Options { result_gradient: Some(incoming[..].into()), ..labelled };
     assert_close(
         &device.cross_entropy_backward(&x, 1, &backward)?.data,
         &[-6.0, 2.0, 4.0, 0.0, 0.0, 0.0],

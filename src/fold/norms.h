@@ -42,21 +42,21 @@ WF_FN WF_REAL WF_NAME(shrinkage)(WF_REAL old_peak, WF_REAL peak) {
   return WF_NAME(unit_of)(old_peak) * WF_NAME(scale_of)(peak);
 }
 
-// The sum of x and the residual, as that is stored.
-WF_FN WF_REAL WF_NAME(as_total)(WF_REAL sum, wf_params p) {
+// The CPU's loops are compiled for all types at once.
+WF_FN wf_u32 WF_NAME(total_type)(wf_params p) {
+  return WF_ON_GPU ? WF_TOTAL_T(WF_X_T, WF_Y_T) : p.given >> WF_NORMS_TOTAL_SHIFT;
+}
+
+// What is normalised: x, or its sum with the residual as that is stored.
+WF_FN WF_REAL WF_NAME(value)(WF_ITEM item, wf_params p) {
+  if (!(WF_VARIANT & WF_NORMS_RESIDUAL)) return (WF_REAL)item.x;
+  WF_REAL sum = (WF_REAL)item.x + (WF_REAL)item.y;
   wf_f32 single = (wf_f32)sum;
   wf_f32 as_f16 = wf_f32_from_f16(wf_f16_from_f32(single));
   wf_f32 as_bf16 = wf_f32_from_bf16(wf_bf16_from_f32(single));
-  // The CPU's loops are compiled for all types at once.
-  wf_u32 type = WF_ON_GPU ? WF_TOTAL_T(WF_X_T, WF_Y_T) : p.given >> WF_NORMS_TOTAL_SHIFT;
+  wf_u32 type = WF_NAME(total_type)(p);
   return WF_PICK(type == WF_T_F16, as_f16,
                  WF_PICK(type == WF_T_BF16, as_bf16, WF_PICK(type == WF_T_F32, single, sum)));
-}
-
-// What is normalised.
-WF_FN WF_REAL WF_NAME(value)(WF_ITEM item, wf_params p) {
-  if (!(WF_VARIANT & WF_NORMS_RESIDUAL)) return (WF_REAL)item.x;
-  return WF_NAME(as_total)((WF_REAL)item.x + (WF_REAL)item.y, p);
 }
 
 // Which of WF_NORMS_HAS_Z and WF_NORMS_HAS_W hold. A GPU's kernel is compiled for its inputs.

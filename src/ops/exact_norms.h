@@ -1,6 +1,6 @@
 // All of the norms and their gradients, in exact mode. fold/exact/norm_sums.h adds up in integers,
-// and what follows from those sums takes only operations that round alike on every device. x may
-// be subnormal; any other number below the normal range counts as 0.
+// and what follows from those sums takes only operations that round alike on every device. x and
+// the residual may be subnormal; any other number below the normal range counts as 0.
 #ifdef WF_DESCRIBING
 
 #define FORWARD(bits) (WF_BIT(bits) | WF_BIT((bits) | WF_NORMS_RESIDUAL))
@@ -30,11 +30,19 @@
 WF_FN WF_REAL WF_NAME(exact_value)(WF_ITEM item, wf_params p) {
   WF_REAL x = WF_EXACT_REAL(WF_X_T, item.x);
   if (!(WF_VARIANT & WF_NORMS_RESIDUAL)) return x;
-  WF_REAL sum = WF_NAME(flushed)(x) + WF_NAME(flushed)(WF_EXACT_REAL(WF_Y_T, item.y));
-  // The total may be stored in f32 though the result is f64.
-  const bool is_narrow = p.given >> WF_NORMS_TOTAL_SHIFT != WF_T_F64;
-  sum = WF_PICK(is_narrow & (WF_MATH(abs)(sum) < WF_POWER_OF_TWO(-125)), 0, WF_NAME(flushed)(sum));
-  return WF_NAME(as_total)(sum, p);
+  // The total as it is stored, which may be narrower than the accumulator.
+  const WF_REAL sum = WF_NAME(full_sum)(x, WF_EXACT_REAL(WF_Y_T, item.y));
+  const wf_u32 type = WF_NAME(total_type)(p);
+
+#if WF_REAL_T == WF_T_F64
+  wf_f32 single = wf_f32_from_bits((wf_u32)wf_carrier_of_f64(sum, WF_T_F32));
+#else
+  wf_f32 single = sum;
+#endif
+
+  if (type == WF_T_F16) single = wf_f32_from_f16(wf_f16_from_f32(single));
+  if (type == WF_T_BF16) single = wf_f32_from_bf16(wf_bf16_from_f32(single));
+  return WF_PICK(type == WF_T_F64, sum, WF_EXACT_REAL(WF_T_F32, single));
 }
 
 WF_FN WF_REAL WF_NAME(exact_weight)(WF_ITEM item, wf_params p) {
@@ -101,13 +109,15 @@ WF_FN WF_NAME(means) WF_NAME(means_of)(WF_NAME(state) s, wf_params p) {
   const WF_NAME(whole) count = {{(wf_u32)s.count, (wf_u32)(s.count >> 32)}};
   const WF_REAL share = each * WF_NAME(unit_of_whole)(1);
   m.size = WF_NAME(covariance)(count, squares, values, values, each);
-  m.pivot = WF_NAME(real_of_whole)(values) * share;
-  const WF_NAME(digits) digits = WF_NAME(digits_of)(-m.pivot);
+  // The pivot is the mean's leading digits, and what the values exceed it by is found exactly.
+  const WF_NAME(digits) digits = WF_NAME(digits_of)(WF_NAME(real_of_whole)(values) * share);
   WF_NAME(whole) less = {{0}};
   WF_UNROLL
-  for (int i = 0; i < WF_DIGITS; i++)
-    less = WF_NAME(plus_shifted)(less, wf_digit_sum_of(digits.at[i]),
+  for (int i = 0; i < WF_DIGITS; i++) {
+    m.pivot += (WF_REAL)digits.at[i] * WF_POWER_OF_TWO(-i * WF_DIGIT_BITS);
+    less = WF_NAME(plus_shifted)(less, wf_digit_sum_of(-digits.at[i]),
                                  (WF_DIGITS - 1 - i) * WF_DIGIT_BITS);
+  }
   m.rest = WF_NAME(real_of_whole)(WF_NAME(plus_product)(values, count, less)) * share;
   if (WF_IS_BACKWARD) {
     const WF_NAME(whole) gradients = WF_NAME(total)(s, WF_GRADIENTS_FROM, WF_SUM_COUNT);
@@ -192,8 +202,8 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
 WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
   const WF_REAL x = WF_NAME(exact_value)(item, p);
   if (output == 1) {
-    p.result = p.given >> WF_NORMS_TOTAL_SHIFT;
-    return WF_NAME(flushed_result)(x, p);
+    p.result = WF_NAME(total_type)(p);
+    return WF_NAME(map_result)(x, p);
   }
   WF_REAL distance = WF_NAME(scaled_less)(x, slice.scale, WF_IS_CENTRED ? slice.pivot : 0);
   if (WF_IS_CENTRED) distance -= slice.rest;
@@ -214,7 +224,7 @@ WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params 
 #endif
   const WF_REAL addend = WF_PICK(WF_NAME(inputs)(p) & WF_NORMS_HAS_W,
                                  WF_NAME(flushed)(WF_EXACT_REAL(WF_W_T, item.w)), 0);
-  return WF_NAME(flushed_result)(WF_MATH(fma)(value, factor, addend), p);
+  return WF_NAME(map_result)(WF_NAME(flushed)(WF_MATH(fma)(value, factor, addend)), p);
 }
 
 #include "fold/end.h"

@@ -63,7 +63,9 @@ def claims(rust, declared):
             yield f"offsetof({name}, {member}) == offsetof(rust_{name}, {member})"
             yield same_type(f"__typeof__((({name} *)0)->{member})", c_type(rust_type))
         declared.update(member for member, _ in members)
-    for symbol, name, signature in re.findall(r'(?:link_name = "(\w+)"\] )?pub fn (\w+)(\(.*?);(?= (?:pub|#|}))', rust):
+    for symbol, name, signature in re.findall(
+        r'(?:link_name = "(\w+)"\] )?pub fn (\w+)(\(.*?);(?= (?:pub|#|}))', rust
+    ):
         yield same_type(f"__typeof__({name})", function_type(signature))
         yield f'__builtin_strcmp(SPELLED({name}), "{symbol or name}") == 0'
 
@@ -76,11 +78,19 @@ def main():
     source = [
         "#include <warpfold.h>\n#define QUOTED(x) #x\n#define SPELLED(x) QUOTED(x)",
         "typedef __typeof__(((wf_scalar *)0)->as) wf_scalar_value;",
-        *(c if c.startswith("typedef") else f'_Static_assert({c}, "");' for c in claims(rust, declared)),
+        *(
+            c if c.startswith("typedef") else f'_Static_assert({c}, "");'
+            for c in claims(rust, declared)
+        ),
     ]
     # A field that fills a struct's padding would change no size.
-    bodies = " ".join(re.findall(r"struct \w+ \{(.*?)\n\}", re.sub(r"\)\(.*?\);", ");", header, flags=re.S), re.S))
-    wanted = {*re.findall(r"\b(?:wf|WF)_\w+", header), *re.findall(r"(\w+)(?:\[\w+\]|\))?[;,]", bodies)}
+    bodies = " ".join(
+        re.findall(r"struct \w+ \{(.*?)\n\}", re.sub(r"\)\(.*?\);", ");", header, flags=re.S), re.S)
+    )
+    wanted = {
+        *re.findall(r"\b(?:wf|WF)_\w+", header),
+        *re.findall(r"(\w+)(?:\[\w+\]|\))?[;,]", bodies),
+    }
     if missing := sorted(wanted - declared):
         sys.exit(f"{path} lacks {', '.join(missing)}")
     command = ["cc", "-fsyntax-only", f"-I{ROOT / 'include'}", "-xc", "-"]

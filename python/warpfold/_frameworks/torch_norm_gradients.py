@@ -98,7 +98,9 @@ def _by_formula(op: str, slices: Slices, gradient: Array) -> Gradients:
         return {"x": slices.masked(_of_normalize(slices, y, gradient, eps))}
     if "weight" in options:
         if learns(slices, "weight"):
-            found["weight"] = _summed_to(tuple(options["weight"].shape), gradient * y, slices.real, slices.exact)
+            found["weight"] = _summed_to(
+                tuple(options["weight"].shape), gradient * y, slices.real, slices.exact
+            )
         gradient = gradient * (slices.widened(options["weight"]) + options.get("weight_offset", 0))
     count = slices.count().clamp(min=1).to(slices.real)
     own = gradient - y * slices.each("sum", gradient * y) / count

@@ -48,7 +48,7 @@ WF_FN WF_REAL WF_NAME(inverse_of)(WF_REAL x) { return WF_NAME(quotient)(1, x); }
 WF_FN bool WF_NAME(has_valid_scale)(wf_loss_params p) { return WF_NAME(scale_is_valid)(p.logits); }
 
 WF_FN wf_number WF_NAME(outcome)(WF_REAL x, wf_loss_params p) {
-  return WF_NAME(flushed_result)(x, p.logits);
+  return WF_NAME(map_result)(WF_NAME(tidy)(x), p.logits);
 }
 
 WF_FN WF_NAME(mass) WF_NAME(mass_of)(WF_NAME(sums) s, wf_loss_params p) {

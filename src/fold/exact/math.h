@@ -101,6 +101,19 @@ WF_FN wf_f32 WF_NAME(lifted)(wf_f32 x) {
 }
 #endif
 
+// a + b, with subnormals kept on any device.
+WF_FN WF_REAL WF_NAME(full_sum)(WF_REAL a, WF_REAL b) {
+#if WF_FLUSHES_SUBNORMALS && WF_REAL_T == WF_T_F32
+  if (WF_NAME(is_tiny)(a) && WF_NAME(is_tiny)(b)) {
+    wf_f32 sum = WF_NAME(lifted)(a) + WF_NAME(lifted)(b), size = wf_abs_f32(sum);
+    if (size >= WF_POWER_OF_TWO(64 - 126)) return sum * WF_POWER_OF_TWO(-64);
+    return wf_f32_from_bits((wf_bits_f32(sum) & 0x80000000u) |
+                            (wf_u32)(size * WF_POWER_OF_TWO(149 - 64)));
+  }
+#endif
+  return a + b;
+}
+
 // x * factor + addend. A large factor makes a subnormal x matter, so no device may flush it.
 WF_FN WF_REAL WF_NAME(scale_add)(WF_REAL x, WF_REAL factor, WF_REAL addend) {
 #if WF_FLUSHES_SUBNORMALS && WF_REAL_T == WF_T_F32

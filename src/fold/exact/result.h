@@ -11,7 +11,7 @@ WF_FN wf_number WF_NAME(result)(WF_REAL x, wf_params p) {
 }
 
 // The CPU's loops need one type for every result, and its conversions keep the bits of a NaN.
-WF_FN wf_number WF_NAME(flushed_result)(WF_REAL x, wf_params p) {
-  x = WF_PICK(WF_MATH(is_nan)(x), WF_NAN, WF_NAME(flushed)(x));
+WF_FN wf_number WF_NAME(map_result)(WF_REAL x, wf_params p) {
+  x = WF_PICK(WF_MATH(is_nan)(x), WF_NAN, x);
   return WF_ON_GPU ? WF_NAME(result)(x, p) : WF_MATH(number)(x);
 }
