@@ -147,6 +147,9 @@ static void run_backwards(void *context, void (*task)(void *, int32_t), void *ar
 static wf_status call_in_odd_mode(trial *t, bool *mode_kept) {
   fenv_t usual;
   fegetenv(&usual);
+#if defined(__SSE__)
+  const unsigned usual_control = _mm_getcsr();
+#endif
   fesetround(FE_UPWARD);
 #if defined(__SSE__)
   _mm_setcsr(_mm_getcsr() | 0x8040); // flush subnormals, in and out
@@ -158,6 +161,9 @@ static wf_status call_in_odd_mode(trial *t, bool *mode_kept) {
   wf_status status = call(t, NULL);
   *mode_kept = fegetround() == FE_UPWARD;
   fesetenv(&usual);
+#if defined(__SSE__)
+  _mm_setcsr(usual_control); // which MinGW's fesetenv does not restore
+#endif
   return status;
 }
 

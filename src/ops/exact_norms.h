@@ -40,9 +40,10 @@ WF_FN WF_REAL WF_NAME(exact_value)(WF_ITEM item, wf_params p) {
   wf_f32 single = sum;
 #endif
 
-  if (type == WF_T_F16) single = wf_f32_from_f16(wf_f16_from_f32(single));
-  if (type == WF_T_BF16) single = wf_f32_from_bf16(wf_bf16_from_f32(single));
-  return WF_PICK(type == WF_T_F64, sum, WF_EXACT_REAL(WF_T_F32, single));
+  const WF_REAL as_f16 = WF_EXACT_REAL(WF_T_F32, wf_f32_from_f16(wf_f16_from_f32(single)));
+  const WF_REAL as_bf16 = WF_EXACT_REAL(WF_T_F32, wf_f32_from_bf16(wf_bf16_from_f32(single)));
+  const WF_REAL as_wide = WF_PICK(type == WF_T_F32, WF_EXACT_REAL(WF_T_F32, single), sum);
+  return WF_PICK(type == WF_T_F16, as_f16, WF_PICK(type == WF_T_BF16, as_bf16, as_wide));
 }
 
 WF_FN WF_REAL WF_NAME(exact_weight)(WF_ITEM item, wf_params p) {

@@ -121,7 +121,7 @@ list defined_macros(const char *source) {
 static bool pastes(token macro) {
   static const char *const macros[] = {"WF_NAME",   "WF_ISA_NAME", "WF_MATH",
                                        "REAL_NAME", "REAL_MATH",   "X86",
-                                       "X86_REAL",  "WF_KEEPS",    "BUILDER"};
+                                       "X86_REAL",  "WF_KEEPS",    "FOR_ISA"};
   for (size_t i = 0; i < sizeof macros / sizeof *macros; i++)
     if (is(macro, macros[i])) return true;
   return false;

@@ -12,12 +12,12 @@ static bool has_quick_kernel(const wf_cpu_exact_request *request) {
 
 // Any instruction set that a processor may lack includes AVX2.
 #if WF_CPU_HAS_AVX2
-#define BUILDER(name) (isa->present ? wf_cpu_exact_##name##_avx2 : wf_cpu_exact_##name##_baseline)
+#define FOR_ISA(name) (isa->present ? wf_cpu_##name##_avx2 : wf_cpu_##name##_baseline)
 #else
-#define BUILDER(name) wf_cpu_exact_##name##_baseline
+#define FOR_ISA(name) wf_cpu_##name##_baseline
 #endif
 // No call that was accepted needs one that the build lacks.
-#define IF_KEPT(is_kept, name) ((is_kept) ? BUILDER(name) : NULL)
+#define IF_KEPT(is_kept, name) ((is_kept) ? FOR_ISA(exact_##name) : NULL)
 
 static wf_cpu_exact_builder *choose(const wf_cpu_isa *isa, const wf_cpu_exact_request *request) {
   const wf_fold_use *use = request->use;
@@ -30,6 +30,11 @@ static wf_cpu_exact_builder *choose(const wf_cpu_isa *isa, const wf_cpu_exact_re
   return WF_T_IS_FLOAT(request->input) && in_f32
              ? IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS & WF_KEEPS_F32, narrow)
              : IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS & WF_KEEPS_F64, double_double);
+}
+
+void wf_cpu_find_for_exact_norm(const wf_cpu_isa *isa, wf_cpu_fold *fold) {
+  if (WF_CPU_KEEPS_EXACT_NORMS && fold->kernel->accumulator == WF_F32)
+    FOR_ISA(find_exact_norms)(fold);
 }
 
 void wf_cpu_build_exact(const wf_cpu_isa *isa, const wf_cpu_exact_request *request,

@@ -34,4 +34,7 @@ const unsigned char *wf_cpu_extend_params(const wf_cpu_fold *folds, int count,
                                           const unsigned char *params, void *scratch,
                                           wf_cpu_exact_params *extended);
 
+// Gives the fold of ops/exact_norms.h a microkernel, if there is one for its variant.
+void wf_cpu_find_for_exact_norm(const wf_cpu_isa *isa, wf_cpu_fold *fold);
+
 #endif

@@ -35,6 +35,9 @@ typedef void wf_cpu_exact_builder(wf_cpu_exact_use use, wf_cpu_kernel *kernel, w
       wf_cpu_exact_logsumexp_f64_##isa
 wf_cpu_exact_builder WF_CPU_EXACT_BUILDERS(baseline), WF_CPU_EXACT_BUILDERS(avx2);
 
+void wf_cpu_find_exact_norms_baseline(wf_cpu_fold *fold),
+    wf_cpu_find_exact_norms_avx2(wf_cpu_fold *fold);
+
 // Describes a state of `count` values of `size` bytes, which a block holds as an array for each.
 static inline void wf_cpu_exact_describe(wf_cpu_kernel *kernel, wf_cpu_field *field, int input,
                                          uint32_t size, uint32_t count) {
@@ -49,8 +52,11 @@ static inline void wf_cpu_exact_describe(wf_cpu_kernel *kernel, wf_cpu_field *fi
 // The lanes of a loop are independent. gcc vectorises it only if it is not unrolled first.
 #ifdef __clang__
 #define WF_LANE_LOOP
+#define WF_INDEPENDENT_LOOP _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define WF_LANE_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define WF_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
 
 // Where a view's lanes are at one step, for elements of `size` bytes.

@@ -69,6 +69,8 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
     find_for_norm(pass, use->accumulator, fold);
     return WF_OK;
   }
+  if (use->kind == WF_FOLD_EXACT_NORMS && !wf_cpu_is_masked(pass))
+    wf_cpu_find_for_exact_norm(pass->isa, fold);
   if (use->same_bits || !(wf_is_loss_fold(use->kind) || suits_microkernels(pass, fold->kernel)))
     return WF_OK;
   // Without a fused multiply-add, a bias would round differently in a microkernel and the kernel.
