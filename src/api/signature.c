@@ -6,7 +6,11 @@
 #include "base/error.h"
 
 // Every call passes through here, so the walk is compiled twice, with its state in registers.
+#ifdef WF_HOST_COMPACT
+#define WALK static inline
+#else
 #define WALK static inline __attribute__((always_inline))
+#endif
 
 #define OPTIONS_ROLE (-1)
 

@@ -18,6 +18,12 @@ set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 set(loop_flags -fno-trapping-math -fno-strict-aliasing)
 set(speed_flags $<$<NOT:$<CONFIG:Debug,None>>:-O2> -ftree-vectorize)
 
+# Code for a loop's last few elements, and padding, take much room for what they gain.
+if(small_flags AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  list(APPEND speed_flags --param=vect-epilogues-nomask=0 -freorder-blocks-algorithm=simple
+       -fno-align-functions -fno-align-jumps -fno-align-labels)
+endif()
+
 foreach(flags avx2_flags avx512_flags loop_flags speed_flags)
   as_gcc_options(${flags})
 endforeach()
@@ -31,6 +37,14 @@ warpfold_add_objects(warpfold_cpu ${engine})
 target_compile_options(warpfold_cpu PRIVATE ${loop_flags})
 if(NOT small_flags)
   target_compile_options(warpfold_cpu PRIVATE ${speed_flags})
+endif()
+
+# What exact mode seldom runs is built for size: sums in doubt, and the norms' generic loops.
+if(small_flags)
+  set(seldom_run ${folds} ${exact_folds})
+  list(FILTER seldom_run INCLUDE REGEX "/(wide|exact_norms)\\.c$")
+  set_source_files_properties(${seldom_run} PROPERTIES COMPILE_DEFINITIONS WF_HOST_COMPACT
+                              COMPILE_OPTIONS ${small_flags})
 endif()
 
 foreach(level RANGE ${last})

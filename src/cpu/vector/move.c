@@ -57,8 +57,14 @@ WF_FN void move_elements(const wf_cpu_move *move, int row, int row_end, int firs
 #include "cpu/vector/move_runs.h"
 #include "cpu/vector/move_transposed.h"
 
+// A build without types of this size still moves masks and indices, an element at a time.
+WF_FN bool is_transposed(int size) {
+  if (size == 1) return WF_KEEPS_INTEGERS || WF_KEEPS_T(WF_T_E4M3FN) || WF_KEEPS_T(WF_T_E5M2);
+  return size < (WF_KEEPS_F64 ? 16 : 8);
+}
+
 WF_FN void move_sized(const wf_cpu_move *move, int size, bool inward) {
-  if (size < (WF_KEEPS_F64 ? 16 : 8) && move->rows.run > 1 && move->rows.count > 1)
+  if (is_transposed(size) && move->rows.run > 1 && move->rows.count > 1)
     move_transposed(move, size, inward);
   else
     move_elements(move, 0, move->rows.count, 0, size, inward);
@@ -95,7 +101,8 @@ WF_FN void move_any(const wf_cpu_move *given, bool inward) {
   case 2: move_sized(&move, 2, inward); break;
   case 4: move_sized(&move, 4, inward); break;
   case 8: move_sized(&move, 8, inward); break;
-  default: move_sized(&move, 16, inward);
+  default:
+    if (WF_KEEPS_T(WF_T_C128)) move_sized(&move, 16, inward);
   }
 }
 

@@ -145,7 +145,7 @@ WF_FN void add_integers(wide_digits *d, const wide_layout *layout, const wide_st
 
 __attribute__((noinline)) static void
 add_strip_to_digits(wide_scratch *scratch, const wide_layout *layout, const wide_strip *strip) {
-  if (WF_T_IS_FLOAT(strip->type))
+  if (!WF_KEEPS_INTEGERS || WF_T_IS_FLOAT(strip->type))
     add_floats(scratch, layout, strip);
   else if (layout->square_words)
     add_integers(&scratch->digits, layout, strip, true);
