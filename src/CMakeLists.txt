@@ -100,6 +100,10 @@ if(APPLE)
   target_link_options(warpfold PRIVATE LINKER:-dead_strip)
 elseif(NOT WIN32)
   target_link_options(warpfold PRIVATE LINKER:--gc-sections)
+  # A build that leaves out too much fails here, and not when it is loaded.
+  if(NOT WARPFOLD_SANITIZE)
+    target_link_options(warpfold PRIVATE LINKER:--no-undefined)
+  endif()
 endif()
 
 if(WIN32)

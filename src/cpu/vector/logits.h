@@ -8,8 +8,8 @@ WF_FN const void *side_row(wf_cpu_rows side, int row, int size) {
   return side.data + wf_cpu_offset(side.rows, row) * size;
 }
 
-static void replace_left_out(real *restrict values, const wf_u8 *restrict valid, int count,
-                             real stand_in) {
+__attribute__((unused)) static void
+replace_left_out(real *restrict values, const wf_u8 *restrict valid, int count, real stand_in) {
   for (int i = 0; i < count; i++)
     values[i] = REAL_MATH(host_pick)(valid[i] != 0, values[i], stand_in);
 }

@@ -27,12 +27,6 @@
 #define FOLD_FIELDS 6
 #include "cpu/vector/fold_block.h"
 
-#define FOLD capped
-#define FOLD_FILE "ops/entropy.h"
-#define FOLD_VARIANT (WF_SOFTMAX_BIASED | WF_SOFTMAX_CAPPED)
-#define FOLD_FIELDS 3
-#include "cpu/vector/fold_block.h"
-
 typedef enum { CROSS_ENTROPY, SMOOTHED, ENTROPY, KL_DIV } loss;
 
 #define UNIT ((real)0x1p-48) // of the folds' sums that might overflow
@@ -72,26 +66,6 @@ WF_FN bool is_ordinary(loss kind, const wf_cpu_panel *panel, const void *blocks)
                !(kind == KL_DIV && p.logits.given & WF_LOSS_SKIPS_NAN);
   }
   return ordinary;
-}
-
-WF_FN void cap_lanes(real *restrict values, real *restrict slopes, int width, real scale,
-                     real cap) {
-  for (int first = 0; first < width; first += WF_CPU_LANES) {
-    WF_CPU_EACH_LANE
-    for (int at = first; at < first + WF_CPU_LANES; at++) {
-      capped_capped own = capped_soft_cap(values[at], scale, cap);
-      values[at] = own.value;
-      if (slopes) slopes[at] = own.slope;
-    }
-  }
-}
-
-void REAL_NAME(cap_row)(real *values, real *slopes, const real *bias, int width, real scale,
-                        real cap) {
-  slopes ? cap_lanes(values, slopes, width, scale, cap)
-         : cap_lanes(values, NULL, width, scale, cap);
-  for (int at = 0; bias && at < width; at += REALS)
-    put(values, at, get(values, at) + get(bias, at));
 }
 
 // If `slopes` is not NULL, it gets the soft cap's derivative at each element.
