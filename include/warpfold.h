@@ -350,6 +350,12 @@ typedef struct wf_options {
   const wf_tensor *keys;     // rank 1, of any integer type
   const wf_tensor *grouping; // instead of `keys`: what WF_GROUPING made of them
   wf_scalar groups;
+
+  // logsumexp and the softmaxes take each as a number, or under its plural as a float tensor with
+  // one value a slice.
+  wf_scalar sink;       // one more logit, which has no output and is not scaled, capped or biased
+  wf_scalar bias_scale; // multiplies `bias`
+  const wf_tensor *sinks, *bias_scales;
 } wf_options;
 
 #define WF_MAX_RESULTS 64     // of one call

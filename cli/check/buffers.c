@@ -102,7 +102,7 @@ void release_trial(trial *t) {
   }
   operand *inputs[] = {&t->input,    &t->where, &t->scales,   &t->second, &t->offsets,
                        &t->labels,   &t->q,     &t->gradient, &t->weight, &t->bias,
-                       &t->residual, &t->keys,  &t->grouping};
+                       &t->residual, &t->keys,  &t->grouping, &t->sinks,  &t->bias_scales};
   for (int i = 0; i < COUNT_OF(inputs); i++) release_operand(inputs[i]);
   for (int i = 0; i < MAX_REQUESTS; i++) {
     release_operand(&t->outputs[i]);

@@ -58,6 +58,8 @@ static void name_request(char *name, const request *r) {
   if (r->ord != 0) append(name, NAME_BYTES, ".ord=%g", r->ord);
   if (r->scale != 0) append(name, NAME_BYTES, ".scale=%g", r->scale);
   if (r->softcap != 0) append(name, NAME_BYTES, ".softcap=%g", r->softcap);
+  if (r->has_sink) append(name, NAME_BYTES, ".sink=%g", r->sink);
+  if (r->bias_scale != 0) append(name, NAME_BYTES, ".bias_scale=%g", r->bias_scale);
   if (r->smoothing != 0) append(name, NAME_BYTES, ".smoothing=%g", r->smoothing);
   if (r->has_eps) append(name, NAME_BYTES, ".eps=%g", r->eps);
   if (r->weight_offset != 0) append(name, NAME_BYTES, ".offset=%g", r->weight_offset);
@@ -99,6 +101,8 @@ void name_case(check_case *c, const char *group) {
   if (c->fill) append(name, NAME_BYTES, "/%s", filling_names[c->fill]);
   if (c->where) append(name, NAME_BYTES, "/where=%s", layout_names[c->where]);
   if (c->scales) append(name, NAME_BYTES, "/scales=%s", layout_names[c->scales]);
+  if (c->sinks) append(name, NAME_BYTES, "/sinks=%s", layout_names[c->sinks]);
+  if (c->bias_scales) append(name, NAME_BYTES, "/bias_scales=%s", layout_names[c->bias_scales]);
   if (c->second)
     append(name, NAME_BYTES, "/%s=%s", has_request(c, takes_second) ? "second" : "bias",
            layout_names[c->second]);

@@ -96,6 +96,8 @@ typedef struct request {
   bool ignores_one; // the label 1, and not -100
   bool unmasked;    // does without the case's `where`
   double initial, empty, correction, ord, scale, softcap, smoothing, eps, weight_offset;
+  bool has_sink;
+  double sink, bias_scale; // the second is 0 for none
   // Of the selections.
   int64_t picks; // k, sample's top_k, or the length of `qs`
   wf_quantile_method method;
@@ -115,6 +117,7 @@ struct check_case {
   filling fill;
   request requests[MAX_REQUESTS]; // up to an `op` of 0
   layout where, scales, second;   // `second` is the bias, the gradient or the fold's second input
+  layout sinks, bias_scales;      // for the requests that take them, in place of the numbers
   wf_dtype second_dtype;          // of the other float options too; WF_NO_DTYPE: the input's
   segmenting segments;
   wf_dtype offsets_dtype;

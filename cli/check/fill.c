@@ -310,6 +310,29 @@ static double scale_at(const trial *t, int64_t k, int64_t segment) {
   return t->scales.buffer ? element_at(&t->scales, k, segment).real : scale != 0 ? scale : 1;
 }
 
+// Most lie near their slice's first logit, where neither they nor the logits are negligible.
+static void fill_sinks(trial *t, int64_t k) {
+  stretch s = stretch_of(t, &t->sinks, k, 0, t->segments);
+  for (int64_t i = 0; i < s.length; i++) {
+    const double odd[] = {-INFINITY, -INFINITY, INFINITY, NAN, 0, 1e30, -1e30};
+    bool has_first = !has_bad_offsets(t->c) && t->cuts[i] < t->cuts[i + 1];
+    double first = has_first ? scale_at(t, k, i) * element_at(&t->input, k, t->cuts[i]).real : 0;
+    double reach = chance(s.random, 4) ? 100 : 8;
+    put_real(&s, i,
+             chance(s.random, 8)
+                 ? odd[random_below(s.random, COUNT_OF(odd))]
+                 : (isfinite(first) ? first : 0) + random_between(s.random, -reach, reach));
+  }
+}
+
+static void fill_bias_scales(trial *t, int64_t k) {
+  stretch s = stretch_of(t, &t->bias_scales, k, 0, t->segments);
+  for (int64_t i = 0; i < s.length; i++)
+    put_real(&s, i,
+             chance(s.random, 16) ? (chance(s.random, 2) ? 0 : -INFINITY)
+                                  : random_between(s.random, -0.5, 2));
+}
+
 // What a mask leaves out must not matter, even if it is NaN.
 static void spoil_masked(trial *t, int64_t k) {
   stretch input = stretch_of(t, &t->input, k, 0, t->length);
@@ -324,6 +347,8 @@ void fill_tensors(trial *t) {
     for (int64_t i = 0; i < t->segments && !has_bad_offsets(t->c); i++)
       fill_slice(t, k, t->cuts[i], t->cuts[i + 1], scale_at(t, k, i));
   }
+  for (int64_t k = 0; k < t->slices && t->sinks.buffer; k++) fill_sinks(t, k);
+  for (int64_t k = 0; k < t->slices && t->bias_scales.buffer; k++) fill_bias_scales(t, k);
   for (int64_t k = 0; k < t->slices && t->labels.buffer; k++) fill_labels(t, k);
   for (int64_t k = 0; k < t->slices && t->gradient.buffer; k++) fill_gradients(t, k);
   bool spoils = t->where.buffer && !is_integral(t->c->dtype) && !may_alias(&t->c->input);

@@ -49,7 +49,10 @@ static void choose_tensors(uint64_t *random, check_case *c) {
     c->scales = random_layout(random, ONE_VALUE);
   if (has_request(c, takes_second) || (has_request(c, takes_bias) && chance(random, 3)))
     c->second = random_layout(random, ONE_VALUE);
-  if ((c->second || c->scales) && is_float(c->dtype) && chance(random, 2))
+  if (has_request(c, takes_sink) && chance(random, 3))
+    c->sinks = chance(random, 2) ? C_ORDER : STEPPED;
+  if (has_request(c, takes_sink) && c->second && chance(random, 3)) c->bias_scales = C_ORDER;
+  if ((c->second || c->scales || c->sinks) && is_float(c->dtype) && chance(random, 2))
     c->second_dtype = any_float(random);
 }
 
@@ -89,6 +92,9 @@ static void choose_numbers(uint64_t *random, const check_case *c, request *r) {
   if (takes_bias(r->op) && chance(random, 4))
     r->softcap =
         chance(random, 4) ? exp2(random_between(random, -60, 60)) : random_between(random, 1, 60);
+  r->has_sink = takes_sink(r->op) && chance(random, 4);
+  if (r->has_sink) r->sink = random_between(random, -20, 20);
+  if (takes_sink(r->op) && chance(random, 4)) r->bias_scale = random_between(random, -2, 2);
   if (takes_labels(r->op) && chance(random, 3))
     r->smoothing = chance(random, 8) ? 1 : random_between(random, 0, 0.5);
   r->ignores_one = takes_labels(r->op) && chance(random, 4);

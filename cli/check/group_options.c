@@ -1,4 +1,4 @@
-// where, skip_nan, initial, last, correction, ord, scale, scales, bias, softcap,
+// where, skip_nan, initial, last, correction, ord, scale, scales, bias, softcap, sink, bias_scale,
 // label_smoothing, eps and weight_offset.
 #include <math.h>
 
@@ -81,6 +81,29 @@ static void add_softcap(suite *s, check_case c, probe p) {
   }
 }
 
+static void add_sinks(suite *s, check_case plain, probe p) {
+  for (int mode = 0; mode < 2; mode++) {
+    check_case c = plain;
+    request *r = c.requests;
+    r->exact = mode;
+    r->has_sink = true;
+    r->sink = p % 2 ? 6 : -1;
+    submit(s, "sink", level_of(&c, p, 1 + mode), c);
+    r->has_sink = false;
+    r->scale = 0.75;
+    c.sinks = p % 2 ? STEPPED : C_ORDER;
+    submit_filled(s, "sink", level_of(&c, p, 2 + mode), c, FILL_OFFSET);
+    submit_filled(s, "sink", level_of(&c, p, 3 + mode), c, FILL_SPECIAL);
+    c.second = PER_POSITION;
+    c.where = c.bias_scales = C_ORDER;
+    submit(s, "bias_scale", level_of(&c, p, 4 + mode), c);
+    c.where = c.bias_scales = c.sinks = ABSENT;
+    r->bias_scale = -0.3;
+    r->softcap = p % 2 ? 0 : 5;
+    submit(s, "bias_scale", level_of(&c, p, 5 + mode), c);
+  }
+}
+
 static void add_norm_numbers(suite *s, check_case c, probe p) {
   request *r = c.requests;
   r->has_eps = true;
@@ -113,6 +136,7 @@ static void add_own_options(suite *s, check_case c, probe p) {
   if (takes_initial(r->op)) add_initial(s, c, p);
   if (takes_scale(r->op)) add_scaling(s, c, p);
   if (takes_bias(r->op)) add_softcap(s, c, p);
+  if (takes_sink(r->op)) add_sinks(s, c, p);
   if (is_norm(r->op)) add_norm_numbers(s, c, p);
   if (takes_labels(r->op)) add_smoothing(s, c, p);
   r->last = is_arg(r->op);

@@ -18,6 +18,8 @@ typedef struct slice {
   wf_dtype dtype, result;
   const request *request;
   double scale;
+  bool has_sink; // other than -inf
+  double sink;
   item *items;
   int64_t count;
   bool has_bias;            // or a soft cap

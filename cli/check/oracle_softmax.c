@@ -92,9 +92,31 @@ static expectation near_logarithm(const slice *s, double value, double error) {
   return near(s, value, logit_bound(s) * (fabs(value) > 1 ? fabs(value) : 1) + error);
 }
 
+// How far the sink lies above the greatest logit.
+static double lead_of_sink(const slice *s, const slice_total *total) {
+  return fma(-total->peak, s->has_bias ? 1 : s->scale, s->sink);
+}
+
+static double log_of_both(double a, double b) { return fmax(a, b) + log1p(exp(-fabs(a - b))); }
+
+// NaN or +inf if the sink or a logit is, and otherwise 0.
+static double spoiling_logit(const slice *s, const slice_total *total) {
+  if (isnan(s->sink) || isnan(total->peak)) return NAN;
+  return s->sink == INFINITY || total->peak == INFINITY ? INFINITY : 0;
+}
+
+static expectation expect_logsumexp_with_sink(const slice *s, const slice_total *total) {
+  if (spoiling_logit(s, total) != 0) return near(s, spoiling_logit(s, total), 0);
+  double own = total->peak == -INFINITY
+                   ? -INFINITY
+                   : (s->has_bias ? 1 : s->scale) * total->peak + total->log_sum;
+  return near_logarithm(s, log_of_both(own, s->sink), total->logit_error);
+}
+
 expectation expect_logsumexp(const slice *s) {
   slice_total total = total_of(s);
   if (isinf(total.logit_error)) return (expectation){.kind = EXPECT_ANYTHING};
+  if (s->has_sink) return expect_logsumexp_with_sink(s, &total);
   if (!isfinite(total.peak)) return near(s, total.peak, 0);
   double peak = s->has_bias ? total.peak : s->scale * total.peak;
   return near_logarithm(s, peak + total.log_sum, total.logit_error);
@@ -123,12 +145,15 @@ expectation expect_normalised(const slice *s, const slice_total *total, const it
   if (!position) return near(s, op == WF_LOG_SOFTMAX ? -INFINITY : 0, 0);
   if (is_backward(op)) return expect_gradient(s, total, position);
   if (isinf(total->logit_error)) return (expectation){.kind = EXPECT_ANYTHING};
-  if (!isfinite(total->peak)) return near(s, NAN, 0);
+  if (s->has_sink && total->peak == -INFINITY && isfinite(s->sink))
+    return near(s, op == WF_LOG_SOFTMAX ? -INFINITY : 0, 0);
+  if (!isfinite(total->peak) || (s->has_sink && !isfinite(s->sink))) return near(s, NAN, 0);
   double exponent = exponent_at(s, position, total->peak);
+  exponent -= s->has_sink ? log_of_both(total->log_sum, lead_of_sink(s, total)) : total->log_sum;
   double error = total->logit_error + logit_error(s, position);
-  if (op == WF_LOG_SOFTMAX) return near_logarithm(s, exponent - total->log_sum, error);
+  if (op == WF_LOG_SOFTMAX) return near_logarithm(s, exponent, error);
   if (isinf(exponent)) return near(s, 0, 0);
-  double value = exp(exponent) / total->sum;
-  double most = error > 0 ? fmin(exp(exponent + error) / total->sum, 1 + value) : value;
+  double value = exp(exponent);
+  double most = error > 0 ? fmin(exp(exponent + error), 1 + value) : value;
   return near(s, value, fmax(logit_bound(s) * value + (most - value), NEGLIGIBLE));
 }

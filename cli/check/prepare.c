@@ -51,6 +51,11 @@ static bool add_per_slice(trial *t, operand *o, const char *role, wf_dtype dtype
                      false);
 }
 
+static bool add_slice_input(trial *t, operand *o, const char *role, wf_dtype dtype, layout how) {
+  return how == ABSENT ||
+         add_per_slice(t, o, role, dtype, (how == STEPPED ? 0 : 2) | (t->seed >> 30 & 1));
+}
+
 static bool add_loss_inputs(trial *t, wf_dtype real) {
   static const wf_dtype label_types[] = {WF_I64, WF_I64, WF_I64, WF_I32,
                                          WF_I32, WF_I8,  WF_U16, WF_U64};
@@ -139,6 +144,9 @@ static wf_scalar scalar_for(wf_dtype dtype, double value) {
 static wf_options options_of(const trial *t, const request *r) {
   static const uint64_t weight = CHECKSUM_WEIGHT;
   const wf_tensor *residual = takes_weight(r->op) ? if_present(&t->residual) : NULL;
+  const bool has_sinks = takes_sink(r->op) && t->sinks.buffer;
+  const bool scales_bias = takes_sink(r->op) && t->second.buffer;
+  const bool has_bias_scales = scales_bias && t->bias_scales.buffer;
   return (wf_options){
       .size = sizeof(wf_options),
       .where = r->unmasked ? NULL : if_present(&t->where),
@@ -174,6 +182,11 @@ static wf_options options_of(const trial *t, const request *r) {
       .reverse = t->c->scan & SCAN_REVERSE,
       .keys = if_present(&t->keys),
       .groups = t->c->keying ? (wf_scalar){WF_I64, {.i64 = t->segments}} : (wf_scalar){0},
+      .sink = {r->has_sink && !has_sinks ? WF_F64 : WF_NO_DTYPE, {.f64 = r->sink}},
+      .bias_scale = {scales_bias && r->bias_scale != 0 && !has_bias_scales ? WF_F64 : WF_NO_DTYPE,
+                     {.f64 = r->bias_scale}},
+      .sinks = has_sinks ? &t->sinks.tensor : NULL,
+      .bias_scales = has_bias_scales ? &t->bias_scales.tensor : NULL,
   };
 }
 
@@ -190,6 +203,8 @@ bool prepare_trial(trial *t) {
       !add_broadcast_input(t, &t->second, "the second input", second, c->input, c->second) ||
       !add_broadcast_input(t, &t->scales, "the scales", second, reshaped(t, c->axes, t->segments),
                            c->scales) ||
+      !add_slice_input(t, &t->sinks, "the sinks", second, c->sinks) ||
+      !add_slice_input(t, &t->bias_scales, "the bias_scales", second, c->bias_scales) ||
       !add_loss_inputs(t, second) || !add_norm_inputs(t, second) || !add_offsets(t))
     return false;
   for (; t->count < request_count(c); t->count++) {

@@ -44,6 +44,9 @@ static inline bool takes_scale(wf_op op) {
   return op == WF_LOGSUMEXP || is_loss(op) || (keeps_shape(op) && !is_norm(op));
 }
 static inline bool takes_bias(wf_op op) { return takes_scale(op) && !is_backward(op); }
+static inline bool takes_sink(wf_op op) {
+  return op == WF_LOGSUMEXP || op == WF_SOFTMAX || op == WF_LOG_SOFTMAX;
+}
 static inline bool takes_second(wf_op op) {
   return is_backward(op) || is_norm_gradient(op) || op == WF_FOLD;
 }

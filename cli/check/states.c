@@ -182,6 +182,7 @@ static bool compute_result(trial *t, int index, const shard *shards, int count) 
   options.initial = t->options[index].initial;
   options.correction = t->options[index].correction;
   options.labels = t->options[index].labels;
+  options.sinks = t->options[index].sinks;
   return succeeded(t, wf_finish(t->device, merged, &options, t->results[index].output, NULL),
                    "wf_finish");
 }

@@ -30,7 +30,8 @@ static bool identity_agrees(trial *t, const request *r, const wf_result_info *in
   store_number(
       info->dtype, element,
       (number){given->as.f64, given->dtype == WF_C128 ? given->as.c128[1] : 0, given->as.u64});
-  expectation e = expect_reduction(&(slice){t->c->dtype, info->dtype, r, .scale = 1});
+  expectation e = expect_reduction(
+      &(slice){t->c->dtype, info->dtype, r, .scale = 1, .has_sink = r->has_sink, .sink = r->sink});
   return meets(&e, info->dtype, element) || fail(t, "wf_query gives a wrong identity");
 }
 
@@ -109,6 +110,7 @@ static wf_status create_plan(const trial *t, wf_plan **plan) {
     options[i].label_smoothing /= 2;
     options[i].ignore_index = options[i].eps = (wf_scalar){0};
     options[i].weight_offset *= 3;
+    options[i].sink.as.u64 = options[i].bias_scale.as.u64 = 0;
     options[i].initial.as.u64 = options[i].empty.as.u64 = 0;
     results[i] = (wf_result){t->results[i].op, outputs[i], &options[i]};
   }

@@ -36,7 +36,7 @@ struct trial {
 
   buffer buffers[MAX_BUFFERS];
   int buffer_count;
-  operand input, where, scales, second, offsets, outputs[MAX_REQUESTS];
+  operand input, where, scales, sinks, bias_scales, second, offsets, outputs[MAX_REQUESTS];
   operand labels, q, gradient;    // of the losses, in layouts that follow from the seed
   operand weight, bias, residual; // of the norms, likewise. The last is also a total's gradient
   operand totals[MAX_REQUESTS];

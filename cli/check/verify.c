@@ -29,6 +29,20 @@ static void gather_for_norm(const trial *t, const wf_options *options, int64_t k
                           it->x.real + element_at(&t->residual, k, r).real);
 }
 
+// An option that is a number or has one value a slice.
+static double slice_value(const slice *s, const wf_scalar *number, const wf_tensor *tensor,
+                          const operand *o, int64_t k, int64_t segment, double otherwise) {
+  double value = tensor          ? element_at(o, k, segment).real
+                 : number->dtype ? number->as.f64
+                                 : otherwise;
+  return round_to(accumulator_of(s), value);
+}
+
+static double scaled_bias(const slice *s, double bias, double factor) {
+  if (factor == 1) return bias;
+  return isfinite(factor) ? round_to(accumulator_of(s), bias) * factor : NAN;
+}
+
 static void gather(const trial *t, const wf_options *options, int64_t k, int64_t segment,
                    slice *s) {
   double scale = options->scales       ? element_at(&t->scales, k, segment).real
@@ -36,6 +50,10 @@ static void gather(const trial *t, const wf_options *options, int64_t k, int64_t
                                        : 1;
   s->scale = round_to(accumulator_of(s), scale);
   if (options->exact) s->scale = fmax(s->scale, least_normal(accumulator_of(s)));
+  s->sink = slice_value(s, &options->sink, options->sinks, &t->sinks, k, segment, -INFINITY);
+  s->has_sink = s->sink != -INFINITY;
+  const double bias_scale =
+      slice_value(s, &options->bias_scale, options->bias_scales, &t->bias_scales, k, segment, 1);
   gather_for_loss(t, options, k, segment, s);
   s->count = s->skipped_q = 0;
   for (int64_t r = t->cuts[segment]; r < t->cuts[segment + 1]; r++) {
@@ -48,7 +66,7 @@ static void gather(const trial *t, const wf_options *options, int64_t k, int64_t
     if (options->skip_nan && isnan(it->q)) continue;
     if (is_norm(s->request->op)) gather_for_norm(t, options, k, r, it);
     it->second = (options->bias && takes_bias(s->request->op)) || options->second
-                     ? element_at(&t->second, k, r).real
+                     ? scaled_bias(s, element_at(&t->second, k, r).real, bias_scale)
                      : 0;
     it->index = index_at(t, segment, r);
     it->place = r;
@@ -193,6 +211,8 @@ static bool verify_result(trial *t, int index, item *items) {
     }
     s.count = 0; // outside every segment
     s.is_ignored = s.skipped_q = false;
+    s.sink = slice_value(&s, &t->options[index].sink, NULL, NULL, k, 0, -INFINITY);
+    s.has_sink = s.sink != -INFINITY;
     if (fills && t->c->segments)
       ok = ok && verify_each(t, output, &s, k, 0, t->cuts[0]) &&
            verify_each(t, output, &s, k, t->cuts[t->segments], t->length);

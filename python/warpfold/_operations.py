@@ -221,6 +221,7 @@ def logsumexp(
     x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
     scale: float | Array = None, bias: Array = None, softcap: float = 0,
+    sink: float | Array = None, bias_scale: float | Array = None,
     empty: complex | None = None, dim: Any = ..., keepdim: Any = ...,
 ) -> Array:
     """log(sum(exp(scale * x + bias)))."""
@@ -231,7 +232,8 @@ def softmax(
     x: Array, axis: Axis = -1, *, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
     scale: float | Array = None, bias: Array = None, state: State | None = None,
-    softcap: float = 0, dim: Any = ...,
+    softcap: float = 0, sink: float | Array = None, bias_scale: float | Array = None,
+    dim: Any = ...,
 ) -> Array:
     """exp(z) / sum(exp(z)) for z = scale * x + bias, and 0 at left-out positions."""
 
@@ -241,7 +243,8 @@ def log_softmax(
     x: Array, axis: Axis = -1, *, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
     scale: float | Array = None, bias: Array = None, state: State | None = None,
-    softcap: float = 0, dim: Any = ...,
+    softcap: float = 0, sink: float | Array = None, bias_scale: float | Array = None,
+    dim: Any = ...,
 ) -> Array:
     """z - logsumexp(z) for z = scale * x + bias, and -inf at left-out positions."""
 

@@ -28,7 +28,7 @@ NAMED = {
     for name, op in OPERATIONS.items()
     if name not in (FOLD, "grouping") and op.forward is None
 }
-_OF_LOGITS = ("bias", "scale", "softcap")
+_OF_LOGITS = ("bias", "scale", "softcap", "sink", "bias_scale")
 _WITHOUT_OPTIONS: dict[Any, Result] = {name: Result(name, {}) for name in NAMED}
 
 
@@ -70,7 +70,7 @@ def _warn_if_ignored(ops: list[str], shared: Options) -> None:
     for name in _OF_LOGITS:
         if shared.get(name) is not None and not is_compiling():
             ignoring = [op for op in ops if name not in _KEYWORDS[op]]
-            if name != "bias":  # these keep the order, and so move no index
+            if not name.startswith("bias"):  # these keep the order, and so move no index
                 ignoring = [op for op in ignoring if OPERATIONS[op].gives_values]
             if ignoring:
                 warn(

@@ -80,11 +80,13 @@ class State:
         params: Mapping[str, float] | None = None,
         scale: Array = None,
         labels: Array = None,
+        sink: Array = None,
+        bias_scale: Array = None,
     ) -> Self:
         """Loads what `to_bytes` gave, and refuses damaged bytes.
 
         The payload goes to the library and device of the array `like`, or else to NumPy. The bytes
-        hold no user's fold, its parameters, array of scales or labels: give those again.
+        hold no user's fold, its parameters, or any option that is an array: give those again.
         """
         if not isinstance(saved, bytes | bytearray | memoryview):
             raise TypeError(f"a saved state is bytes, not {type(saved).__name__}")
@@ -92,7 +94,8 @@ class State:
         header, offset, shape = _core.load_state(saved)
         payload = np.ndarray(shape, np.uint8, saved, offset).copy()
         state = cls(header, payload if like is None else library_of(like).from_numpy(payload, like))
-        state._carry(fold, params, {"scale": scale, "labels": labels})
+        arrays = {"scale": scale, "labels": labels, "sink": sink, "bias_scale": bias_scale}
+        state._carry(fold, params, arrays)
         return state
 
     def _carry(

@@ -126,7 +126,7 @@ class _ShardedSlices(Slices):
         return own | (self.spread(self.widened(result)) != -torch.inf)
 
     def probabilities(self) -> Array:
-        """With no exchange. The state has the scale."""
+        """With no exchange. The state has the scales and the sink."""
         options = {"where": self.used, "bias": self.options.get("bias"), "exact": self.exact}
         call = Adopted(self.x, self.axes, False, None, [Result("softmax", options, self.real)])
         return _by_state("softmax", call, self.state)
@@ -139,7 +139,8 @@ class _Sharded(torch.autograd.Function):  # type: ignore[misc]
     def forward(ctx: Any, x: Array, op: str, axes: Shape, group: Any, options: Any) -> Array:
         y, state = _reduced(op, x, axes, group, options)
         # In exact mode the gradient has the bits of one process's, which starts from the result.
-        ctx.save_for_backward(x, y if options.get("exact") and OPERATIONS[op].maps else None)
+        from_y = options.get("exact") and OPERATIONS[op].maps and options.get("sink") is None
+        ctx.save_for_backward(x, y if from_y else None)
         ctx.call = op, axes, group, options, state
         return y
 

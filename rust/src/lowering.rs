@@ -165,6 +165,8 @@ impl<'d> Lowering<'d> {
             shard: self.shard(given.shard, rank)?,
             ..zeroed()
         };
+        (raw.sink, raw.sinks) = self.per_slice(&given.sink)?;
+        (raw.bias_scale, raw.bias_scales) = self.per_slice(&given.bias_scale)?;
         (raw.q, raw.qs) = self.per_slice(&given.q)?;
         (raw.seed, raw.seeds) = self.per_slice(&given.seed)?;
         (raw.step, raw.steps) = self.per_slice(&given.step)?;

@@ -30,6 +30,10 @@ pub struct Options<'a> {
     pub bias: Option<View<'a>>,
     /// Turns `scale * x` into `softcap * tanh(scale * x / softcap)`; 0 for none.
     pub softcap: f64,
+    /// logsumexp and the softmaxes: one more logit, with no output and no scale, cap or bias.
+    pub sink: Option<PerSlice<'a>>,
+    /// logsumexp and the softmaxes: multiplies `bias`.
+    pub bias_scale: Option<PerSlice<'a>>,
     /// cross_entropy: an integer for each slice.
     pub labels: Option<View<'a>>,
     /// cross_entropy: the label whose loss is 0; by default -100.

@@ -99,7 +99,7 @@ impl<'d> State<'d> {
         ResultInfo::read(|info| unsafe { sys::wf_state_query(&self.raw, &mut 0, info) })
     }
 
-    /// Writes the result. `options` gives the same as for a merge, and `labels`.
+    /// Writes the result. `options` gives the same as for a merge, `labels`, and a tensor of sinks.
     pub fn finish_into(&self, outputs: &mut [ViewMut], options: &Options) -> Result<()> {
         let device = self.payload.device;
         let mut call = Lowering::new(device, Slices::Copied);

@@ -263,6 +263,10 @@ pub struct wf_options {
     pub keys: *const wf_tensor,
     pub grouping: *const wf_tensor,
     pub groups: wf_scalar,
+    pub sink: wf_scalar,
+    pub bias_scale: wf_scalar,
+    pub sinks: *const wf_tensor,
+    pub bias_scales: *const wf_tensor,
 }
 
 #[repr(C)]

@@ -38,6 +38,10 @@ wf_status wf_check_options(wf_op op, const wf_options *options) {
   if (!wf_op_sorts(op) && wf_has_groups(options) != (options->groups.dtype != WF_NO_DTYPE))
     return wf_fail(WF_INVALID, wf_has_groups(options) ? "keys need a count of groups"
                                                       : "groups is given, but no keys");
+  if ((given & WF_SINK_OPTIONS) == WF_SINK_OPTIONS)
+    return wf_fail(WF_INVALID, "sink and sinks are both given; give one of them");
+  if ((given & WF_BIAS_SCALE_OPTIONS) == WF_BIAS_SCALE_OPTIONS)
+    return wf_fail(WF_INVALID, "bias_scale and bias_scales are both given; give one of them");
   if (options->residual && options->skip_nan)
     return wf_fail(WF_INVALID, "skip_nan is set, but would miss the NaNs of residual; use where");
   if (options->ord != 0 && options->ord != 1 && options->ord != 2 && options->ord != INFINITY)
@@ -173,6 +177,8 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
   WF_TRY(check_tensor_options(device, op, input, axes, options));
 
   wf_option_set given = wf_given_options(options, sizeof *options);
+  if (given & WF_BIAS_SCALE_OPTIONS && !options->bias)
+    return wf_fail(WF_INVALID, "bias_scale is given, but there is no bias");
   *request = (wf_request){.op = op,
                           .input = input->dtype,
                           .ord = options->ord == 1  ? WF_ORD_1
@@ -183,6 +189,8 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
                           .biased = options->bias != NULL,
                           .capped = given & WF_OPT(SOFTCAP),
                           .smoothed = given & WF_OPT(LABEL_SMOOTHING),
+                          .sunk = given & WF_SINK_OPTIONS,
+                          .bias_scaled = given & WF_BIAS_SCALE_OPTIONS,
                           .counted = options->empty.dtype != WF_NO_DTYPE,
                           .has_second_output = given & wf_ops[op]->second_output.given,
                           .filters = (uint8_t)wf_selection_variant(given),

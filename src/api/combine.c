@@ -24,6 +24,9 @@ static const char *difference(const wf_header *a, const wf_header *b) {
   if (x->ord != y->ord) return "ord";
   if (x->biased != y->biased) return "having a bias";
   if (a->has_scales != b->has_scales) return "having scales";
+  if (a->has_sinks != b->has_sinks || !are_same_scalar(&a->sink, &b->sink)) return "sink";
+  if (a->has_bias_scales != b->has_bias_scales || !are_same_scalar(&a->bias_scale, &b->bias_scale))
+    return "bias_scale";
   if (a->segmented != b->segmented) return "having offsets or keys";
   if (a->scale != b->scale) return "scale";
   if (a->softcap != b->softcap) return "softcap";
@@ -98,8 +101,8 @@ static wf_status check_later_options(const wf_header *header, const wf_options *
         WF_INVALID,
         "empty is given, but only a state that was made with it knows which slices are empty");
   if (given->fold) WF_TRY(check_fold(header, given->fold));
-  const wf_option per_slice[] = {WF_OPT_SCALES, WF_OPT_LABELS};
-  for (int i = 0; i < 2; i++) {
+  const wf_option per_slice[] = {WF_OPT_SCALES, WF_OPT_LABELS, WF_OPT_SINKS};
+  for (size_t i = 0; i < sizeof per_slice / sizeof *per_slice; i++) {
     const wf_tensor *tensor = wf_option_tensor(given, sizeof *given, per_slice[i]);
     if (!tensor) continue;
     WF_TRY(wf_check_tensor(wf_option_rows[per_slice[i]].name, tensor,
@@ -131,6 +134,13 @@ static wf_status start_combining(combining *c, const wf_device *device, wf_phase
   if (given->empty.dtype) c->options.empty = given->empty;
   c->options.scales = given->scales;
   c->options.labels = phase == WF_PHASE_FINISH ? given->labels : NULL;
+  if (phase == WF_PHASE_FINISH) WF_TRY(wf_check_later_sink(header, given));
+  if (phase == WF_PHASE_FINISH && (given->sink.dtype || given->sinks)) {
+    if (given->sinks) WF_TRY(wf_check_device_has(device, "sinks", given->sinks->dtype));
+    c->options.sink = given->sink;
+    c->options.sinks = given->sinks;
+    c->subcall.request.sunk = true;
+  }
   c->options.fold = given->fold;
   c->options.params = given->params;
   c->input = (wf_tensor){

@@ -37,6 +37,10 @@ wf_status wf_adopt_normaliser(const wf_options *options, const wf_shape *slices,
                    wf_dtype_name(request->input));
   WF_TRY(check_agrees("bias", request->biased, made->biased));
   WF_TRY(check_agrees("scales", options->scales != NULL, header.has_scales));
+  WF_TRY(check_agrees("bias_scales", options->bias_scales != NULL, header.has_bias_scales));
+  WF_TRY(wf_check_later_sink(&header, options));
+  request->sunk |= made->sunk;
+  request->bias_scaled |= made->bias_scaled;
   if (request->exact) WF_TRY(check_agrees("exact", true, made->exact));
   if (request->result == WF_F64 && made->input != WF_F64 && made->result != WF_F64)
     return wf_fail(WF_INVALID, "the result type is f64, but state was made for %s",
@@ -68,6 +72,8 @@ wf_status wf_adopt_numbers(wf_options *options, int64_t *index_end) {
   wf_options made = wf_numbers_of(&header);
   options->scale = made.scale;
   options->softcap = made.softcap;
+  options->bias_scale = made.bias_scale;
+  if (!options->sink.dtype && !options->sinks) options->sink = made.sink;
   options->label_smoothing = made.label_smoothing;
   options->ignore_index = made.ignore_index;
   *index_end = header.index_end;

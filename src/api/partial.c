@@ -6,6 +6,7 @@
 #include "api/state_header.h"
 #include "base/error.h"
 #include "plan/params.h"
+#include "plan/scalar.h"
 
 static wf_header header_of(const wf_request *request, const wf_fold_use *use,
                            const wf_options *options) {
@@ -16,6 +17,8 @@ static wf_header header_of(const wf_request *request, const wf_fold_use *use,
                       .state_bytes = wf_stored_bytes(request, use),
                       .output_count = use->outputs,
                       .has_scales = options->scales != NULL,
+                      .has_sinks = options->sinks != NULL,
+                      .has_bias_scales = options->bias_scales != NULL,
                       .segmented = wf_cuts_axis(options),
                       .scale = !scaled               ? 0
                                : options->scale != 0 ? options->scale
@@ -24,7 +27,9 @@ static wf_header header_of(const wf_request *request, const wf_fold_use *use,
                       .softcap = request->capped ? options->softcap : 0,
                       .label_smoothing = request->smoothed ? options->label_smoothing : 0,
                       .initial = options->initial,
-                      .empty = options->empty};
+                      .empty = options->empty,
+                      .sink = wf_as_f64(&options->sink),
+                      .bias_scale = wf_as_f64(&options->bias_scale)};
   for (int i = 0; i < use->outputs; i++)
     header.output_dtypes[i] = request->fold ? wf_fold_result_dtype(request, i) : request->result;
   return header;

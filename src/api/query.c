@@ -36,6 +36,13 @@ wf_status wf_find_identity(const wf_request *request, wf_dtype accumulator,
     bool has_one = wf_ops[request->op]->identity != WF_IDENTITY_ERROR || options->initial.dtype;
     if (has_one && !wf_op_maps(request->op))
       info->identity = wf_identity_of(request, accumulator, &params);
+    if (request->sunk && !wf_op_maps(request->op)) {
+      wf_softmax_params own;
+      WF_TRY(wf_encode_softmax_params(request, accumulator, options, &own));
+      info->identity = options->sinks ? (wf_scalar){0}
+                                      : wf_stored_scalar(wf_number_of(accumulator, own.sink, 0),
+                                                         request->result);
+    }
   }
   int filled = request->fold ? info->output_count : 1;
   for (int i = filled; options->empty.dtype && i-- > 0;) {

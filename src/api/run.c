@@ -16,6 +16,7 @@
 
 typedef union {
   wf_params fold;
+  wf_softmax_params softmax;
   wf_loss_params loss;
   wf_selection_params selection;
 } built_in_params;
@@ -77,6 +78,8 @@ static wf_status read_params(const wf_call *call, int result, const wf_planned_r
   }
   if (wf_op_selects(request->op))
     return wf_encode_selection_params(request, options, &params->selection);
+  if (wf_is_of_logsumexp(request->op))
+    return wf_encode_softmax_params(request, planned->accumulator, options, &params->softmax);
   if (is_loss)
     return wf_encode_loss_params(request, planned->accumulator, options, end, &params->loss);
   return (wf_writes_states(call) ? wf_encode_partial_params : wf_encode_params)(

@@ -59,7 +59,8 @@ WALK void put_request(walk *w, const wf_request *r) {
                       r->result,
                       r->ord,
                       (uint8_t)(r->exact | r->last << 1 | r->biased << 2 | r->widened << 3 |
-                                r->counted << 4 | r->capped << 5 | r->smoothed << 6)};
+                                r->counted << 4 | r->capped << 5 | r->smoothed << 6),
+                      (uint8_t)wf_softmax_option_bits(r)};
   uint64_t word;
   memcpy(&word, bytes, sizeof word);
   put(w, word);

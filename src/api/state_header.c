@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "plan/kept.h"
 #include "plan/params.h"
+#include "plan/scalar.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "States are little-endian, and are read and written in the machine's own order."
@@ -24,7 +25,12 @@ enum {
   HAS_SCALES = 16,
   SEGMENTED = 32,
   WIDENED = 64,
-  FLAGS = 127
+  HAS_SINK = 128,
+  HAS_SINKS = 256,
+  HAS_BIAS_SCALE = 512,
+  HAS_BIAS_SCALES = 1024,
+  FLAGS_OF_FORMAT_1 = 127,
+  FLAGS = 2047
 };
 
 // The bytes. Nothing is padded.
@@ -42,7 +48,8 @@ typedef struct {
   uint32_t empty_dtype, unused;
   double softcap, label_smoothing;
   int64_t ignored_label;
-  uint8_t reserved[96];
+  double sink, bias_scale;
+  uint8_t reserved[80];
   int64_t shape[WF_MAX_RANK];
   char reason[252];
   uint32_t crc;
@@ -55,7 +62,8 @@ _Static_assert(sizeof(layout) == WF_STATE_HEADER_BYTES && offsetof(layout, shape
 // that release then refuses, while it still reads all the others.
 static uint32_t format_of(const layout *bytes) {
   const uint8_t dtypes[] = {bytes->input, bytes->second, bytes->third, bytes->result};
-  bool known = bytes->op <= WF_LOG_SOFTMAX_BACKWARD && !bytes->empty_dtype && bytes->softcap == 0;
+  bool known = bytes->op <= WF_LOG_SOFTMAX_BACKWARD && !bytes->empty_dtype && bytes->softcap == 0 &&
+               bytes->flags <= FLAGS_OF_FORMAT_1;
   for (size_t i = 0; i < sizeof dtypes; i++) known &= dtypes[i] <= WF_C128;
   for (int i = 0; i < WF_MAX_FOLD_OUTPUTS; i++) known &= bytes->output_dtypes[i] <= WF_C128;
   return known ? 1 : 2;
@@ -76,7 +84,10 @@ void wf_write_header(const wf_header *h, wf_state *state) {
   const wf_request *r = &h->request;
   layout bytes = {.flags = (r->exact ? EXACT : 0) | (r->last ? LAST : 0) |
                            (r->biased ? BIASED : 0) | (h->has_scales ? HAS_SCALES : 0) |
-                           (h->segmented ? SEGMENTED : 0) | (r->widened ? WIDENED : 0),
+                           (h->segmented ? SEGMENTED : 0) | (r->widened ? WIDENED : 0) |
+                           (h->sink.dtype ? HAS_SINK : 0) | (h->has_sinks ? HAS_SINKS : 0) |
+                           (h->bias_scale.dtype ? HAS_BIAS_SCALE : 0) |
+                           (h->has_bias_scales ? HAS_BIAS_SCALES : 0),
                   .op = r->op,
                   .input = r->input,
                   .second = r->second,
@@ -93,6 +104,8 @@ void wf_write_header(const wf_header *h, wf_state *state) {
                   .softcap = h->softcap,
                   .label_smoothing = h->label_smoothing,
                   .ignored_label = h->ignored_label,
+                  .sink = h->sink.as.f64,
+                  .bias_scale = h->bias_scale.as.f64,
                   .positions = h->positions,
                   .index_end = h->index_end,
                   .index_grid = h->index_grid,
@@ -124,12 +137,16 @@ static void unpack(const layout *bytes, wf_header *h) {
                                .biased = bytes->flags & BIASED,
                                .capped = wf_bits_f64(bytes->softcap) != 0,
                                .smoothed = wf_bits_f64(bytes->label_smoothing) != 0,
+                               .sunk = bytes->flags & (HAS_SINK | HAS_SINKS),
+                               .bias_scaled = bytes->flags & (HAS_BIAS_SCALE | HAS_BIAS_SCALES),
                                .counted = bytes->empty_dtype != 0,
                                .widened = bytes->flags & WIDENED},
                    .fold_hash = bytes->fold_hash,
                    .accumulator = bytes->accumulator,
                    .state_bytes = (int)bytes->state_bytes,
                    .has_scales = bytes->flags & HAS_SCALES,
+                   .has_sinks = bytes->flags & HAS_SINKS,
+                   .has_bias_scales = bytes->flags & HAS_BIAS_SCALES,
                    .segmented = bytes->flags & SEGMENTED,
                    .scale = bytes->scale,
                    .correction = bytes->correction,
@@ -145,6 +162,9 @@ static void unpack(const layout *bytes, wf_header *h) {
   for (; h->output_count < WF_MAX_FOLD_OUTPUTS && bytes->output_dtypes[h->output_count];
        h->output_count++)
     h->output_dtypes[h->output_count] = bytes->output_dtypes[h->output_count];
+  if (bytes->flags & HAS_SINK) h->sink = (wf_scalar){WF_F64, {.f64 = bytes->sink}};
+  if (bytes->flags & HAS_BIAS_SCALE)
+    h->bias_scale = (wf_scalar){WF_F64, {.f64 = bytes->bias_scale}};
   memcpy(&h->initial.as, bytes->initial, sizeof bytes->initial);
   memcpy(&h->empty.as, bytes->empty, sizeof bytes->empty);
   memcpy(h->slices.at, bytes->shape, sizeof bytes->shape);
@@ -186,7 +206,9 @@ wf_options wf_numbers_of(const wf_header *h) {
                         .scale = h->scale,
                         .empty = h->empty,
                         .softcap = h->softcap,
-                        .label_smoothing = h->label_smoothing};
+                        .label_smoothing = h->label_smoothing,
+                        .sink = h->sink,
+                        .bias_scale = h->bias_scale};
   if (h->ignored_label || wf_op_tensor(h->request.op, WF_OPT_LABELS))
     options.ignore_index = (wf_scalar){WF_I64, {.i64 = h->ignored_label}};
   return options;
@@ -197,10 +219,19 @@ const char *wf_differing_number(const wf_header *h, const wf_options *given) {
   if (given->softcap != 0 && given->softcap != h->softcap) return "softcap";
   if (given->label_smoothing != 0 && given->label_smoothing != h->label_smoothing)
     return "label_smoothing";
+  if (given->bias_scale.dtype &&
+      (!h->bias_scale.dtype || wf_as_f64(&given->bias_scale).as.u64 != h->bias_scale.as.u64))
+    return "bias_scale";
+  if (given->bias_scales && !h->has_bias_scales) return "bias_scales";
   int64_t ignored;
   bool agrees = !given->ignore_index.dtype ||
                 (wf_ignored_label(given, &ignored) == WF_OK && ignored == h->ignored_label);
   return agrees ? NULL : "ignore_index";
+}
+
+wf_status wf_check_later_sink(const wf_header *h, const wf_options *given) {
+  if (!h->has_sinks || given->sinks || given->sink.dtype) return WF_OK;
+  return wf_fail(WF_INVALID, "sinks is NULL, but the state was made with them; give them again");
 }
 
 // A checksum does not show that warpfold wrote the header, so every field is checked.
@@ -211,8 +242,12 @@ static bool is_sound(const wf_header *h) {
   options.exact = r->exact;
   options.last = r->last;
   options.ord = r->ord;
-  wf_option_set given =
-      wf_given_options(&options, sizeof options) | (r->biased || h->has_scales ? WF_OPT(BIAS) : 0);
+  wf_option_set given = wf_given_options(&options, sizeof options) |
+                        (r->biased || h->has_scales ? WF_OPT(BIAS) : 0) |
+                        (r->sunk || r->bias_scaled ? WF_OPT(SINK) : 0);
+  if ((h->sink.dtype && h->has_sinks) || (h->bias_scale.dtype && h->has_bias_scales) ||
+      (r->bias_scaled && !r->biased))
+    return false;
   if (given & ~wf_op_options(r->op) || r->ord > WF_ORD_INFINITY) return false;
   if (r->widened && !wf_gains_from_f64(r)) return false;
   if (wf_check_empty(h) != WF_OK) return false;

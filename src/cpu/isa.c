@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cpu/kept.h"
+#include "cpu/plan/tuning.h"
 
 #define DECLARE_LISTS(NAME, file) \
   extern const wf_cpu_kernel *const wf_cpu_##file##_baseline[], *const wf_cpu_##file##_avx2[];
@@ -13,9 +14,20 @@ static const wf_cpu_kernel *const *const baseline_kernels[WF_FOLD_KIND_COUNT] = 
     WF_BUILT_IN_FOLDS(BASELINE_LIST)};
 extern const wf_cpu_routines wf_cpu_routines_baseline, wf_cpu_routines_avx2, wf_cpu_routines_avx512;
 
-#if WF_CPU_HAS_AVX2
+#ifdef __x86_64__
 #include <cpuid.h>
+#include <stdatomic.h>
 
+// The answer is kept, since CPUID takes tens of microseconds in a virtual machine.
+bool wf_cpu_is_intel(void) {
+  static atomic_uint known_vendor;
+  unsigned eax, vendor = known_vendor, ecx, edx;
+  if (!vendor && __get_cpuid(0, &eax, &vendor, &ecx, &edx)) known_vendor = vendor;
+  return vendor == signature_INTEL_ebx;
+}
+#endif
+
+#if WF_CPU_HAS_AVX2
 #define AVX2_LIST(NAME, file) [WF_FOLD_##NAME] = wf_cpu_##file##_avx2,
 static const wf_cpu_kernel *const *const avx2_kernels[WF_FOLD_KIND_COUNT] = {
     WF_BUILT_IN_FOLDS(AVX2_LIST)};

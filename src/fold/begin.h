@@ -23,7 +23,9 @@
 //     bool step_failed(result, WF_ITEM): otherwise, whether this item makes `step` redo them
 //
 // A fold defines WF_HAS_LARGE_STATE if the CPU should keep its states whole, and not in lanes;
-// and WF_HAS_LONG_STEP if it should make as few copies of its functions as it can.
+// and WF_HAS_LONG_STEP if it should make as few copies of its functions as it can. It defines
+// WF_IS_RARE(params) for an option that `finish` and `prepare` branch on: the CPU tests that once,
+// so that their usual loops stay vectorised.
 //
 // A fold whose parameters may differ from slice to slice lists them in WF_SLICE_ARGUMENTS(X), as
 // X(number, value type, field of params). Where a call has that operand, the field gets the bits

@@ -11,6 +11,7 @@
 #undef WF_HAS_LARGE_STATE
 #undef WF_HAS_LONG_STEP
 #undef WF_SLICE_ARGUMENTS
+#undef WF_IS_RARE
 #undef WF_MAP_OUTPUTS
 #undef WF_ACC
 #undef WF_INDEX

@@ -11,12 +11,11 @@ WF_FN WF_REAL WF_NAME(rate)(wf_params p) {
   return (WF_VARIANT & WF_SOFTMAX_BIASED) ? 1 : WF_NAME(parameter)(p, 0);
 }
 
-WF_FN WF_REAL WF_NAME(value)(WF_REAL x, WF_VALUE_TYPE(WF_Y_T) bias, wf_params p) {
+WF_FN WF_REAL WF_NAME(value)(WF_REAL x, WF_REAL bias, wf_params p) {
 #if WF_VARIANT & WF_SOFTMAX_CAPPED
-  return WF_NAME(soft_cap)(x, WF_NAME(parameter)(p, 0), WF_NAME(parameter)(p, 1)).value +
-         (WF_REAL)bias;
+  return WF_NAME(soft_cap)(x, WF_NAME(parameter)(p, 0), WF_NAME(parameter)(p, 1)).value + bias;
 #elif WF_VARIANT & WF_SOFTMAX_BIASED
-  return WF_MATH(fma)(x, WF_NAME(parameter)(p, 0), (WF_REAL)bias);
+  return WF_MATH(fma)(x, WF_NAME(parameter)(p, 0), bias);
 #else
   return x;
 #endif

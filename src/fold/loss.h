@@ -16,7 +16,7 @@ typedef struct {
 #include "fold/logits.h"
 
 WF_FN WF_REAL WF_NAME(logit)(WF_REAL x, WF_VALUE_TYPE(WF_Y_T) bias, wf_loss_params p) {
-  return WF_NAME(value)(x, bias, p.logits);
+  return WF_NAME(value)(x, (WF_REAL)bias, p.logits);
 }
 
 // The derivative of the soft cap at an input, or 1.

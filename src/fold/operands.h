@@ -21,6 +21,8 @@ typedef enum wf_operand {
   WF_OPERAND_QS = WF_OPERAND_SLICE, // strided along `picks` alone
   WF_OPERAND_RESULT_GRADIENT,
   WF_OPERAND_LABELS,
+  WF_OPERAND_SINKS,
+  WF_OPERAND_BIAS_SCALES,
   WF_OPERAND_STATES = WF_OPERAND_SLICE + WF_MAX_SLICE_ARGUMENTS, // to read; strides count states
   WF_OPERAND_OTHER_STATES,
   WF_OPERAND_INDEX, // no memory: the position that folds see

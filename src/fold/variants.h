@@ -45,8 +45,11 @@
 #define WF_SOFTMAX_LOG 1    // the map is that of log_softmax
 #define WF_SOFTMAX_BIASED 2 // all but softmax_gradient, and the losses too: Y is a bias
 #define WF_SOFTMAX_CAPPED 4 // only with that, whose Y may then be absent: the soft cap applies
+// logsumexp only, in wf_params.given. A GPU also finds them in its variant.
+#define WF_SOFTMAX_SUNK 16        // there is a sink
+#define WF_SOFTMAX_BIAS_SCALED 32 // there is a bias_scale
 
-// The losses: those two bits, or else WF_LOSS_EXACT, which finds them among its parameters.
+// The losses: the bits of a bias and a cap, or WF_LOSS_EXACT, which finds those in its parameters.
 #define WF_LOSS_SMOOTHED 1 // cross_entropy only
 #define WF_LOSS_EXACT 8
 
@@ -72,6 +75,11 @@ typedef struct {
   wf_u32 given;
   wf_u32 result; // the result's dtype
 } wf_params;
+
+typedef struct {
+  wf_params logits;
+  wf_u64 sink, bias_scale; // by default -inf and 1
+} wf_softmax_params;
 
 // The bits of wf_params.given for a norm.
 #define WF_NORMS_HAS_Z 1

@@ -280,7 +280,7 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
     const wf_fold_use *fold = &pass->folds[i];
     wf_text_print(text,
                   "#define WF_NAME(name) f%d_##name\n#define WF_ACC_T %d\n#define WF_VARIANT %d\n",
-                  i, fold->accumulator, fold->variant);
+                  i, fold->accumulator, fold->variant | fold->option_bits);
     if (fold->kind == WF_FOLD_USER)
       wf_fold_print(fold->user, text);
     else

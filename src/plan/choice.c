@@ -131,6 +131,7 @@ wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
                          .same_bits = request->op == WF_SAMPLE};
   else
     WF_TRY(choose_built_in_fold(request, use));
+  use->option_bits = wf_softmax_option_bits(request);
   use->outputs = 1 + request->has_second_output;
   return WF_OK;
 }

@@ -19,6 +19,7 @@ wf_fold_use wf_use_exact_fold(wf_fold_choice fold, wf_dtype input, wf_dtype resu
                      .associative = true,
                      .same_bits = true};
   if (fold.kind == WF_FOLD_EXACT_LOGSUMEXP) {
+    use.param_bytes = sizeof(wf_softmax_params);
     use.state_bytes = WF_EXACT_LOGSUMEXP_BYTES(use.accumulator);
   } else if (fold.kind == WF_FOLD_EXACT_LARGEST) {
     use.state_bytes = sizeof(uint64_t);

@@ -145,6 +145,36 @@ wf_status wf_encode_partial_params(const wf_request *request, wf_dtype accumulat
   return WF_OK;
 }
 
+// Refuses NaN, and a finite number that the accumulator cannot hold.
+static wf_status encode_real(const char *name, const wf_scalar *given, bool may_be_infinite,
+                             wf_dtype accumulator, uint64_t *bits) {
+  if (!given->dtype) return WF_OK;
+  wf_binary real, imaginary;
+  WF_TRY(wf_split_scalar(name, given, &real, &imaginary));
+  *bits = wf_round_to_float(real, accumulator);
+  real.negative = false;
+  bool fits = real.special ? may_be_infinite && real.magnitude == 0
+                           : wf_round_to_float(real, accumulator) <
+                                 wf_round_to_float(wf_binary_of(INFINITY), accumulator);
+  if (fits && wf_binary_is_zero(imaginary)) return WF_OK;
+  return wf_fail(WF_INVALID, "%s is %s, but must be a %s number that %s holds", name,
+                 wf_scalar_phrase(given).chars, may_be_infinite ? "real" : "finite",
+                 wf_dtype_name(accumulator));
+}
+
+wf_status wf_encode_softmax_params(const wf_request *request, wf_dtype accumulator,
+                                   const wf_options *options, wf_softmax_params *params) {
+  WF_TRY(wf_encode_params(request, accumulator, options, &params->logits));
+  params->logits.given = (uint32_t)wf_softmax_option_bits(request);
+  const bool wide = accumulator == WF_F64;
+  params->sink = wide ? wf_bits_f64(-INFINITY) : wf_bits_f32(-INFINITY);
+  params->bias_scale = wide ? wf_bits_f64(1) : wf_bits_f32(1);
+  // Without these bits, the options may be those of release 1.0.
+  if (request->sunk) WF_TRY(encode_real("sink", &options->sink, true, accumulator, &params->sink));
+  if (!request->bias_scaled) return WF_OK;
+  return encode_real("bias_scale", &options->bias_scale, false, accumulator, &params->bias_scale);
+}
+
 static wf_status encode_labels(wf_dtype accumulator, const wf_options *options,
                                wf_loss_params *params) {
   double smoothing = options->label_smoothing;
@@ -187,6 +217,8 @@ wf_status wf_check_params(const wf_request *request, wf_dtype accumulator,
                           const wf_options *options) {
   if (wf_op_selects(request->op))
     return wf_encode_selection_params(request, options, &(wf_selection_params){0});
+  if (wf_is_of_logsumexp(request->op))
+    return wf_encode_softmax_params(request, accumulator, options, &(wf_softmax_params){0});
   wf_loss_params params;
   return wf_is_of_a_loss(request->op)
              ? wf_encode_loss_params(request, accumulator, options, 0, &params)

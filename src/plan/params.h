@@ -12,6 +12,13 @@ wf_status wf_encode_params(const wf_request *request, wf_dtype accumulator,
 wf_status wf_encode_partial_params(const wf_request *request, wf_dtype accumulator,
                                    const wf_options *options, wf_params *params);
 
+// Whether the operation is logsumexp or a softmax, whose parameters are these.
+static inline bool wf_is_of_logsumexp(wf_op op) {
+  return wf_ops[op]->fold.kind == WF_FOLD_LOGSUMEXP;
+}
+wf_status wf_encode_softmax_params(const wf_request *request, wf_dtype accumulator,
+                                   const wf_options *options, wf_softmax_params *params);
+
 // Whether the operation is a loss or a gradient of one, whose parameters are these.
 static inline bool wf_is_of_a_loss(wf_op op) { return wf_is_loss_fold(wf_ops[op]->fold.kind); }
 wf_status wf_encode_loss_params(const wf_request *request, wf_dtype accumulator,

@@ -26,7 +26,8 @@ typedef enum wf_job {
 // One use of a fold file: the values of the macros that src/fold/begin.h lists.
 typedef struct wf_fold_use {
   wf_fold_kind kind;
-  int variant; // WF_VARIANT, from src/fold/variants.h
+  int variant;     // WF_VARIANT, from src/fold/variants.h
+  int option_bits; // more of WF_VARIANT, for a back end that compiles on demand
   const wf_fold *user;
   wf_dtype accumulator; // WF_ACC_T
   int first_output, outputs;

@@ -103,3 +103,9 @@ wf_phrase wf_scalar_phrase(const wf_scalar *x) {
     snprintf(phrase.chars, sizeof phrase.chars, "%g%+gi", x->as.c128[0], x->as.c128[1]);
   return phrase;
 }
+
+wf_scalar wf_as_f64(const wf_scalar *x) {
+  wf_binary real, imaginary;
+  if (!x->dtype || wf_split_scalar("", x, &real, &imaginary) != WF_OK) return (wf_scalar){0};
+  return (wf_scalar){WF_F64, {.u64 = wf_round_to_float(real, WF_F64)}};
+}

@@ -30,6 +30,9 @@ bool wf_binary_to_integer(wf_binary x, wf_dtype dtype, uint64_t *bits);
 int64_t wf_least_integer(wf_dtype dtype);
 uint64_t wf_greatest_integer(wf_dtype dtype);
 
+// The real part of a number as WF_F64, so that equal numbers have equal bytes. None stays none.
+wf_scalar wf_as_f64(const wf_scalar *x);
+
 // The value of an element of `dtype` whose parts have these bits.
 wf_scalar wf_scalar_of_bits(const uint64_t parts[2], wf_dtype dtype);
 // What an output of `dtype` holds once `n` is stored in it.

@@ -9,7 +9,18 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-C_NAMES = {"c_void": "void", "c_char": "char", "c_int": "int", "c_uint": "unsigned", "usize": "size_t", "f64": "double", "u8": "uint8_t", "i32": "int32_t", "i64": "int64_t", "u64": "uint64_t"}  # fmt: skip
+C_NAMES = {
+    "c_void": "void",
+    "c_char": "char",
+    "c_int": "int",
+    "c_uint": "unsigned",
+    "usize": "size_t",
+    "f64": "double",
+    "u8": "uint8_t",
+    "i32": "int32_t",
+    "i64": "int64_t",
+    "u64": "uint64_t",
+}
 
 
 def split(text):
@@ -57,7 +68,8 @@ def claims(rust, declared):
     pattern = r"#\[repr\(C\)\] #\[derive.*?\] pub (struct|union) (\w+) \{(.*?)\}"
     for kind, name, body in re.findall(pattern, rust):
         members = fields(body)
-        yield f"typedef {kind} {{ {' '.join(f'{c_type(t)} {n};' for n, t in members)} }} rust_{name};"
+        declarations = " ".join(f"{c_type(t)} {n};" for n, t in members)
+        yield f"typedef {kind} {{ {declarations} }} rust_{name};"
         yield f"sizeof({name}) == sizeof(rust_{name})"
         for member, rust_type in members:
             yield f"offsetof({name}, {member}) == offsetof(rust_{name}, {member})"

@@ -16,7 +16,7 @@ from .torch_arithmetic import divided, largest_part, magnitude, nonzero, power_o
 from .torch_logit_gradients import Fused, Gradients, of_logsumexp, of_softmax
 from .torch_product_gradient import gradient_of_product
 from .torch_scan_gradients import of_scan
-from .torch_slices import Slices
+from .torch_slices import Slices, has_sink
 
 
 def _unit(slices: Slices, x: Array) -> Array:
@@ -125,16 +125,18 @@ def needs(op: str, options: Options) -> tuple[bool, bool]:
     if op in torch_norm_gradients.DEFAULT_EPS:
         return True, False
     if OPERATIONS[op].maps:
-        learns_scale = "scales" in options and options["scales"].requires_grad
-        return skips or learns_scale or bool(options.get("softcap")), not learns_scale
+        learned = [n for n in ("scales", "sinks") if n in options and options[n].requires_grad]
+        # An exact log_softmax gets its probabilities by normalising, which would lose a sink's.
+        from_x = "scales" in learned or (has_sink(options) and bool(options.get("exact")))
+        return skips or from_x or bool(learned or options.get("softcap")), not from_x
     formula = _FORMULAS.get(op)
     return (True, False) if formula is None else (skips or formula.reads_x, formula.reads_y)
 
 
 def _of_reduction(op: str, slices: Slices, y: Array, gradient: Array) -> Gradients:
-    gradient = slices.spread(slices.widened(gradient))
     if op == "logsumexp":
-        return of_logsumexp(slices, gradient)
+        return of_logsumexp(slices, slices.widened(gradient))
+    gradient = slices.spread(slices.widened(gradient))
     if op not in _FORMULAS:
         raise NotImplementedError(f"{op} has no gradient")
     if _FORMULAS[op].reads_x and slices.x.numel() == 0:

@@ -23,7 +23,8 @@ _SCHEMA = (
     " Tensor? result_gradient=None, int? ignore_index=None, float? label_smoothing=None,"
     " Tensor? weight=None, float? eps=None, float? weight_offset=None, Tensor? second=None,"
     " Tensor? keys=None, Tensor? grouping=None, SymInt? groups=None, bool scan=False,"
-    " bool exclusive=False, bool reverse=False) -> Tensor"
+    " bool exclusive=False, bool reverse=False, float? sink=None, Tensor? sinks=None,"
+    " float? bias_scale=None, Tensor? bias_scales=None) -> Tensor"
 )
 _BACKWARD_SCHEMA = (
     "(str op, Tensor y, Tensor gradient, int[] axis, ScalarType dtype, Tensor? where,"
@@ -35,6 +36,7 @@ OPTIONS = (
     *("exact", "last", "empty", "softcap", "labels", "q_logits", "result_gradient"),
     *("ignore_index", "label_smoothing", "weight", "eps", "weight_offset", "second"),
     *("keys", "grouping", "groups", "scan", "exclusive", "reverse"),
+    *("sink", "sinks", "bias_scale", "bias_scales"),
 )
 TENSORS = tuple(name for name in OPTIONS if name in ARRAYS)
 

@@ -8,7 +8,14 @@ import torch
 from .._arrays.library import Array
 from .._call import dispatch
 from .._call.request import Call, Result
-from .torch_logit_gradients import Gradients, logits_of, of_arguments
+from .torch_logit_gradients import (
+    Gradients,
+    learns,
+    logits_of,
+    of_arguments,
+    share_of_sink,
+    summed_to,
+)
 from .torch_slices import Slices
 
 
@@ -49,7 +56,7 @@ def _of_product(slices: Slices, gradient: Array) -> Array:
 def _of_logits(slices: Slices, gradient: Array) -> Array:
     """The sums of gradient * exp(logit - result) are taken as logarithms, for each sign apart."""
     logits, gradient = logits_of(slices, torch.float64), gradient.double()
-    results = _scan(slices, "logsumexp", logits)
+    results = _scan(slices, "logsumexp", logits, sink=slices.logit_options()["sink"])
     has_mass = results != -math.inf
 
     def of_sign(weights: Array) -> Array:
@@ -60,13 +67,26 @@ def _of_logits(slices: Slices, gradient: Array) -> Array:
     return (of_sign(gradient) - of_sign(-gradient)).to(slices.real)
 
 
+def _of_sinks(slices: Slices, gradient: Array) -> Array:
+    """The sink has a part in every result of its slice."""
+    others = _scan(slices, "logsumexp", logits_of(slices, torch.float64))
+    terms = gradient * share_of_sink(slices.number_or_array("sink"), others, slices.exact)
+    sums = Slices(terms, slices.axes, slices.cuts | {"exact": slices.exact}, None).reduce(
+        "sum", terms
+    )
+    return summed_to(slices.lined_up("sinks"), sums, slices.exact).reshape(
+        slices.options["sinks"].shape
+    )
+
+
 _FORMULAS = {"sum": _of_sum, "mean": _of_mean, "prod": _of_product}
 
 
 def of_scan(op: str, slices: Slices, gradient: Array) -> Gradients:
     gradient = slices.widened(gradient)
     if op == "logsumexp":
-        return of_arguments(slices, slices.masked(_of_logits(slices, gradient)), 0)
+        found = of_arguments(slices, slices.masked(_of_logits(slices, gradient)), 0)
+        return found | ({"sinks": _of_sinks(slices, gradient)} if learns(slices, "sinks") else {})
     if op not in _FORMULAS:
         raise NotImplementedError(
             f"a scan of {op} has no gradient; those of sum, mean, prod and logsumexp have"

@@ -11,6 +11,11 @@ from .._call import dispatch, per_slice
 from .._call.request import Call, Options, Result, cuts_of
 
 _DOUBLES = (torch.float64, torch.complex128)
+NUMBERS_OR_ARRAYS = ("scale", "sink", "bias_scale")  # as arrays they have the plural name
+
+
+def has_sink(options: Options) -> bool:
+    return "sink" in options or "sinks" in options
 
 
 def _segments(cuts: Options, length: int) -> tuple[Array, int]:
@@ -122,10 +127,15 @@ class Slices:
         return torch.full((), length, dtype=torch.float64, device=self.x.device)
 
     def logit_options(self) -> Options:
-        same = {name: self.options.get(name) for name in ("scale", "bias", "softcap")}
-        if "scales" in self.options:
-            same["scale"] = self.lined_up("scales")
-        return same
+        same = {name: self.options.get(name) for name in ("bias", "softcap", *NUMBERS_OR_ARRAYS)}
+        arrays = [name for name in NUMBERS_OR_ARRAYS if f"{name}s" in self.options]
+        return same | {name: self.lined_up(f"{name}s") for name in arrays}
+
+    def number_or_array(self, name: str) -> Array:
+        """A number, a tensor that broadcasts to the input, or None."""
+        if f"{name}s" not in self.options:
+            return self.options.get(name)
+        return self.widened(self.for_each_position(f"{name}s"))
 
     def probabilities(self) -> Array:
         """The softmax of the call's logits, in the type to compute in."""

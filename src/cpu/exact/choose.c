@@ -45,6 +45,7 @@ void wf_cpu_build_exact(const wf_cpu_isa *isa, const wf_cpu_exact_request *reque
                               .accumulator = (uint8_t)use->accumulator};
   k->kernel = (wf_cpu_kernel){.variant = use->variant, .accumulator = use->accumulator};
   k->param_offset = use->param_offset;
+  k->param_bytes = use->param_bytes;
 
   wf_cpu_microkernel *microkernel = &fold->microkernel;
   choose(isa, request)(k->use, &k->kernel, k->fields, microkernel);
@@ -70,7 +71,7 @@ const unsigned char *wf_cpu_extend_params(const wf_cpu_fold *folds, int count,
     wf_cpu_exact_use *use = &extended->uses[f];
     *use = k->use;
     use->scratch = scratch;
-    memcpy(&use->p, params + k->param_offset, sizeof use->p);
+    memcpy(&use->softmax, params + k->param_offset, (size_t)k->param_bytes);
     has_exact = true;
   }
   if (!has_exact) return params;

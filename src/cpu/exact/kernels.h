@@ -7,7 +7,10 @@
 #include "fold/variants.h"
 
 typedef struct wf_cpu_exact_use {
-  wf_params p;
+  union {
+    wf_params p;
+    wf_softmax_params softmax;
+  };
   void *scratch; // as in wf_cpu_panel
   uint8_t variant, input, accumulator;
   uint8_t tile; // the type in which a microkernel sees the input
@@ -21,7 +24,7 @@ typedef struct wf_cpu_exact_kernel {
   wf_cpu_kernel kernel;
   wf_cpu_field fields[2];
   wf_cpu_exact_use use;
-  int param_offset; // among the run's own parameters
+  int param_offset, param_bytes; // among the run's own parameters
 } wf_cpu_exact_kernel;
 
 // Fills in a kernel, for whose fields there is room at `field`, and its microkernel.

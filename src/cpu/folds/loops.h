@@ -264,6 +264,19 @@ static int WF_NAME(cpu_finish)(void *values, const void *blocks, int count, cons
   }
 #endif
   (void)complex;
+#ifdef WF_IS_RARE
+  if (WF_IS_RARE(p)) {
+    WF_NO_UNROLL
+    for (int at = 0; at < count * WF_CPU_LANES; at++) {
+      const WF_NAME(block) *block = (const WF_NAME(block) *)blocks + at / WF_CPU_LANES;
+      const int lane = at % WF_CPU_LANES;
+      wf_number result =
+          WF_NAME(finish)(WF_NAME(get)(block, lane), WF_NAME(lane_params)(block, lane, p), output);
+      wf_cpu_put_word(values, at, wf_cpu_word_bytes(result), result.real);
+    }
+    return kind;
+  }
+#endif
   if (kind == WF_T_F32)
     WF_NAME(finish_as)(values, blocks, count, p, output, 4, 1);
   else
@@ -325,6 +338,23 @@ WF_FN void WF_NAME(leave_out)(char *const *to, const WF_NAME(block) * block, con
   }
 }
 
+WF_FN void WF_NAME(prepare_block)(WF_NAME(statistics) * slices, const WF_NAME(block) * block,
+                                  WF_NAME(params) p) {
+#ifdef WF_IS_RARE
+  if (WF_IS_RARE(p)) {
+    WF_NO_UNROLL
+    for (int lane = 0; lane < WF_CPU_LANES; lane++)
+      slices[lane] =
+          WF_NAME(prepare)(WF_NAME(get)(block, lane), WF_NAME(lane_params)(block, lane, p));
+    return;
+  }
+#endif
+  WF_CPU_EACH_LANE
+  for (int lane = 0; lane < WF_CPU_LANES; lane++)
+    slices[lane] =
+        WF_NAME(prepare)(WF_NAME(get)(block, lane), WF_NAME(lane_params)(block, lane, p));
+}
+
 static void WF_NAME(cpu_map)(const wf_cpu_view *values, const void *blocks,
                              const wf_cpu_batch *given) {
   const wf_cpu_batch batch = *given;
@@ -332,10 +362,7 @@ static void WF_NAME(cpu_map)(const wf_cpu_view *values, const void *blocks,
   for (int b = 0; b < batch.blocks; b++) {
     const WF_NAME(block) *block = (const WF_NAME(block) *)blocks + b;
     WF_NAME(statistics) slices[WF_CPU_LANES];
-    WF_CPU_EACH_LANE
-    for (int lane = 0; lane < WF_CPU_LANES; lane++)
-      slices[lane] =
-          WF_NAME(prepare)(WF_NAME(get)(block, lane), WF_NAME(lane_params)(block, lane, p));
+    WF_NAME(prepare_block)(slices, block, p);
     for (int step = 0; step < batch.steps; step++) {
       char *to[WF_MAP_OUTPUTS];
       WF_UNROLL

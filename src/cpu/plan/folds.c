@@ -12,12 +12,12 @@ static bool has_mask_or_bias(const wf_cpu_pass *pass) {
   return wf_cpu_is_masked(pass) || wf_cpu_has(pass, WF_OPERAND_Y);
 }
 
-// Microkernels know X, a mask, a bias and a scale, and a map's first output. Those of the losses
-// know all that their folds take.
+// Microkernels know X, a mask, a bias, logsumexp's arguments, and a map's first output. Those of
+// the losses know all that their folds take.
 static bool suits_microkernels(const wf_cpu_pass *pass, const wf_cpu_kernel *kernel) {
   return wf_cpu_has(pass, WF_OPERAND_X) && !wf_cpu_has(pass, WF_OPERAND_Z) &&
          !wf_cpu_has(pass, WF_OPERAND_W) && !pass->operands.map_only &&
-         kernel->argument_count <= 1 && kernel->map_outputs <= 1;
+         kernel->argument_count <= 3 && kernel->map_outputs <= 1;
 }
 
 static wf_status find_exact(wf_cpu_pass *pass, const wf_fold_use *use, wf_cpu_fold *fold) {

@@ -145,14 +145,15 @@ enum {
 
 // ---- By architecture ----
 
+bool wf_cpu_is_intel(void); // in cpu/isa.c
+
 // Whether plain streams through memory get prefetch instructions too.
 // - AMD: no. A Zen 3 core reads one stream at 17 GB/s when left alone, and 13 to 15 if prefetched.
 // - Intel: yes, by reasoning. No measurement of this choice is on record.
 // - Others: no, and not measured.
 static inline bool wf_cpu_prefetches_streams(void) {
 #if defined(__x86_64__)
-  __builtin_cpu_init();
-  return __builtin_cpu_is("intel");
+  return wf_cpu_is_intel();
 #else
   return false;
 #endif

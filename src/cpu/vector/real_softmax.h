@@ -13,7 +13,13 @@
 
 typedef struct {
   lane_values scale, peak, sum; // `sum` becomes the factor of a map
-  lane_values least;            // the lowest x - peak whose exponential is not 0
+  union {
+    lane_values least;      // the lowest x - peak whose exponential is not 0
+    lane_values origin;     // of columns that are read once
+    lane_values bias_scale; // while the logits are made
+  };
+  const logsumexp_block *states; // for their arguments
+  wf_softmax_params params;
 } slices;
 WF_CPU_FITS_SCRATCH(slices);
 
@@ -30,7 +36,34 @@ WF_FN real factor_of(real peak, real sum, bool logs) {
   return REAL_MATH(host_pick)(finite & known, factor, (real)__builtin_nan(""));
 }
 
+WF_FN wf_softmax_params params_at(const slices *s, int lane) {
+  return logsumexp_lane_params(&s->states[lane / WF_CPU_LANES], lane % WF_CPU_LANES, s->params);
+}
+
+WF_FN bool has_sinks(const slices *s) { return logsumexp_has_option(s->params, WF_SOFTMAX_SUNK); }
+
+// With a sink a slice of nothing but -inf has results, so its elements are measured from 0.
+WF_FN real origin_at(const slices *s, real peak) {
+  return has_sinks(s) && peak == -REAL_INFINITY ? 0 : peak;
+}
+
+__attribute__((noinline)) static real factor_with_sink(const slices *s, int lane, real peak,
+                                                       real sum, real rate, bool logs) {
+  const wf_softmax_params p = params_at(s, lane);
+  if (!logsumexp_has_sink(p)) return factor_of(peak, sum, logs);
+  const logsumexp_with_sink joined = logsumexp_join_sink(
+      peak, sum, rate, s->states[lane / WF_CPU_LANES].argument_3[lane % WF_CPU_LANES]);
+  return logs ? joined.log_factor : joined.factor;
+}
+
 __attribute__((noinline)) static void find_factors(slices *s, int lanes, bool logs) {
+  if (has_sinks(s)) {
+    for (int i = 0; i < lanes; i++) {
+      s->sum.at[i] = factor_with_sink(s, i, s->peak.at[i], s->sum.at[i], s->scale.at[i], logs);
+      s->peak.at[i] = origin_at(s, s->peak.at[i]);
+    }
+    return;
+  }
   size_t padded = (size_t)(lanes + WF_CPU_LANES - 1) / WF_CPU_LANES * WF_CPU_LANES;
   if (logs)
     for (size_t i = 0; i < padded; i++) s->sum.at[i] = factor_of(s->peak.at[i], s->sum.at[i], true);
@@ -79,7 +112,14 @@ WF_FN bool run_mode(softmax_mode mode, const wf_cpu_fold *fold, const wf_cpu_pan
                     const logsumexp_block *states, mode_arguments a) {
   get_field(FIELD_OF(states, argument_0), a.slices->scale.at, lanes_of(panel));
   if (!all_within(a.slices->scale.at, lanes_of(panel), WF_TINY_SCALE, REAL_INFINITY)) return false;
+  a.slices->states = states;
+  a.slices->params = logsumexp_cpu_params(panel->params);
   if (fold->microkernel.has_mask_or_bias) make_logits(panel, a.slices, fold->kernel->variant);
+  if (mode == MAP) {
+    find_factors(a.slices, lanes_of(panel), a.logs);
+    for (int i = 0; i < lanes_of(panel); i++) // a stored NaN may have any bits
+      a.slices->peak.at[i] = REAL_MATH(is_nan)(a.slices->peak.at[i]) ? 0 : a.slices->peak.at[i];
+  }
 #if REAL_BYTES == 4
   if (WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16) run_typed(mode, panel, a, WF_F16);
   if (WF_KEEPS_T(WF_BF16) && fold->microkernel.input == WF_BF16) run_typed(mode, panel, a, WF_BF16);
@@ -106,9 +146,6 @@ static bool map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const 
   slices *s = panel->scratch;
   get_field(FIELD_OF(states, peak), s->peak.at, lanes_of(panel));
   get_field(FIELD_OF(states, sum), s->sum.at, lanes_of(panel));
-  find_factors(s, lanes_of(panel), takes_logs(fold));
-  for (int i = 0; i < lanes_of(panel); i++) // a stored NaN may have any bits
-    s->peak.at[i] = REAL_MATH(is_nan)(s->peak.at[i]) ? 0 : s->peak.at[i];
   return run_mode(MAP, fold, panel, blocks, (mode_arguments){s, out, NULL, takes_logs(fold)});
 }
 

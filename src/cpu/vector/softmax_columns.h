@@ -96,13 +96,16 @@ WF_FN void softmax_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_ro
       put(s->peak.at, at, larger(get(s->peak.at, at), x));
     }
   }
-  for (ptrdiff_t at = 0; at < pitch; at += REALS) put(s->sum.at, at, all(0));
+  for (ptrdiff_t at = 0; at < pitch; at += REALS) {
+    put(s->sum.at, at, all(0));
+    put(s->origin.at, at, origin_of(get(s->peak.at, at)));
+  }
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, size), *results = output_row(out, r, type);
     for (ptrdiff_t at = 0; at < pitch; at += REALS) {
       prefetch(row + at * size, panel->ahead);
       __builtin_prefetch(results + at * size, 1);
-      vreal gap = (get(kept, r * pitch + at) - get(s->peak.at, at)) * get(s->scale.at, at);
+      vreal gap = (get(kept, r * pitch + at) - get(s->origin.at, at)) * get(s->scale.at, at);
       vreal term = exponential(gap * LOG2_E, type);
       put(kept, r * pitch + at, logs ? gap : term);
       put(s->sum.at, at, get(s->sum.at, at) + term);

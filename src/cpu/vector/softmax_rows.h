@@ -188,10 +188,12 @@ WF_FN void softmax_rows(const wf_cpu_panel *panel, const slices *s, const wf_cpu
     const char *row = row_of(panel, r, size);
     char *results = output_row(out, r, type);
     if (!results) __builtin_unreachable();
-    real peak = next, scale = s->scale.at[r];
-    real factor =
-        logs ? factor_of(peak, sum_of_row(panel, row, all(peak), scale, NULL, results, type), true)
-             : 1 / sum_of_row(panel, row, all(peak), scale, kept, results, type);
+    const real peak = origin_at(s, next), scale = s->scale.at[r];
+    const real sum = logs ? sum_of_row(panel, row, all(peak), scale, NULL, results, type)
+                          : sum_of_row(panel, row, all(peak), scale, kept, results, type);
+    const real factor = has_sinks(s) ? factor_with_sink(s, r, next, sum, scale, logs)
+                        : logs       ? factor_of(peak, sum, true)
+                                     : 1 / sum;
     if (r + 1 < panel->height) next = peak_of_row(row_of(panel, r + 1, size), panel->width, type);
     if (logs) {
       map_row(panel, row, results, peak, scale, factor, true, false, type);

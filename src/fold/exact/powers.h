@@ -29,10 +29,6 @@ WF_FN WF_REAL WF_NAME(value_of)(WF_REAL x, WF_REAL bias, wf_params p, wf_u32 var
   return (variant & WF_SOFTMAX_BIASED) ? WF_NAME(scale_add)(x, scale, addend) : x;
 }
 
-WF_FN WF_REAL WF_NAME(value)(WF_X x, WF_VALUE_TYPE(WF_Y_T) bias, wf_params p) {
-  return WF_NAME(value_of)(WF_EXACT_REAL(WF_X_T, x), WF_EXACT_REAL(WF_Y_T, bias), p, WF_VARIANT);
-}
-
 // Whether a tiny value that was computed has survived depends on the device.
 WF_FN WF_REAL WF_NAME(as_peak)(WF_REAL value) {
   return (WF_VARIANT & WF_SOFTMAX_BIASED) ? WF_NAME(flushed)(value) : value;

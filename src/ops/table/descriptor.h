@@ -101,7 +101,7 @@ typedef struct wf_request {
   wf_dtype second, third; // of a user's fold; the second also of a norm's residual
   wf_dtype result;        // of a user's fold: that of its `wf_real` results
   wf_ord ord;
-  bool exact, last, biased, capped, smoothed;
+  bool exact, last, biased, capped, smoothed, sunk, bias_scaled;
   bool counted; // has `empty`, and so a count of positions beside each stored state
   bool widened; // accumulates in f64 although its types are narrower
   bool has_second_output;
@@ -115,7 +115,12 @@ static inline int wf_logit_variant(const wf_request *request) {
                            : 0;
 }
 
-// The set of those variants, each with these further bits.
+static inline int wf_softmax_option_bits(const wf_request *request) {
+  return (request->sunk ? WF_SOFTMAX_SUNK : 0) |
+         (request->bias_scaled ? WF_SOFTMAX_BIAS_SCALED : 0);
+}
+
+// The set of the variants of wf_logit_variant, each with these further bits.
 #define WF_LOGIT_VARIANTS(bits)                        \
   (WF_BIT(bits) | WF_BIT((bits) | WF_SOFTMAX_BIASED) | \
    WF_BIT((bits) | WF_SOFTMAX_BIASED | WF_SOFTMAX_CAPPED))
@@ -143,6 +148,10 @@ typedef struct wf_tensor_use {
   { .option = WF_OPT_SCALES, .operand = WF_OPERAND_SCALES, .dtypes = WF_FLOATS }
 #define WF_BIAS_USE \
   { .option = WF_OPT_BIAS, .operand = WF_OPERAND_Y, .dtypes = WF_FLOATS }
+#define WF_SINKS_USE \
+  { .option = WF_OPT_SINKS, .operand = WF_OPERAND_SINKS, .dtypes = WF_FLOATS }
+#define WF_BIAS_SCALES_USE \
+  { .option = WF_OPT_BIAS_SCALES, .operand = WF_OPERAND_BIAS_SCALES, .dtypes = WF_FLOATS }
 #define WF_RESULT_GRADIENT_USE                                                                    \
   {                                                                                               \
     .option = WF_OPT_RESULT_GRADIENT, .operand = WF_OPERAND_RESULT_GRADIENT, .dtypes = WF_FLOATS, \

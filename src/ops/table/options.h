@@ -57,7 +57,11 @@
   X(REVERSE, reverse, FLAG, "scan from the end")                                               \
   X(KEYS, keys, VECTOR, "the group of each position on the reduced axis")                      \
   X(GROUPING, grouping, VECTOR, "keys that the operation grouping has prepared")               \
-  X(GROUPS, groups, SCALAR, "how many groups there are")
+  X(GROUPS, groups, SCALAR, "how many groups there are")                                       \
+  X(SINK, sink, SCALAR, "one more logit, which joins the sum and has no output")               \
+  X(BIAS_SCALE, bias_scale, SCALAR, "multiply the bias by this")                               \
+  X(SINKS, sinks, PER_SLICE, "a sink for each slice")                                          \
+  X(BIAS_SCALES, bias_scales, PER_SLICE, "a bias_scale for each slice")
 
 #define WF_OPTION_INDEX(NAME, field, kind, summary) WF_OPT_##NAME,
 typedef enum wf_option { WF_OPTIONS(WF_OPTION_INDEX) WF_OPT_COUNT } wf_option;
@@ -71,6 +75,9 @@ typedef uint64_t wf_option_set;
          ? WF_OPT(NAME)                                                                \
          : 0)
 #define WF_TENSOR_OPTIONS (0 WF_OPTIONS(WF_OPTION_IF_TENSOR))
+
+#define WF_SINK_OPTIONS (WF_OPT(SINK) | WF_OPT(SINKS))
+#define WF_BIAS_SCALE_OPTIONS (WF_OPT(BIAS_SCALE) | WF_OPT(BIAS_SCALES))
 
 typedef struct wf_option_row {
   const char *name, *summary;

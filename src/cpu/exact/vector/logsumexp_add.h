@@ -158,12 +158,12 @@ WF_FN wf_u32 word_of(wf_u64 high, wf_u64 rest, int i) {
 // By the fold's own code, which is right for any values. They lie `stride` apart.
 __attribute__((noinline)) static plain_state fold_any(const real *values, ptrdiff_t stride,
                                                       int count, real rate) {
-  plain_state s = plain_identity(scaled_by(rate));
+  plain_state s = plain_no_sums();
   short_run run = {.valid = (1u << WF_RUN_LENGTH) - 1};
   for (int first = 0; first < count; first += WF_RUN_LENGTH) {
     for (int i = 0; i < WF_RUN_LENGTH; i++)
       run.x[i] = first + i < count ? values[(first + i) * stride] : -REAL_INFINITY;
-    s = plain_run(s, run, scaled_by(rate));
+    s = plain_run(s, run, only(scaled_by(rate)));
   }
   return s;
 }

@@ -4,9 +4,16 @@
 // first.
 #include "cpu/exact/vector/logsumexp_add.h"
 #include "cpu/exact/vector/logsumexp_map.h"
+#include "fold/operands.h"
 
-static const wf_cpu_argument scale_argument = {0, TYPE, offsetof(wf_cpu_exact_use, p.real),
-                                               offsetof(block, scale)};
+#define ARGUMENT(operand, in_params, in_block)                                         \
+  {                                                                                    \
+    (operand) - WF_OPERAND_SLICE, TYPE, offsetof(wf_cpu_exact_use, softmax.in_params), \
+        offsetof(block, in_block)                                                      \
+  }
+static const wf_cpu_argument arguments[] = {
+    ARGUMENT(WF_OPERAND_SCALES, logits.real, scale), ARGUMENT(WF_OPERAND_SINKS, sink, sink),
+    ARGUMENT(WF_OPERAND_BIAS_SCALES, bias_scale, bias_scale)};
 
 static int map_type(int output) { return TYPE; }
 
@@ -17,8 +24,8 @@ void BUILDER(wf_cpu_exact_use use, wf_cpu_kernel *kernel, wf_cpu_field *field,
   kernel->field_count = 2;
   kernel->state_bytes = sizeof(plain_state);
   kernel->block_bytes = sizeof(block);
-  kernel->argument_count = 1;
-  kernel->arguments = &scale_argument;
+  kernel->argument_count = sizeof arguments / sizeof *arguments;
+  kernel->arguments = arguments;
   kernel->clear = clear;
   kernel->accumulate = accumulate;
   kernel->merge = merge;

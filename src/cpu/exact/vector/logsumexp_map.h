@@ -46,15 +46,19 @@ WF_FN void prepare_as(statistics *restrict s, const block *restrict b, int varia
   }
 }
 
-static void prepare(statistics *s, const block *b, int variant) {
-  const bool logarithm = WF_KEEPS(log_softmax) && variant & WF_SOFTMAX_LOG;
-  logarithm ? prepare_as(s, b, variant, true) : prepare_as(s, b, variant, false);
+static void prepare(statistics *s, const block *b, const wf_cpu_exact_use *use) {
+  const bool logarithm = WF_KEEPS(log_softmax) && use->variant & WF_SOFTMAX_LOG;
+  logarithm ? prepare_as(s, b, use->variant, true) : prepare_as(s, b, use->variant, false);
+  if (!plain_has_option(use->softmax, WF_SOFTMAX_SUNK)) return;
+  for (int lane = 0; lane < WF_CPU_LANES; lane++)
+    if (has_sink(b, lane, use))
+      set_statistics(s, lane, plain_statistics_with_sink(with_sink(b, lane, use), logarithm));
 }
 
 // The result as a real, which the store rounds.
 WF_FN real map_value(const statistics *s, int lane, real value, bool logarithm) {
   const item one = {.x = value};
-  const wf_params p = scaled_by(s->rate[lane]);
+  const wf_softmax_params p = only(scaled_by(s->rate[lane]));
   const plain_statistics own = statistics_at(s, lane);
   wf_number n = logarithm ? log_map((log_statistics){own.peak, own.factor, own.floor, own.vanished},
                                     one, p, 0)
@@ -92,7 +96,7 @@ WF_FN void map_rows(const wf_cpu_panel *panel, const block *blocks, const wf_cpu
   statistics of_block, s;
   for (int r = 0; r < panel->height; r++) {
     const int lane = r % WF_CPU_LANES;
-    if (lane == 0) prepare(&of_block, blocks + r / WF_CPU_LANES, logarithm ? WF_SOFTMAX_LOG : 0);
+    if (lane == 0) prepare(&of_block, blocks + r / WF_CPU_LANES, panel->params);
     set_statistics(&s, 0, statistics_at(&of_block, lane));
     s.rate[0] = of_block.rate[lane];
     const char *x = row_of(panel, r, (int)size);
@@ -112,7 +116,7 @@ WF_FN void map_columns(const wf_cpu_panel *panel, const block *blocks, const wf_
   for (int first = 0; first < panel->width; first += STRIP) {
     ptrdiff_t bytes = (panel->width - first < STRIP ? panel->width - first : STRIP) * size;
     for (int i = 0; i * step < bytes; i++)
-      prepare(&s[i], blocks + first / WF_CPU_LANES + i, logarithm ? WF_SOFTMAX_LOG : 0);
+      prepare(&s[i], blocks + first / WF_CPU_LANES + i, panel->params);
     for (int r = 0; r < panel->height; r++) {
       const char *x = row_of(panel, r, (int)size) + first * size;
       char *to = out->data + (wf_cpu_offset(out->rows, r) + first) * size;
@@ -158,7 +162,7 @@ static void map(const wf_cpu_view *results, const void *blocks, const wf_cpu_bat
   for (int i = 0; i < batch->blocks; i++) {
     const block *b = (const block *)blocks + i;
     statistics s;
-    prepare(&s, b, variant);
+    prepare(&s, b, batch->params);
     for (int step = 0; step < batch->steps; step++) {
       _Alignas(LINE) row values;
       real *to = (real *)wf_cpu_view_at(results, i, step, sizeof(real));

@@ -43,7 +43,7 @@ typedef real row[WF_CPU_LANES];
 typedef struct {
   row peak;
   wf_u32 word[WORDS][WF_CPU_LANES];
-  row scale;
+  row scale, sink, bias_scale;
 } block;
 
 WF_FN plain_state state_at(const block *b, int lane) {
@@ -62,6 +62,9 @@ WF_FN void set_state(block *b, int lane, plain_state s) {
 WF_FN wf_params scaled_by(real scale) {
   return (wf_params){.real = REAL_MATH(bits)(scale), .result = TYPE};
 }
+
+// For the fold's hooks, with no sink and no bias.
+WF_FN wf_softmax_params only(wf_params logits) { return (wf_softmax_params){.logits = logits}; }
 
 // The scale that the plain fold is given, since a computed value has been scaled already.
 WF_FN real rate_at(const block *b, int lane, int variant) {
@@ -95,10 +98,11 @@ static void clear(void *blocks, int count, const void *params) {
 __attribute__((noinline)) static void merge_lane(block *b, int lane, const plain_state *other,
                                                  int variant) {
   if (other->peak == -REAL_INFINITY) return;
-  set_state(b, lane,
-            b->peak[lane] == -REAL_INFINITY
-                ? *other
-                : plain_merge(state_at(b, lane), *other, scaled_by(rate_at(b, lane, variant))));
+  set_state(
+      b, lane,
+      b->peak[lane] == -REAL_INFINITY
+          ? *other
+          : plain_merge(state_at(b, lane), *other, only(scaled_by(rate_at(b, lane, variant)))));
 }
 
 // Where both peaks lie in one bin, the bins just add up.
@@ -156,6 +160,16 @@ WF_FN plain_totals totals_at(const totals *t, int lane) {
   return (plain_totals){t->all[lane], t->peak[lane]};
 }
 
+WF_FN bool has_sink(const block *b, int lane, const wf_cpu_exact_use *use) {
+  return plain_has_option(use->softmax, WF_SOFTMAX_SUNK) && b->sink[lane] != -REAL_INFINITY;
+}
+
+__attribute__((noinline)) static plain_with_sink with_sink(const block *b, int lane,
+                                                           const wf_cpu_exact_use *use) {
+  wf_softmax_params p = {finishing_params(b, lane, use), .sink = REAL_MATH(bits)(b->sink[lane])};
+  return plain_sunk(state_at(b, lane), p);
+}
+
 static int finish(void *values, const void *blocks, int count, const void *params, int output,
                   bool complex) {
   const wf_cpu_exact_use *use = params;
@@ -172,10 +186,14 @@ static int finish(void *values, const void *blocks, int count, const void *param
       results[lane] =
           plain_logsumexp(b->peak[lane], totals_at(&t, lane), scaled_by(rate_at(b, lane, variant)));
     if (!narrows) memcpy((real *)values + first, results, sizeof results);
-    for (int lane = 0; (narrows || !t.all_ordinary) && lane < WF_CPU_LANES; lane++) {
+    const bool has_sinks = plain_has_option(use->softmax, WF_SOFTMAX_SUNK);
+    for (int lane = 0; (narrows || has_sinks || !t.all_ordinary) && lane < WF_CPU_LANES; lane++) {
       wf_params p = finishing_params(b, lane, use);
-      wf_number result = is_ordinary(b, lane, variant) ? plain_result(results[lane], p)
-                                                       : plain_finish(state_at(b, lane), p, 0);
+      const bool is_sunk = has_sink(b, lane, use);
+      if (is_sunk) results[lane] = with_sink(b, lane, use).logsumexp;
+      wf_number result = is_sunk || is_ordinary(b, lane, variant)
+                             ? plain_result(results[lane], p)
+                             : plain_finish(state_at(b, lane), only(p), 0);
       wf_cpu_put_carrier(values, first + (size_t)lane, result.real, p.result);
     }
   }
@@ -187,7 +205,9 @@ WF_FN void compute_values(real *restrict values, const real *bias, const block *
   WF_LANE_LOOP
   for (int lane = 0; lane < WF_CPU_LANES; lane++) {
     p.real = REAL_MATH(bits)(b->scale[lane]);
-    values[lane] = plain_flushed(plain_value_of(values[lane], bias[lane], p, kind));
+    const real addend = plain_scaled_bias(
+        bias[lane], (wf_softmax_params){.bias_scale = REAL_MATH(bits)(b->bias_scale[lane])});
+    values[lane] = plain_flushed(plain_value_of(values[lane], addend, p, kind));
   }
 }
 
