@@ -356,6 +356,10 @@ typedef struct wf_options {
   wf_scalar sink;       // one more logit, which has no output and is not scaled, capped or biased
   wf_scalar bias_scale; // multiplies `bias`
   const wf_tensor *sinks, *bias_scales;
+
+  // sum, mean, var, std: real numbers that multiply the positions. The divisor is their sum, and a
+  // position whose weight is 0 is left out. The result has the type of a mean.
+  const wf_tensor *weights;
 } wf_options;
 
 #define WF_MAX_RESULTS 64     // of one call

@@ -35,7 +35,8 @@ bool fails_over_nothing(const request *r) {
 }
 
 wf_dtype result_dtype(const request *r, wf_dtype input) {
-  return r->dtype ? r->dtype : default_result(r->op, input);
+  return r->dtype ? r->dtype
+                  : default_result(r->weighted && r->op == WF_SUM ? WF_MEAN : r->op, input);
 }
 
 bool needs_f64(const check_case *c) {
@@ -50,6 +51,7 @@ static void name_request(char *name, const request *r) {
   if (r->dtype) append(name, NAME_BYTES, ".to=%s", wf_dtype_name(r->dtype));
   if (r->exact) append(name, NAME_BYTES, ".exact");
   if (r->skip_nan) append(name, NAME_BYTES, ".skip_nan");
+  if (r->weighted) append(name, NAME_BYTES, ".weighted");
   if (r->last) append(name, NAME_BYTES, ".last");
   if (r->unmasked) append(name, NAME_BYTES, ".unmasked");
   if (r->has_initial) append(name, NAME_BYTES, ".initial=%g", r->initial);

@@ -97,6 +97,7 @@ typedef struct request {
   bool unmasked;    // does without the case's `where`
   double initial, empty, correction, ord, scale, softcap, smoothing, eps, weight_offset;
   bool has_sink;
+  bool weighted;           // by the case's `second`
   double sink, bias_scale; // the second is 0 for none
   // Of the selections.
   int64_t picks; // k, sample's top_k, or the length of `qs`

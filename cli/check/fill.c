@@ -255,6 +255,24 @@ static void fill_norm_inputs(trial *t, int64_t k, int64_t begin, int64_t end) {
   if (t->residual.buffer) fill_input(&residual, t->c->fill);
 }
 
+// Many are 0. Some slices have no others, and some have negative ones.
+static void fill_weights(stretch *s, const check_case *c) {
+  const bool is_blank = chance(s->random, 10), is_whole = is_integral(s->dtype);
+  const double least =
+      chance(s->random, 4) && dtypes[s->dtype].kind != KIND_UNSIGNED && s->dtype != WF_BOOL ? -1
+                                                                                            : 0;
+  const double size =
+      is_whole || dtypes[s->dtype].bytes < 4 ? 1 : exp2(random_between(s->random, -20, 20));
+  for (int64_t i = 0; i < s->length; i++) {
+    double weight =
+        is_blank || chance(s->random, 5) ? 0 : size * random_between(s->random, least, 4);
+    if (is_whole) weight = s->dtype == WF_BOOL ? weight > 1 : round(weight);
+    put_real(s, i, weight);
+  }
+  if (!is_whole && c->fill == FILL_SPECIAL && chance(s->random, 3))
+    put_real(s, random_below(s->random, s->length), chance(s->random, 2) ? NAN : INFINITY);
+}
+
 static void fill_slice(trial *t, int64_t k, int64_t begin, int64_t end, double scale) {
   if (begin == end) return;
   stretch input = stretch_of(t, &t->input, k, begin, end);
@@ -262,7 +280,8 @@ static void fill_slice(trial *t, int64_t k, int64_t begin, int64_t end, double s
   stretch second = stretch_of(t, &t->second, k, begin, end);
   input.scale = scale;
   fill_input(&input, t->c->fill);
-  if (t->second.buffer) fill_second(&second, t->c);
+  if (t->second.buffer)
+    t->c->requests[0].weighted ? fill_weights(&second, t->c) : fill_second(&second, t->c);
   if (t->where.buffer) fill_mask(&mask);
   fill_norm_inputs(t, k, begin, end);
   if (!t->q.buffer) return;

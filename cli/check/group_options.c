@@ -1,5 +1,5 @@
 // where, skip_nan, initial, last, correction, ord, scale, scales, bias, softcap, sink, bias_scale,
-// label_smoothing, eps and weight_offset.
+// weights, label_smoothing, eps and weight_offset.
 #include <math.h>
 
 #include "check/groups.h"
@@ -104,6 +104,40 @@ static void add_sinks(suite *s, check_case plain, probe p) {
   }
 }
 
+static void add_weights(suite *s, check_case plain, probe p) {
+  static const wf_dtype types[] = {WF_F32, WF_BF16, WF_U8, WF_F32, WF_I16, WF_F16, WF_BOOL};
+  static const filling fills[] = {FILL_OFFSET, FILL_SPECIAL, FILL_TIES, FILL_ANYTHING};
+  for (int i = 0; i < 12; i++) {
+    check_case c = plain;
+    request *r = c.requests;
+    const int turn = i / 2 + (int)p + (int)c.dtype;
+    r->weighted = true;
+    r->exact = i % 2;
+    if (r->exact && is_spread(r->op) && c.dtype == WF_C128) continue; // which is refused
+    if (i / 2 >= 1 && i / 2 <= COUNT_OF(fills)) c.fill = fills[i / 2 - 1];
+    c.second = turn % 3 ? C_ORDER : PER_POSITION;
+    c.second_dtype = types[turn % COUNT_OF(types)];
+    if (turn % 4 == 1 && !is_complex(c.dtype))
+      c.second_dtype = turn % 8 == 1 ? WF_F64 : is_double(c.dtype) ? WF_I64 : WF_F32;
+    c.where = turn % 5 == 0 ? C_ORDER : ABSENT;
+    r->skip_nan = c.fill == FILL_SPECIAL && turn % 2;
+    r->has_empty = turn % 3 == 1;
+    r->empty = 5;
+    r->has_initial = r->op == WF_SUM && turn % 4 == 2;
+    r->initial = r->has_initial ? 3 : 0;
+    r->correction = is_spread(r->op) && turn % 2 ? 0.5 : 0;
+    c.route = i / 2 == 5 ? BY_STATES : c.route;
+    submit(s, "weights", i < 4 ? level_of(&c, p, 1 + i) : FULL, c);
+    if (p > PROBE_COLUMNS || c.route == BY_STATES) continue;
+    check_case cut = c;
+    cut.scan = i % 4 < 2 ? SCAN : 0;
+    cut.segments = cut.scan ? cut.segments : SEGMENTS_SHORT;
+    cut.offsets_dtype = WF_I32;
+    cut.keying = !cut.scan && turn % 2 ? KEYS : cut.keying;
+    submit(s, "weights", i < 4 ? level_of(&c, p, 5 + i) : FULL, cut);
+  }
+}
+
 static void add_norm_numbers(suite *s, check_case c, probe p) {
   request *r = c.requests;
   r->has_eps = true;
@@ -136,6 +170,7 @@ static void add_own_options(suite *s, check_case c, probe p) {
   if (takes_initial(r->op)) add_initial(s, c, p);
   if (takes_scale(r->op)) add_scaling(s, c, p);
   if (takes_bias(r->op)) add_softcap(s, c, p);
+  if (takes_weights(r->op)) add_weights(s, c, p);
   if (takes_sink(r->op)) add_sinks(s, c, p);
   if (is_norm(r->op)) add_norm_numbers(s, c, p);
   if (takes_labels(r->op)) add_smoothing(s, c, p);

@@ -47,6 +47,7 @@ expectation expect_reduction(const slice *s) {
     number empty = real_number(s->request->empty);
     return is_integral(s->result) ? integer(empty.bits, true) : exactly(empty);
   }
+  if (s->request->weighted) return expect_weighted(s);
   if (op == WF_FOLD) return expect_checksum(s);
   if (is_loss(op)) return expect_loss(s);
   if (op == WF_COUNT) return integer((uint64_t)s->count, true);

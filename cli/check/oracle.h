@@ -61,6 +61,7 @@ expectation expect_reduction(const slice *s);
 expectation expect_selection(const slice *s);  // min, max, their kin and their indices
 expectation expect_arithmetic(const slice *s); // float sums, products, moments and norms
 expectation expect_exact(const slice *s); // the same but products, of finite values, rounded once
+expectation expect_weighted(const slice *s);
 expectation expect_logsumexp(const slice *s);
 
 // scale * (logit - peak), and what the library's may be off by, which is inf where it may overflow.

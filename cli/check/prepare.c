@@ -185,6 +185,7 @@ static wf_options options_of(const trial *t, const request *r) {
       .sink = {r->has_sink && !has_sinks ? WF_F64 : WF_NO_DTYPE, {.f64 = r->sink}},
       .bias_scale = {scales_bias && r->bias_scale != 0 && !has_bias_scales ? WF_F64 : WF_NO_DTYPE,
                      {.f64 = r->bias_scale}},
+      .weights = r->weighted ? &t->second.tensor : NULL,
       .sinks = has_sinks ? &t->sinks.tensor : NULL,
       .bias_scales = has_bias_scales ? &t->bias_scales.tensor : NULL,
   };

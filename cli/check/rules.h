@@ -44,6 +44,9 @@ static inline bool takes_scale(wf_op op) {
   return op == WF_LOGSUMEXP || is_loss(op) || (keeps_shape(op) && !is_norm(op));
 }
 static inline bool takes_bias(wf_op op) { return takes_scale(op) && !is_backward(op); }
+static inline bool takes_weights(wf_op op) {
+  return op == WF_SUM || op == WF_MEAN || op == WF_VAR || op == WF_STD;
+}
 static inline bool takes_sink(wf_op op) {
   return op == WF_LOGSUMEXP || op == WF_SOFTMAX || op == WF_LOG_SOFTMAX;
 }

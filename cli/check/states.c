@@ -64,6 +64,7 @@ static void cut_call(const trial *t, int index, const shard *s, shard_call *call
   if (call->options.where) call->options.where = cut_piece(t, &t->where, s, &call->where);
   const wf_tensor *second = cut_piece(t, &t->second, s, &call->second);
   if (call->options.bias) call->options.bias = second;
+  if (call->options.weights) call->options.weights = second;
   if (call->options.second) call->options.second = second;
   if (call->options.q_logits) call->options.q_logits = cut_piece(t, &t->q, s, &call->q);
   if (call->options.offsets) call->options.offsets = &s->offsets.tensor;

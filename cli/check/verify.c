@@ -65,9 +65,11 @@ static void gather(const trial *t, const wf_options *options, int64_t k, int64_t
     s->skipped_q |= options->skip_nan && isnan(it->q);
     if (options->skip_nan && isnan(it->q)) continue;
     if (is_norm(s->request->op)) gather_for_norm(t, options, k, r, it);
-    it->second = (options->bias && takes_bias(s->request->op)) || options->second
-                     ? scaled_bias(s, element_at(&t->second, k, r).real, bias_scale)
-                     : 0;
+    it->second =
+        (options->bias && takes_bias(s->request->op)) || options->second || options->weights
+            ? scaled_bias(s, element_at(&t->second, k, r).real, bias_scale)
+            : 0;
+    if (options->weights && (it->second == 0 || (options->skip_nan && isnan(it->second)))) continue;
     it->index = index_at(t, segment, r);
     it->place = r;
     s->count++;

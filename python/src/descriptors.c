@@ -143,6 +143,6 @@ bool load_descriptors(PyObject *module) {
     ok = add_row(option_rows, status, option_table[row].name, row);
   }
   for (int row = 0; ok && row < option_end; row++)
-    array_form[row] = find_array_form(option_table[row].name);
+    array_form[row] = option_table[row].dtypes ? -1 : find_array_form(option_table[row].name);
   return ok;
 }

@@ -176,7 +176,8 @@ static PyObject *prepare(quick_call *call, int index, PyObject *request) {
     return prepare_by_query(call, index, dtype);
   bool has_indices = given->k.dtype != WF_NO_DTYPE;
   if (own->out) return has_indices ? NULL : use_out(call, index, dtype);
-  if (!dtype) dtype = default_dtype(result->op, call->input.tensor.dtype, type->signed_totals);
+  const wf_op typed_as = result->op == WF_SUM && given->weights ? WF_MEAN : result->op;
+  if (!dtype) dtype = default_dtype(typed_as, call->input.tensor.dtype, type->signed_totals);
   // A k that is too large must be refused before memory is asked for.
   int64_t length = 1;
   for (int32_t axis = 0; has_indices && axis < call->input.tensor.rank; axis++)

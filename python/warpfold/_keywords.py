@@ -31,6 +31,7 @@ MEANINGS = {
     "initial": "A number that is folded in once.",
     "last": "Give the last of equal values, not the first.",
     "correction": "What to take off the count: 1 gives the unbiased variance.",
+    "weights": "Real numbers, broadcast to `x`: how much each position counts. Gives a float.",
     "ord": "1, 2 or inf.",
     "scale": "A positive number, or an array with one value a slice.",
     "bias": "Floats, broadcast to `x` and added after scaling or weighting.",

@@ -15,7 +15,7 @@ from ._states import State
 def sum(
     x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
-    initial: complex | None = None,
+    initial: complex | None = None, weights: Array = None,
     empty: complex | None = None, dim: Any = ..., keepdim: Any = ...,
 ) -> Array:
     """The sum. Bools and signed integers give int64, unsigned integers uint64 (PyTorch: int64)."""
@@ -161,6 +161,7 @@ def bitwise_xor(
 def mean(
     x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
+    weights: Array = None,
     empty: complex | None = None, dim: Any = ..., keepdim: Any = ...,
 ) -> Array:
     """The mean, which does not overflow on the way. Bools and integers give float64."""
@@ -179,7 +180,7 @@ def median(
 def var(
     x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
-    correction: float = 0,
+    correction: float = 0, weights: Array = None,
     empty: complex | None = None, dim: Any = ..., keepdim: Any = ...,
     ddof: Any = ...,
 ) -> Array:
@@ -190,7 +191,7 @@ def var(
 def std(
     x: Array, axis: Axis = None, *, keepdims: bool = False, dtype: Any = None, out: Array = None,
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
-    correction: float = 0,
+    correction: float = 0, weights: Array = None,
     empty: complex | None = None, dim: Any = ..., keepdim: Any = ...,
     ddof: Any = ...,
 ) -> Array:

@@ -28,7 +28,7 @@ NAMED = {
     for name, op in OPERATIONS.items()
     if name not in (FOLD, "grouping") and op.forward is None
 }
-_OF_LOGITS = ("bias", "scale", "softcap", "sink", "bias_scale")
+_CHANGE_VALUES = ("bias", "scale", "softcap", "sink", "bias_scale", "weights")
 _WITHOUT_OPTIONS: dict[Any, Result] = {name: Result(name, {}) for name in NAMED}
 
 
@@ -67,10 +67,10 @@ def _takes(op: str, name: str, value: Any) -> bool:
 
 def _warn_if_ignored(ops: list[str], shared: Options) -> None:
     """These change the values that one operation sees, but not those that its neighbour does."""
-    for name in _OF_LOGITS:
+    for name in _CHANGE_VALUES:
         if shared.get(name) is not None and not is_compiling():
             ignoring = [op for op in ops if name not in _KEYWORDS[op]]
-            if not name.startswith("bias"):  # these keep the order, and so move no index
+            if name in ("scale", "softcap", "sink"):  # these keep the order, and so move no index
                 ignoring = [op for op in ignoring if OPERATIONS[op].gives_values]
             if ignoring:
                 warn(
@@ -107,7 +107,7 @@ def results_for(ops: Ops, shared: Options, **internal: Any) -> list[Result]:
         if not isinstance(own, Mapping):
             raise TypeError(f"an operation's own options are a dict, not {own!r}")
         results.append(_result(op, name, options | renamed(own) if own else options, internal))
-    if any(name in shared for name in _OF_LOGITS):
+    if any(name in shared for name in _CHANGE_VALUES):
         _warn_if_ignored(names, shared)
     return results
 

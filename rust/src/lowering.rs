@@ -147,6 +147,7 @@ impl<'d> Lowering<'d> {
             q_logits: self.optional(&given.q_logits)?,
             result_gradient: self.optional(&given.result_gradient)?,
             weight: self.optional(&given.weight)?,
+            weights: self.optional(&given.weights)?,
             residual: self.optional(&given.residual)?,
             second: self.optional(&given.second)?,
             third: self.optional(&given.third)?,

@@ -21,6 +21,8 @@ pub struct Options<'a> {
     pub empty: Option<Scalar>,
     /// var, std: the divisor is the count less this.
     pub correction: f64,
+    /// sum, mean, var, std: how much each position counts. The result is a float.
+    pub weights: Option<View<'a>>,
     /// norm, normalize: 1, 2 (the default) or infinity.
     pub ord: Option<f64>,
     /// The softmaxes, logsumexp and the losses act on `scale * x + bias`. As a tensor it is

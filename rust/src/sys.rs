@@ -267,6 +267,7 @@ pub struct wf_options {
     pub bias_scale: wf_scalar,
     pub sinks: *const wf_tensor,
     pub bias_scales: *const wf_tensor,
+    pub weights: *const wf_tensor,
 }
 
 #[repr(C)]

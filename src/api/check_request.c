@@ -197,16 +197,20 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
                           .fold = options->fold};
   if (op == WF_FOLD && options->second) request->second = options->second->dtype;
   if (options->residual) request->second = options->residual->dtype;
+  if (options->weights) request->second = options->weights->dtype;
   if (op == WF_FOLD && options->third) request->third = options->third->dtype;
   request->result = dtype ? dtype : wf_default_result(request);
-  wf_dtypes results = wf_result_dtypes(op, input->dtype);
+  wf_dtypes results = wf_request_result_dtypes(request);
   if (!wf_dtype_in(request->result, results))
-    return wf_fail(WF_INVALID, "the result type is %s, but %s of %s gives %s",
-                   wf_dtype_phrase(request->result).chars, wf_op_name(op),
-                   wf_dtype_name(input->dtype), wf_dtypes_phrase(results).chars);
+    return wf_fail(WF_INVALID, "the result type is %s, but %s%s of %s gives %s",
+                   wf_dtype_phrase(request->result).chars, options->weights ? "a weighted " : "",
+                   wf_op_name(op), wf_dtype_name(input->dtype), wf_dtypes_phrase(results).chars);
   if (op != WF_FOLD) WF_TRY(wf_check_device_has(device, "the result type", request->result));
   WF_TRY(wf_check_positions(request, wf_reduced_volume(input, axes)));
   request->widened = device->has_f64 && wf_gains_from_f64(request);
+  if (request->exact && !request->widened && wf_gains_from_f64(request))
+    return wf_fail(WF_UNSUPPORTED,
+                   "exact is set, which with weights needs f64 for integers of over 16 bits");
   if (wf_op_sorts(op) && request->result == WF_I32 && wf_segment_count(options) > INT32_MAX)
     return wf_fail(WF_INVALID,
                    "the result type is i32, which cannot number so many groups; use i64");

@@ -82,8 +82,10 @@ static wf_status read_params(const wf_call *call, int result, const wf_planned_r
     return wf_encode_softmax_params(request, planned->accumulator, options, &params->softmax);
   if (is_loss)
     return wf_encode_loss_params(request, planned->accumulator, options, end, &params->loss);
-  return (wf_writes_states(call) ? wf_encode_partial_params : wf_encode_params)(
-      request, planned->accumulator, options, &params->fold);
+  WF_TRY((wf_writes_states(call) ? wf_encode_partial_params : wf_encode_params)(
+      request, planned->accumulator, options, &params->fold));
+  if (wf_is_weighted(request)) params->fold.given |= wf_weighted_bits(request, options);
+  return WF_OK;
 }
 
 // A plan's signature has shown that options with `empty` are long enough to have it.
@@ -98,8 +100,10 @@ static wf_status check_empty(const wf_call *call, int result, const wf_request *
 
 static void write_params(const job *j, wf_step_fold fold, unsigned char *to, size_t bytes) {
   const wf_result *result = &j->call->results[fold.result];
-  const wf_fold *user = j->plan->results[fold.result].request.fold;
-  if (fold.purpose == WF_PURPOSE_RESULT && !user) {
+  const wf_request *request = &j->plan->results[fold.result].request;
+  const wf_fold *user = request->fold;
+  if ((fold.purpose == WF_PURPOSE_RESULT && !user) ||
+      (fold.purpose == WF_PURPOSE_COUNT && wf_is_weighted(request))) {
     memcpy(to, &j->params[fold.result], sizeof(wf_params));
     if (bytes > sizeof(wf_params)) memcpy(to, &j->params[fold.result], bytes);
     return;

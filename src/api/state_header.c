@@ -63,7 +63,7 @@ _Static_assert(sizeof(layout) == WF_STATE_HEADER_BYTES && offsetof(layout, shape
 static uint32_t format_of(const layout *bytes) {
   const uint8_t dtypes[] = {bytes->input, bytes->second, bytes->third, bytes->result};
   bool known = bytes->op <= WF_LOG_SOFTMAX_BACKWARD && !bytes->empty_dtype && bytes->softcap == 0 &&
-               bytes->flags <= FLAGS_OF_FORMAT_1;
+               bytes->flags <= FLAGS_OF_FORMAT_1 && (bytes->op == WF_FOLD || !bytes->second);
   for (size_t i = 0; i < sizeof dtypes; i++) known &= dtypes[i] <= WF_C128;
   for (int i = 0; i < WF_MAX_FOLD_OUTPUTS; i++) known &= bytes->output_dtypes[i] <= WF_C128;
   return known ? 1 : 2;
@@ -189,8 +189,9 @@ static bool has_sound_types(const wf_header *h) {
   for (int i = 0; i < h->output_count; i++)
     if (!wf_dtype_name(h->output_dtypes[i])) return false;
   if (r->op != WF_FOLD && (h->output_count != 1 || h->output_dtypes[0] != r->result)) return false;
-  return h->output_count > 0 && r->second <= further_limit && r->third <= further_limit &&
-         wf_dtype_in(r->result, wf_result_dtypes(r->op, r->input));
+  return h->output_count > 0 &&
+         (wf_is_weighted(r) ? wf_dtype_in(r->second, WF_REALS) : r->second <= further_limit) &&
+         r->third <= further_limit && wf_dtype_in(r->result, wf_request_result_dtypes(r));
 }
 
 wf_status wf_check_empty(const wf_header *h) {

@@ -9,7 +9,8 @@ bool wf_skips_nan(const wf_call *call, int result) {
 }
 
 const wf_tensor *wf_step_input(const wf_call *call, wf_step_fold fold, int role) {
-  const wf_option_set selecting = WF_OPT(WHERE) | WF_OPT(OFFSETS) | WF_OPT(KEYS) | WF_OPT(GROUPING);
+  const wf_option_set selecting =
+      WF_OPT(WHERE) | WF_OPT(OFFSETS) | WF_OPT(KEYS) | WF_OPT(GROUPING) | WF_OPT(WEIGHTS);
   bool is_option = role >= WF_ROLE_OPTION && role < WF_ROLE_STATES;
   if (fold.purpose == WF_PURPOSE_COUNT && is_option &&
       !(selecting & WF_OPT_BIT(role - WF_ROLE_OPTION)))
@@ -23,6 +24,9 @@ wf_status wf_step_fold_use(const wf_call *call, const wf_steps *steps, wf_step_f
     *use = steps->uses[fold.result];
     return WF_OK;
   }
+  if (fold.purpose == WF_PURPOSE_COUNT && wf_is_weighted(&steps->requests[fold.result]))
+    return wf_use_built_in_fold((wf_fold_choice){WF_FOLD_WEIGHTED, WF_WEIGHTED_COUNT},
+                                steps->uses[fold.result].accumulator, use);
   if (fold.purpose == WF_PURPOSE_COUNT)
     return wf_use_built_in_fold(wf_ops[WF_COUNT]->fold, wf_value_dtype(call->input->dtype), use);
   wf_dtype part = wf_real_dtype(call->results[fold.result].output[fold.output].dtype);
@@ -88,8 +92,9 @@ static void add_to_a_read(const wf_call *call, wf_steps *steps, wf_step_fold fol
 
 static bool needs_count(const wf_call *call, const wf_steps *steps, int result) {
   const wf_options *options = &steps->options[result];
-  bool may_be_empty = options->where || wf_cuts_axis(options) || options->exclusive ||
-                      wf_skips_nan(call, result) || wf_reduced_volume(call->input, call->axes) == 0;
+  bool may_be_empty = options->where || options->weights || wf_cuts_axis(options) ||
+                      options->exclusive || wf_skips_nan(call, result) ||
+                      wf_reduced_volume(call->input, call->axes) == 0;
   return steps->requests[result].counted && wf_op_reduces(call->results[result].op) &&
          (may_be_empty || wf_combines(call) || wf_writes_states(call));
 }

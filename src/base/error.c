@@ -38,3 +38,8 @@ const char *wf_status_name(wf_status status) {
   }
   return "unknown status";
 }
+
+wf_status wf_refuse_left_out(const char *what, const char *option) {
+  return wf_fail(WF_UNSUPPORTED, "this build of warpfold leaves out %s: see its option %s", what,
+                 option);
+}

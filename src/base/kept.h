@@ -1,8 +1,8 @@
 // What this build keeps: by default, everything. Each macro also works in #if.
 //
 // A build that defines WF_ONLY_OPS, WF_ONLY_DTYPES or WF_ONLY_BACKENDS keeps of that kind only the
-// names for which it defines WF_WITH_<name> as 1. `scan` and `group` count as operations.
-// WF_WITHOUT_EXACT leaves out the kernels of exact mode.
+// names for which it defines WF_WITH_<name> as 1. `scan`, `group` and `weights` count as
+// operations. WF_WITHOUT_EXACT leaves out the kernels of exact mode.
 #ifndef WF_BASE_KEPT_H
 #define WF_BASE_KEPT_H
 

@@ -39,10 +39,10 @@ if(NOT small_flags)
   target_compile_options(warpfold_cpu PRIVATE ${speed_flags})
 endif()
 
-# What exact mode seldom runs is built for size: sums in doubt, and the norms' generic loops.
+# What seldom runs is built for size: exact sums in doubt, exact norms' generic loops, and `empty`.
 if(small_flags)
   set(seldom_run ${folds} ${exact_folds})
-  list(FILTER seldom_run INCLUDE REGEX "/(wide|exact_norms)\\.c$")
+  list(FILTER seldom_run INCLUDE REGEX "/(wide|exact_norms|fill)\\.c$")
   set_source_files_properties(${seldom_run} PROPERTIES COMPILE_DEFINITIONS WF_HOST_COMPACT
                               COMPILE_OPTIONS ${small_flags})
 endif()

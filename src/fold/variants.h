@@ -33,6 +33,12 @@
 #define WF_MOMENTS_RANGE_F32 110
 #define WF_MOMENTS_RANGE_F64 1006
 
+// weighted and exact_weighted
+#define WF_WEIGHTED_SUM 0
+#define WF_WEIGHTED_MEAN 1
+#define WF_WEIGHTED_SPREAD 2 // var and std
+#define WF_WEIGHTED_COUNT 3  // weighted only
+
 // power_sum: of |x| or of its square
 #define WF_POWER_1 0
 #define WF_POWER_2 1
@@ -80,6 +86,11 @@ typedef struct {
   wf_params logits;
   wf_u64 sink, bias_scale; // by default -inf and 1
 } wf_softmax_params;
+
+// The bits of wf_params.given with weights.
+#define WF_WEIGHTED_HAS_INITIAL 1
+#define WF_WEIGHTED_ROOT 2      // std
+#define WF_WEIGHTED_SKIPS_NAN 4 // of the weights too, which the skeletons do not look at
 
 // The bits of wf_params.given for a norm.
 #define WF_NORMS_HAS_Z 1

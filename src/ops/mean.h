@@ -19,7 +19,9 @@ WF_DESCRIPTOR(mean) = {
     .typing = WF_TYPING_AVERAGE,
     .identity = WF_IDENTITY_NAN,
     .options = WF_OPT(EXACT),
+    .tensors = {WF_WEIGHTS_USE},
     .fold = {WF_FOLD_MEAN, 0},
+    .weighted_variant = WF_WEIGHTED_MEAN,
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_MEAN},
     .adapt = adapt_mean,
 };

@@ -16,7 +16,9 @@ WF_DESCRIPTOR(sum) = {
     .typing = WF_TYPING_WIDEN,
     .identity = WF_IDENTITY_ZERO,
     .options = WF_OPT(EXACT) | WF_OPT(INITIAL),
+    .tensors = {WF_WEIGHTS_USE},
     .fold = {WF_FOLD_SUM, 0},
+    .weighted_variant = WF_WEIGHTED_SUM,
     .exact_fold = {WF_FOLD_EXACT_WIDE, WF_EXACT_SUM},
     .adapt = adapt_sum,
 };

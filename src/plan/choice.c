@@ -10,10 +10,15 @@
 #include "plan/kept.h"
 #include "plan/user_fold.h"
 
+// A weighted sum is typed as a mean is.
+static wf_op typed_as(const wf_request *request) {
+  return request->op == WF_SUM && wf_is_weighted(request) ? WF_MEAN : request->op;
+}
+
 wf_dtype wf_default_result(const wf_request *request) {
   wf_dtype input = request->input;
   if (request->op == WF_FOLD) return wf_fold_default_real(request);
-  switch (wf_ops[request->op]->typing) {
+  switch (wf_ops[typed_as(request)]->typing) {
   case WF_TYPING_WIDEN:
     if (!wf_is_integer(input)) return wf_arithmetic_dtype(input);
     return input == WF_BOOL || wf_is_signed(input) ? WF_I64 : WF_U64;
@@ -46,9 +51,23 @@ wf_dtypes wf_output_dtypes(const wf_request *request, int output) {
   return is_index ? WF_INDEX_DTYPES : WF_DTYPE_BIT(wf_output_dtype(request, output));
 }
 
+static bool is_wide_integer(wf_dtype dtype) {
+  return wf_is_integer(dtype) && wf_dtype_size(dtype) >= 4;
+}
+
 bool wf_gains_from_f64(const wf_request *request) {
-  return wf_ops[request->op]->widens_integers && !request->exact && wf_is_integer(request->input) &&
-         wf_dtype_size(request->input) >= 4 && !wf_needs_f64(request->result);
+  if (wf_needs_f64(request->result)) return false;
+  if (!wf_is_weighted(request))
+    return wf_ops[request->op]->widens_integers && !request->exact &&
+           is_wide_integer(request->input);
+  if (wf_needs_f64(request->input) || wf_needs_f64(request->second)) return false;
+  // No product of f32 values leaves the range of f64.
+  return request->exact ? is_wide_integer(request->input) || is_wide_integer(request->second)
+                        : request->op != WF_SUM;
+}
+
+wf_dtypes wf_request_result_dtypes(const wf_request *request) {
+  return wf_result_dtypes(typed_as(request), request->input);
 }
 
 wf_dtypes wf_result_dtypes(wf_op op, wf_dtype input) {
@@ -99,7 +118,20 @@ wf_status wf_use_built_in_fold(wf_fold_choice fold, wf_dtype accumulator, wf_fol
   return WF_OK;
 }
 
+static wf_status choose_weighted_fold(const wf_request *request, wf_fold_use *use) {
+  const wf_fold_choice fold = {request->exact ? WF_FOLD_EXACT_WEIGHTED : WF_FOLD_WEIGHTED,
+                               wf_ops[request->op]->weighted_variant};
+  const wf_dtype accumulator = accumulator_of(request, false);
+  if (request->exact && fold.variant == WF_WEIGHTED_SPREAD && accumulator == WF_C128)
+    return wf_fail(WF_UNSUPPORTED,
+                   "exact is set, but %s of complex numbers takes it with weights only if no type "
+                   "has over 32 bits, nor an integer over 16",
+                   wf_op_name(request->op));
+  return wf_use_built_in_fold(fold, accumulator, use);
+}
+
 static wf_status choose_built_in_fold(const wf_request *request, wf_fold_use *use) {
+  if (wf_is_weighted(request)) return choose_weighted_fold(request, use);
   const wf_descriptor *op = wf_ops[request->op];
   wf_fold_choice fold = op->fold, exact_fold = op->exact_fold;
   if (op->adapt) op->adapt(request, &fold, &exact_fold);

@@ -14,6 +14,8 @@ wf_dtypes wf_output_dtypes(const wf_request *request, int output);
 bool wf_gains_from_f64(const wf_request *request);
 // The result types that a built-in operation can give for an input type.
 wf_dtypes wf_result_dtypes(wf_op op, wf_dtype input);
+// The same, given the options too.
+wf_dtypes wf_request_result_dtypes(const wf_request *request);
 
 // The types must be ones that the operation takes and gives. Leaves `first_output` and
 // `param_offset` 0.

@@ -5,11 +5,6 @@
 #define KEPT_OP(NAME, name) [WF_##NAME] = WF_KEEPS(name),
 static const bool kept_ops[] = {WF_OPERATIONS(KEPT_OP)};
 
-wf_status wf_refuse_left_out(const char *what, const char *option) {
-  return wf_fail(WF_UNSUPPORTED, "this build of warpfold leaves out %s: see its option %s", what,
-                 option);
-}
-
 static wf_status check_dtype(wf_dtype dtype) {
   return WF_KEEPS_T(dtype) ? WF_OK : wf_refuse_left_out(wf_dtype_name(dtype), "WARPFOLD_DTYPES");
 }
@@ -19,6 +14,8 @@ wf_status wf_check_kept(const wf_request *request) {
     return wf_refuse_left_out(wf_op_sorts(request->op) ? "group" : wf_op_name(request->op),
                               "WARPFOLD_OPS");
   if (!WF_KEEPS_EXACT && request->exact) return wf_refuse_left_out("exact mode", "WARPFOLD_EXACT");
+  if (!WF_KEEPS(weights) && wf_is_weighted(request))
+    return wf_refuse_left_out("weights", "WARPFOLD_OPS");
   if (wf_op_sorts(request->op)) return WF_OK; // its input is keys
   WF_TRY(check_dtype(request->input));
   if (request->second) WF_TRY(check_dtype(request->second));

@@ -4,8 +4,6 @@
 
 #include "ops/table/descriptor.h"
 
-// `option` is the build's option that would bring it back.
-wf_status wf_refuse_left_out(const char *what, const char *option);
 // Of the operation, exact mode, the input's type and a float result's.
 wf_status wf_check_kept(const wf_request *request);
 

@@ -141,8 +141,15 @@ wf_status wf_encode_params(const wf_request *request, wf_dtype accumulator,
 wf_status wf_encode_partial_params(const wf_request *request, wf_dtype accumulator,
                                    const wf_options *options, wf_params *params) {
   WF_TRY(wf_encode_params(request, accumulator, options, params));
-  if (wf_ops[request->op]->fold.kind == WF_FOLD_MOMENTS && !request->exact) params->given = 1;
+  if (wf_ops[request->op]->fold.kind == WF_FOLD_MOMENTS && !request->exact &&
+      !wf_is_weighted(request))
+    params->given = 1;
   return WF_OK;
+}
+
+uint32_t wf_weighted_bits(const wf_request *request, const wf_options *options) {
+  return (request->op == WF_STD ? WF_WEIGHTED_ROOT : 0) |
+         (options->skip_nan ? WF_WEIGHTED_SKIPS_NAN : 0);
 }
 
 // Refuses NaN, and a finite number that the accumulator cannot hold.

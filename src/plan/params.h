@@ -12,6 +12,9 @@ wf_status wf_encode_params(const wf_request *request, wf_dtype accumulator,
 wf_status wf_encode_partial_params(const wf_request *request, wf_dtype accumulator,
                                    const wf_options *options, wf_params *params);
 
+// What a call with weights adds to wf_params.given.
+uint32_t wf_weighted_bits(const wf_request *request, const wf_options *options);
+
 // Whether the operation is logsumexp or a softmax, whose parameters are these.
 static inline bool wf_is_of_logsumexp(wf_op op) {
   return wf_ops[op]->fold.kind == WF_FOLD_LOGSUMEXP;

@@ -8,7 +8,7 @@ from .._arrays.library import Array, Shape, View
 from .._arrays.lookup import library_of
 from . import views
 from .descriptors import FOLD
-from .request import Adopted, Options, Result
+from .request import Adopted, Options, Result, typed_as
 
 
 class Layout(NamedTuple):
@@ -37,7 +37,7 @@ def result_dtype(x: Array, result: Result) -> int:
     dtype, library = result.asked_dtype(), library_of(x)
     if dtype or result.op == FOLD:
         return dtype
-    return library.result_dtype(result.op, library.dtype(x))
+    return library.result_dtype(typed_as(result.op, result.options), library.dtype(x))
 
 
 def query(call: Adopted, result: Result, source: View, options: Options) -> Layout:

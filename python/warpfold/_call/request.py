@@ -49,6 +49,11 @@ def cuts_of(options: Options) -> Options:
     return {name: options[name] for name in CUTS if options.get(name) is not None}
 
 
+def typed_as(op: str, options: Options) -> str:
+    """The operation whose default result type a call has."""
+    return "mean" if op == "sum" and options.get("weights") is not None else op
+
+
 def package(options: Options, arrays: list[Array]) -> Array:
     """The one array of a result, a fold's named tuple of several, or a pair."""
     if len(arrays) == 1:

@@ -17,6 +17,7 @@ from .torch_logit_gradients import Fused, Gradients, of_logsumexp, of_softmax
 from .torch_product_gradient import gradient_of_product
 from .torch_scan_gradients import of_scan
 from .torch_slices import Slices, has_sink
+from .torch_weighted_gradients import of_weighted
 
 
 def _unit(slices: Slices, x: Array) -> Array:
@@ -122,7 +123,7 @@ _FORMULAS = {
 def needs(op: str, options: Options) -> tuple[bool, bool]:
     """Whether the gradient reads the input's values, and the result's."""
     skips = bool(options.get("skip_nan"))
-    if op in torch_norm_gradients.DEFAULT_EPS:
+    if op in torch_norm_gradients.DEFAULT_EPS or "weights" in options:
         return True, False
     if OPERATIONS[op].maps:
         learned = [n for n in ("scales", "sinks") if n in options and options[n].requires_grad]
@@ -147,7 +148,9 @@ def _of_reduction(op: str, slices: Slices, y: Array, gradient: Array) -> Gradien
 def gradients(
     op: str, slices: Slices, y: Array, gradient: Array, fused: Fused | None, is_eager: bool = True
 ) -> Gradients:
-    if slices.options.get("scan"):
+    if "weights" in slices.options:
+        found = of_weighted(op, slices, gradient)
+    elif slices.options.get("scan"):
         found = of_scan(op, slices, gradient)
     elif op in torch_norm_gradients.DEFAULT_EPS:
         found = torch_norm_gradients.of_norm(op, slices, gradient, is_eager)

@@ -10,7 +10,7 @@ from .._arrays import torch as tensors
 from .._arrays.library import Array
 from .._call import dispatch, per_slice
 from .._call.descriptors import ARRAYS, CUTS, OPERATIONS, PER_SLICE
-from .._call.request import Call, Options, Result, cuts_of
+from .._call.request import Call, Options, Result, cuts_of, typed_as
 from . import torch_gradients
 from .torch_slices import Slices
 
@@ -24,7 +24,7 @@ _SCHEMA = (
     " Tensor? weight=None, float? eps=None, float? weight_offset=None, Tensor? second=None,"
     " Tensor? keys=None, Tensor? grouping=None, SymInt? groups=None, bool scan=False,"
     " bool exclusive=False, bool reverse=False, float? sink=None, Tensor? sinks=None,"
-    " float? bias_scale=None, Tensor? bias_scales=None) -> Tensor"
+    " float? bias_scale=None, Tensor? bias_scales=None, Tensor? weights=None) -> Tensor"
 )
 _BACKWARD_SCHEMA = (
     "(str op, Tensor y, Tensor gradient, int[] axis, ScalarType dtype, Tensor? where,"
@@ -36,7 +36,7 @@ OPTIONS = (
     *("exact", "last", "empty", "softcap", "labels", "q_logits", "result_gradient"),
     *("ignore_index", "label_smoothing", "weight", "eps", "weight_offset", "second"),
     *("keys", "grouping", "groups", "scan", "exclusive", "reverse"),
-    *("sink", "sinks", "bias_scale", "bias_scales"),
+    *("sink", "sinks", "bias_scale", "bias_scales", "weights"),
 )
 TENSORS = tuple(name for name in OPTIONS if name in ARRAYS)
 
@@ -81,7 +81,7 @@ def _empty_result(
     order = range(x.ndim) if x.is_contiguous() else x.dim_order()
     layout = [kept.index(a) for a in order if a in kept]
     library = tensors.LIBRARY
-    dtype = dtype or tensors.DTYPES[library.result_dtype(op, library.dtype(x))]
+    dtype = dtype or tensors.DTYPES[library.result_dtype(typed_as(op, options), library.dtype(x))]
     return torch.empty_permuted(shape, layout, dtype=dtype, device=x.device)
 
 

@@ -19,7 +19,7 @@ from .torch_logit_gradients import (
 from .torch_slices import Slices
 
 
-def _scan(slices: Slices, op: str, values: Array, *, back: bool = False, **more: object) -> Array:
+def scan_of(slices: Slices, op: str, values: Array, *, back: bool = False, **more: object) -> Array:
     """Forwards it passes over the positions that are left out. Their results count backwards."""
     own = slices.options
     options = {"scan": True, "offsets": slices.offsets, "exclusive": bool(own.get("exclusive"))}
@@ -30,11 +30,11 @@ def _scan(slices: Slices, op: str, values: Array, *, back: bool = False, **more:
 
 
 def _of_sum(slices: Slices, gradient: Array) -> Array:
-    return _scan(slices, "sum", gradient, back=True)
+    return scan_of(slices, "sum", gradient, back=True)
 
 
 def _of_mean(slices: Slices, gradient: Array) -> Array:
-    return _of_sum(slices, gradient / _scan(slices, "count", slices.x.detach()).clamp(min=1))
+    return _of_sum(slices, gradient / scan_of(slices, "count", slices.x.detach()).clamp(min=1))
 
 
 def _of_product(slices: Slices, gradient: Array) -> Array:
@@ -42,10 +42,10 @@ def _of_product(slices: Slices, gradient: Array) -> Array:
     double = torch.complex128 if gradient.is_complex() else torch.float64
     x, gradient = slices.masked(slices.x.to(double), 1), gradient.to(double).conj()
     initial, is_zero = slices.options.get("initial"), x == 0
-    is_before_zeros = _scan(slices, "any", is_zero, exclusive=True).logical_not()
+    is_before_zeros = scan_of(slices, "any", is_zero, exclusive=True).logical_not()
     without_first = torch.where(is_zero & is_before_zeros, 1, x)
     with_it, without_it = (
-        _of_sum(slices, gradient * _scan(slices, "prod", factors, initial=initial))
+        _of_sum(slices, gradient * scan_of(slices, "prod", factors, initial=initial))
         for factors in (x, without_first)
     )
     return torch.where(
@@ -56,20 +56,20 @@ def _of_product(slices: Slices, gradient: Array) -> Array:
 def _of_logits(slices: Slices, gradient: Array) -> Array:
     """The sums of gradient * exp(logit - result) are taken as logarithms, for each sign apart."""
     logits, gradient = logits_of(slices, torch.float64), gradient.double()
-    results = _scan(slices, "logsumexp", logits, sink=slices.logit_options()["sink"])
+    results = scan_of(slices, "logsumexp", logits, sink=slices.logit_options()["sink"])
     has_mass = results != -math.inf
 
     def of_sign(weights: Array) -> Array:
         counts = has_mass & ~(weights <= 0)
         terms = torch.where(counts, weights, 1).log() - torch.where(counts, results, 0)
-        return (logits + _scan(slices, "logsumexp", terms, back=True, where=counts)).exp()
+        return (logits + scan_of(slices, "logsumexp", terms, back=True, where=counts)).exp()
 
     return (of_sign(gradient) - of_sign(-gradient)).to(slices.real)
 
 
 def _of_sinks(slices: Slices, gradient: Array) -> Array:
     """The sink has a part in every result of its slice."""
-    others = _scan(slices, "logsumexp", logits_of(slices, torch.float64))
+    others = scan_of(slices, "logsumexp", logits_of(slices, torch.float64))
     terms = gradient * share_of_sink(slices.number_or_array("sink"), others, slices.exact)
     sums = Slices(terms, slices.axes, slices.cuts | {"exact": slices.exact}, None).reduce(
         "sum", terms

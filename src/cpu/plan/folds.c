@@ -124,7 +124,8 @@ bool wf_cpu_is_memory_bound(const wf_cpu_pass *pass) {
   int kind = pass->folds.at[0].kind;
   bool heavy = kind == WF_FOLD_ARG || kind == WF_FOLD_MOMENTS || kind == WF_FOLD_LOGSUMEXP ||
                wf_is_loss_fold((wf_fold_kind)kind) || wf_is_norm_fold((wf_fold_kind)kind) ||
-               kind == WF_FOLD_EXACT_NORMS || wf_is_exact_fold((wf_fold_kind)kind);
+               kind == WF_FOLD_EXACT_NORMS || kind == WF_FOLD_EXACT_WEIGHTED ||
+               wf_is_exact_fold((wf_fold_kind)kind);
   return pass->folds.count == 1 && !heavy && !wf_cpu_is_masked(pass);
 }
 

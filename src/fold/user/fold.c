@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/kept.h"
 #include "fold/dtype.h"
 #include "fold/user/declarations.h"
 #include "fold/user/lines.h"
@@ -122,6 +123,7 @@ static wf_status fill(wf_fold *fold, const wf_fold_source *source, wf_text *text
 wf_status wf_fold_create(const wf_fold_source *given, wf_fold **made) {
   if (!made) return wf_fail(WF_INVALID, "fold is NULL");
   *made = NULL;
+  if (!WF_KEEPS(fold)) return wf_refuse_left_out("fold", "WARPFOLD_OPS");
   wf_fold_source source;
   WF_TRY(wf_read_sized("source", given, WF_SIZES(wf_fold_source, precompiled), &source));
   WF_TRY(check_source(&source));

@@ -4,6 +4,7 @@
 //                       WF_FOR says which operation needs them, for builds that leave some out
 //   WF_TRAITS(variant)  a set of the traits below
 //   WF_INPUT_T(t, variant)  optional: the value type that the CPU feeds it, if not the accumulator
+//   WF_REAL_SECOND_INPUT    optional: the CPU feeds it a real Y, even where X is complex
 #ifndef WF_OPS_TABLE_DESCRIPTOR_H
 #define WF_OPS_TABLE_DESCRIPTOR_H
 
@@ -98,7 +99,7 @@ typedef enum wf_ord { WF_ORD_2, WF_ORD_1, WF_ORD_INFINITY } wf_ord;
 typedef struct wf_request {
   wf_op op;
   wf_dtype input;
-  wf_dtype second, third; // of a user's fold; the second also of a norm's residual
+  wf_dtype second, third; // of a user's fold; the second also of a residual or of weights
   wf_dtype result;        // of a user's fold: that of its `wf_real` results
   wf_ord ord;
   bool exact, last, biased, capped, smoothed, sunk, bias_scaled;
@@ -125,6 +126,10 @@ static inline int wf_softmax_option_bits(const wf_request *request) {
   (WF_BIT(bits) | WF_BIT((bits) | WF_SOFTMAX_BIASED) | \
    WF_BIT((bits) | WF_SOFTMAX_BIASED | WF_SOFTMAX_CAPPED))
 
+#define WF_WEIGHTED_VARIANTS                                                       \
+  (WF_FOR(sum, WF_BIT(WF_WEIGHTED_SUM)) | WF_FOR(mean, WF_BIT(WF_WEIGHTED_MEAN)) | \
+   WF_KEEPS_MOMENTS * WF_BIT(WF_WEIGHTED_SPREAD))
+
 typedef struct wf_fold_choice {
   wf_fold_kind kind;
   int variant;
@@ -148,6 +153,8 @@ typedef struct wf_tensor_use {
   { .option = WF_OPT_SCALES, .operand = WF_OPERAND_SCALES, .dtypes = WF_FLOATS }
 #define WF_BIAS_USE \
   { .option = WF_OPT_BIAS, .operand = WF_OPERAND_Y, .dtypes = WF_FLOATS }
+#define WF_WEIGHTS_USE \
+  { .option = WF_OPT_WEIGHTS, .operand = WF_OPERAND_Y, .dtypes = WF_REALS }
 #define WF_SINKS_USE \
   { .option = WF_OPT_SINKS, .operand = WF_OPERAND_SINKS, .dtypes = WF_FLOATS }
 #define WF_BIAS_SCALES_USE \
@@ -201,6 +208,7 @@ typedef struct wf_descriptor {
 
   wf_fold_choice fold;
   wf_fold_choice exact_fold; // for `exact`, where `fold` rounds
+  int weighted_variant;      // of the folds that take their place where there are `weights`
   // Optional: changes those two for some types or options.
   void (*adapt)(const wf_request *request, wf_fold_choice *fold, wf_fold_choice *exact_fold);
 } wf_descriptor;
@@ -220,5 +228,9 @@ static inline bool wf_op_folds(wf_op op) { return wf_op_reduces(op) || wf_op_map
 wf_option_set wf_op_options(wf_op op);
 // NULL for an option that is no tensor of this operation.
 const wf_tensor_use *wf_op_tensor(wf_op op, wf_option option);
+
+static inline bool wf_is_weighted(const wf_request *request) {
+  return request->second && wf_op_tensor(request->op, WF_OPT_WEIGHTS);
+}
 
 #endif

@@ -27,6 +27,15 @@
 
 #elif !defined(WF_EACH_VARIANT)
 
+#undef WF_EACH_REAL_T
+#if WF_EACH_T == WF_T_C64
+#define WF_EACH_REAL_T WF_T_F32
+#elif WF_EACH_T == WF_T_C128
+#define WF_EACH_REAL_T WF_T_F64
+#else
+#define WF_EACH_REAL_T WF_EACH_T
+#endif
+
 #define WF_EACH_VARIANT 0
 #include "ops/table/each_instance.h"
 #define WF_EACH_VARIANT 1

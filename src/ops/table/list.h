@@ -24,7 +24,9 @@
   X(KL_DIV, kl_div)                     \
   X(RMS_NORM, rms_norm)                 \
   X(LAYER_NORM, layer_norm)             \
-  X(EXACT_NORMS, exact_norms)
+  X(EXACT_NORMS, exact_norms)           \
+  X(WEIGHTED, weighted)                 \
+  X(EXACT_WEIGHTED, exact_weighted)
 
 // The same for src/fold/exact/, whose folds are made for each input type as they are needed.
 #define WF_EXACT_FOLDS(X) \

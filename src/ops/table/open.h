@@ -13,7 +13,11 @@
 #define WF_INPUT_T(t, variant) t
 #endif
 #define WF_X_T WF_INPUT_T(WF_EACH_T, WF_EACH_VARIANT)
+#ifdef WF_REAL_SECOND_INPUT
+#define WF_Y_T WF_EACH_REAL_T
+#else
 #define WF_Y_T WF_X_T
+#endif
 #define WF_Z_T WF_X_T
 #define WF_RUN_LENGTH ((WF_TRAITS(WF_EACH_VARIANT) & WF_SAME_BITS) ? 16 : 1)
 #define WF_KEEP_FOLD

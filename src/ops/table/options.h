@@ -61,7 +61,8 @@
   X(SINK, sink, SCALAR, "one more logit, which joins the sum and has no output")               \
   X(BIAS_SCALE, bias_scale, SCALAR, "multiply the bias by this")                               \
   X(SINKS, sinks, PER_SLICE, "a sink for each slice")                                          \
-  X(BIAS_SCALES, bias_scales, PER_SLICE, "a bias_scale for each slice")
+  X(BIAS_SCALES, bias_scales, PER_SLICE, "a bias_scale for each slice")                        \
+  X(WEIGHTS, weights, PER_ELEMENT, "how much each position counts")
 
 #define WF_OPTION_INDEX(NAME, field, kind, summary) WF_OPT_##NAME,
 typedef enum wf_option { WF_OPTIONS(WF_OPTION_INDEX) WF_OPT_COUNT } wf_option;
