@@ -26,7 +26,12 @@ static wf_cpu_exact_builder *choose(const wf_cpu_isa *isa, const wf_cpu_exact_re
   if (use->kind == WF_FOLD_EXACT_LOGSUMEXP)
     return in_f32 ? IF_KEPT(WF_CPU_KEEPS_EXACT_SOFTMAXES & WF_KEEPS_F32, logsumexp_f32)
                   : IF_KEPT(WF_CPU_KEEPS_EXACT_SOFTMAXES & WF_KEEPS_F64, logsumexp_f64);
+#ifdef __OPTIMIZE_SIZE__ // one copy of the large kernel that seldom runs
+  if (!has_quick_kernel(request))
+    return WF_CPU_KEEPS_EXACT_SUMS ? wf_cpu_exact_wide_baseline : NULL;
+#else
   if (!has_quick_kernel(request)) return IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS, wide);
+#endif
   return WF_T_IS_FLOAT(request->input) && in_f32
              ? IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS & WF_KEEPS_F32, narrow)
              : IF_KEPT(WF_CPU_KEEPS_EXACT_SUMS & WF_KEEPS_F64, double_double);
