@@ -45,7 +45,7 @@ WF_FN bool WF_REDUCE_NAME(are_few)(wf_u32 states) {
 // Where rake will look for state `index` of `states`.
 WF_FN wf_u32 WF_REDUCE_NAME(slot)(wf_u32 index, wf_u32 states) {
   if (WF_REDUCE_COMMUTES || WF_REDUCE_NAME(are_few)(states)) return index;
-  return wf_padded_slot(index, (states + WF_RAKERS - 1) / WF_RAKERS);
+  return wf_padded_slot(index, (states - 1) / WF_RAKERS + 1);
 }
 
 // One raker's share: a run of `each` states, or every WF_RAKERS-th where order is free.
@@ -74,7 +74,9 @@ WF_FN WF_REDUCE_TYPE WF_REDUCE_NAME(rake)(wf_group g, WF_REDUCE_TYPE x, wf_u32 s
   bool raking = every_warp || g.thread_id < WF_RAKERS;
   if (WF_WARP_SIZE > 1 && WF_HAS_INDEPENDENT_WARPS && !raking) return x;
 
-  wf_u32 each = (states + WF_RAKERS - 1) / WF_RAKERS;
+  // Never 0, whatever `states` is: Intel's OpenCL for CPUs hoists divisions out of untaken
+  // branches.
+  wf_u32 each = (states - 1) / WF_RAKERS + 1;
   wf_u32 rakers = WF_REDUCE_COMMUTES && each > 1 ? WF_RAKERS : (states + each - 1) / each;
   // Without the hardware's help, the narrowest run of lanes that holds the rakers takes least
   // steps.
