@@ -135,7 +135,11 @@ void verify_calls(const workload *w, enqueue_calls enqueue, const void *context,
   enqueue(w, context, 0, 1);
   require_ok(wf_device_wait(w->device, NULL));
   request r = {.op = c->op};
-  slice s = {c->dtype,       w->result, &r, 1, reallocate(NULL, (size_t)length, sizeof(item)),
+  slice s = {c->dtype,
+             w->result,
+             &r,
+             .scale = 1,
+             .items = reallocate(NULL, (size_t)length, sizeof(item)),
              .count = length};
   int64_t *positions = view_offsets(&c->input, c->axes);
   for (int64_t k = slices - 1; k >= 0; k -= slices / 2 + 1)

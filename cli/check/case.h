@@ -92,12 +92,11 @@ typedef struct request {
   wf_dtype dtype; // WF_NO_DTYPE: the default
   layout output;
   bool skip_nan, exact, last;
-  bool has_initial, has_empty, has_eps;
+  bool has_initial, has_empty, has_eps, has_sink;
+  bool weighted;    // by the case's `second`
   bool ignores_one; // the label 1, and not -100
   bool unmasked;    // does without the case's `where`
   double initial, empty, correction, ord, scale, softcap, smoothing, eps, weight_offset;
-  bool has_sink;
-  bool weighted;           // by the case's `second`
   double sink, bias_scale; // the second is 0 for none
   // Of the selections.
   int64_t picks; // k, sample's top_k, or the length of `qs`

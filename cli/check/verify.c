@@ -21,9 +21,10 @@ static void gather_for_loss(const trial *t, const wf_options *options, int64_t k
 // A norm sees the total in place of x.
 static void gather_for_norm(const trial *t, const wf_options *options, int64_t k, int64_t r,
                             item *it) {
-  const operand *addend = options->bias ? &t->bias : options->third ? &t->residual : NULL;
   it->weight = options->weight ? options->weight_offset + element_at(&t->weight, k, r).real : 1;
-  it->addend = addend ? element_at(addend, k, r).real : 0;
+  it->addend = options->bias || options->third
+                   ? element_at(options->bias ? &t->bias : &t->residual, k, r).real
+                   : 0;
   if (options->residual)
     it->x.real = round_to(t->totals[options - t->options].tensor.dtype,
                           it->x.real + element_at(&t->residual, k, r).real);

@@ -102,10 +102,12 @@ WF_FN WF_REAL WF_NAME(covariance)(WF_NAME(whole) count, WF_NAME(whole) products,
 WF_FN WF_NAME(means) WF_NAME(means_of)(WF_NAME(state) s, wf_params p) {
   WF_NAME(means) m = {0, 0, 0, 0, 0};
   const bool divides = !(p.given & WF_NORMS_CLAMPS) || (p.given & WF_NORMS_BY_PEAK);
+  // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): each variant reads only some
   const WF_REAL each = divides && s.count > 0 ? WF_NAME(quotient)(1, (WF_REAL)s.count) : 1;
   const WF_NAME(whole) squares = WF_NAME(total)(s, 0, WF_VALUES_FROM),
                        values = WF_NAME(total)(s, WF_VALUES_FROM, WF_DOTS_FROM);
   const WF_NAME(whole) dots = WF_NAME(total)(s, WF_DOTS_FROM, WF_GRADIENTS_FROM);
+  // NOLINTEND(clang-analyzer-deadcode.DeadStores)
 #if WF_IS_CENTRED
   const WF_NAME(whole) count = {{(wf_u32)s.count, (wf_u32)(s.count >> 32)}};
   const WF_REAL share = each * WF_NAME(unit_of_whole)(1);

@@ -244,6 +244,7 @@ WF_FN void do_rows(const job *j, int mode, wf_dtype type) {
 
 WF_FN void do_rows_of(const job *j, wf_dtype type) {
   const int mode = j->microkernel->mode;
+  // NOLINTNEXTLINE(misc-redundant-expression): equal only in a build that keeps both
   if (mode == 0 && WF_KEEPS(rms_norm) | WF_KEEPS(normalize)) do_rows(j, 0, type);
   if (mode == RESIDUAL && WF_KEEPS(rms_norm)) do_rows(j, RESIDUAL, type);
   if (mode == BACKWARD && WF_CPU_KEEPS_RMS_BACKWARD) do_rows(j, BACKWARD, type);

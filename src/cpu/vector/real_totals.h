@@ -168,6 +168,7 @@ static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t,
     put(t->second.at, at, all(0));
   }
   const wf_dtype type = fold->microkernel.input;
+  // NOLINTNEXTLINE(misc-redundant-expression): equal only in a build that keeps both
   const bool keeps_powers = WF_KEEPS(norm) | WF_KEEPS(sum_squares);
   if (kind == VALUES) total_kind(panel, t, type, VALUES);
   if (kind == MAGNITUDES && keeps_powers) total_kind(panel, t, type, MAGNITUDES);

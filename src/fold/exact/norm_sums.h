@@ -117,14 +117,16 @@ WF_FN WF_NAME(state) WF_NAME(add_values)(WF_NAME(state) s, WF_NAME(terms) x, WF_
   s = WF_NAME(under)(s, peak, gradient_peak);
   if (!WF_NAME(is_finite)(s)) return s;
   const WF_REAL scale = WF_POWER_OF_TWO(WF_NAME(power_for)(peak));
-  const WF_REAL gradient_scale = WF_POWER_OF_TWO(WF_NAME(power_for)(gradient_peak));
+  const WF_REAL gradient_scale =
+      WF_IS_BACKWARD ? WF_POWER_OF_TWO(WF_NAME(power_for)(gradient_peak)) : 0;
   wf_i64 own[WF_SUM_COUNT];
   WF_UNROLL
   for (int at = 0; at < WF_SUM_COUNT; at++) own[at] = 0;
   WF_EACH_TERM
   for (int i = 0; i < length; i++) {
     const WF_NAME(digits) of_x = WF_NAME(digits_of)(WF_NAME(scaled_less)(x.at[i], scale, 0));
-    const WF_NAME(digits) of_g = WF_NAME(digits_of)(WF_IS_BACKWARD ? g.at[i] * gradient_scale : 0);
+    const WF_NAME(digits) of_g =
+        WF_NAME(digits_of)((WF_IS_BACKWARD ? g.at[i] : 0) * gradient_scale);
     WF_UNROLL
     for (int at = 0; at < WF_SUM_COUNT; at++) own[at] += WF_NAME(term_of)(at, of_x, of_g);
     if (WF_HAS_MAGNITUDES && WF_NAME(size_bits)(x.at[i]) != peak) valid &= ~(1u << i);

@@ -26,7 +26,8 @@ __attribute__((noinline)) static WF_NAME(state)
   WF_NAME(state) s = WF_NAME(stage_row)(r, room, p);
   if (!WF_NAME(is_finite)(s)) return s;
   const wf_f32 scale = WF_POWER_OF_TWO(WF_NAME(power_for)(s.peak));
-  const wf_f32 gradient_scale = WF_POWER_OF_TWO(WF_NAME(power_for)(s.gradient_peak));
+  const wf_f32 gradient_scale =
+      WF_IS_BACKWARD ? WF_POWER_OF_TWO(WF_NAME(power_for)(s.gradient_peak)) : 0;
   for (ptrdiff_t first = 0; first < r.width; first += (ptrdiff_t)WAYS * DEPTH) {
     wf_i64 own[WF_SUM_COUNT][WAYS] = {{0}};
     for (ptrdiff_t i = first; i < r.width && i < first + (ptrdiff_t)WAYS * DEPTH; i += WAYS) {
@@ -34,7 +35,7 @@ __attribute__((noinline)) static WF_NAME(state)
       for (int way = 0; way < WAYS; way++) {
         const WF_NAME(digits) x = WF_NAME(digits_of)(room->values[i + way] * scale);
         const WF_NAME(digits) g =
-            WF_NAME(digits_of)(WF_IS_BACKWARD ? room->gradients[i + way] * gradient_scale : 0);
+            WF_NAME(digits_of)((WF_IS_BACKWARD ? room->gradients[i + way] : 0) * gradient_scale);
         WF_UNROLL
         for (int at = 0; at < WF_SUM_COUNT; at++) own[at][way] += WF_NAME(term_of)(at, x, g);
       }
@@ -50,8 +51,9 @@ __attribute__((noinline)) static WF_NAME(state)
 __attribute__((noinline)) static void
 WF_NAME(map_row)(row r, const WF_NAME(state) * s, const wf_cpu_rows *out, int number, wf_params p) {
   const WF_NAME(statistics) slice = WF_NAME(prepare)(*s, p);
-  wf_f32 *results = row_in(out[0], number, NULL),
-         *totals = row_in(out[WF_MAP_OUTPUTS - 1], number, NULL);
+  wf_f32 *results = row_in(out[0], number, NULL);
+  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only a variant with a residual reads it
+  wf_f32 *totals = row_in(out[WF_MAP_OUTPUTS - 1], number, NULL);
   WF_INDEPENDENT_LOOP
   for (int i = 0; i < r.width; i++) {
     const WF_ITEM item = {.x = r.x[i], .y = r.y[i], .z = r.z[i], .w = r.w[i]};
@@ -71,8 +73,9 @@ static bool WF_NAME(fold_panel)(const wf_cpu_fold *fold, const wf_cpu_panel *pan
 
 static bool WF_NAME(map_panel)(const wf_cpu_fold *fold, const wf_cpu_panel *panel,
                                const void *blocks, const wf_cpu_rows *out) {
-  for (int i = 0; i < panel->height; i++) WF_NAME(map_row)
-  (row_of(panel, i), (const WF_NAME(state) *)blocks + i, out, i, *(const wf_params *)panel->params);
+  const WF_NAME(state) *states = blocks;
+  const wf_params p = *(const wf_params *)panel->params;
+  for (int i = 0; i < panel->height; i++) WF_NAME(map_row)(row_of(panel, i), states + i, out, i, p);
   return true;
 }
 
