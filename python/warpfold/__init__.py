@@ -113,6 +113,6 @@ _close_devices = _core.close_devices
 if not TYPE_CHECKING:  # to a type checker, this would make every misspelt name valid
 
     def __getattr__(name):
-        if name in ("distributed", "torch_ops"):  # these import PyTorch, so only when asked for
+        if name in ("distributed", "nn", "torch_ops"):  # these import PyTorch, so only on demand
             return _import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,7 +3,7 @@ if(APPLE)
 endif()
 
 file(GLOB base CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/base/*.c ${PROJECT_SOURCE_DIR}/src/base/posix/*.c)
-list(FILTER base EXCLUDE REGEX "/source\\.c$")
+list(FILTER base EXCLUDE REGEX "/(sized|source)\\.c$")
 add_library(metal_stand_in SHARED commands.c compiler.c messages.c objects.c ${base})
 target_include_directories(metal_stand_in PRIVATE ${PROJECT_SOURCE_DIR}/src INTERFACE .)
 target_compile_definitions(metal_stand_in PRIVATE STAND_IN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"

@@ -13,6 +13,7 @@ import torch
 
 import warpfold
 import warpfold.distributed
+import warpfold.nn
 import warpfold.torch_ops
 from warpfold._call.descriptors import KEYWORD
 from warpfold._results import NAMED
@@ -25,7 +26,7 @@ def signature(function):
 
 
 def public():
-    for module in (warpfold, warpfold.distributed):
+    for module in (warpfold, warpfold.distributed, warpfold.nn):
         for name in module.__all__:
             yield f"{module.__name__}.{name}", getattr(module, name)
 

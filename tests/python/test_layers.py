@@ -11,6 +11,7 @@ import pytest
 PACKAGE = Path(__file__).parents[2] / "python" / "warpfold"
 # The other private modules are the operations, in layer 3.
 LAYERS = {"_core": 0, "_arrays": 1, "_call": 2, "_frameworks": 4, "distributed": 4, "torch_ops": 4}
+LAYERS["nn"] = 4
 
 
 def layer(module):
