@@ -20,11 +20,12 @@ typedef struct tree {
 } tree;
 
 // A state in the default mode holds squared distances as they are, so they can overflow or
-// underflow where the result would not. An exact one has no such limit, but is slower.
+// underflow where the result would not. An exact one has no such limit, but is slower. With
+// weights a state has the range of the whole call.
 static bool has_narrow_state(const job *j, int index) {
   wf_dtype_kind kind = dtype_info(j->inputs[0].array.dtype).kind;
   return takes_option(j->ops[index], OPTION(correction)) && !j->options.exact &&
-         (kind == WF_KIND_FLOAT || kind == WF_KIND_COMPLEX);
+         !(j->given >> OPTION(weights) & 1) && (kind == WF_KIND_FLOAT || kind == WF_KIND_COMPLEX);
 }
 
 // Above these, underflow has cost a sum of squares no accuracy.

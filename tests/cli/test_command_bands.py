@@ -44,6 +44,10 @@ def draw_call(rng):
         slices = [segments if axis in axes else n for axis, n in enumerate(shape)]
         words += ["--scales", 0.5 + tensor(slices, rng.random)]
         words += ["--gradient" if "backward" in op else "--bias", tensor(shape, rng.normal)]
+        if "backward" not in op and rng.random() < 0.5:
+            words += ["--sinks", tensor(slices, rng.normal), "--bias-scale", "0.5"]
+    if op in ("sum", "std") and rng.random() < 0.5:
+        words += ["--weights", tensor(shape, rng.random)]
     return [*words, "--axis", ",".join(map(str, axes)) or "none"]
 
 

@@ -48,7 +48,7 @@ static wf_tensor *tensor(source *s, wf_dtype dtype, int rank, const int64_t *lik
 static wf_options options(source *s, const wf_tensor *x) {
   wf_options o = {0};
   int rank = x->rank < 0 || x->rank > WF_MAX_RANK ? 0 : x->rank;
-  for (unsigned count = byte(s) % 4; count > 0; count--) switch (byte(s) % 23) {
+  for (unsigned count = byte(s) % 4; count > 0; count--) switch (byte(s) % 28) {
     case 0: o.where = tensor(s, WF_BOOL, rank, x->shape); break;
     case 1: o.bias = tensor(s, WF_F32, rank, x->shape); break;
     case 2: o.second = tensor(s, WF_F32, rank, x->shape); break;
@@ -71,6 +71,11 @@ static wf_options options(source *s, const wf_tensor *x) {
     case 19: o.weight_offset = real(s); break;
     case 20: o.weight = tensor(s, WF_F32, rank, x->shape); break;
     case 21: o.residual = tensor(s, byte(s) % 18, rank, x->shape); break;
+    case 22: o.weights = tensor(s, byte(s) % 18, rank, x->shape); break;
+    case 23: o.sink = (wf_scalar){byte(s) % 16, .as.c128 = {real(s), real(s)}}; break;
+    case 24: o.bias_scale = (wf_scalar){byte(s) % 16, .as.c128 = {real(s), real(s)}}; break;
+    case 25: o.sinks = tensor(s, WF_F32, rank ? byte(s) % rank : 0, x->shape); break;
+    case 26: o.bias_scales = tensor(s, WF_F32, rank ? byte(s) % rank : 0, x->shape); break;
     default: o.scale = real(s); break;
     }
   return o;

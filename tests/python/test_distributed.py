@@ -89,6 +89,24 @@ def check_exact_gradients(device):
         assert_close(shard.grad, x.grad[:, mine], rtol=0, atol=0, equal_nan=op != "logsumexp")
 
 
+def check_sinks_and_weights(device):
+    whole, mine = whole_and_columns(device)
+    sunk = {"sink": whole[:, 0], "bias_scale": whole[:, 1]}
+    for op, name, own in [
+        ("sum", "weights", {}),
+        *[(op, "bias", sunk) for op in ("logsumexp", "log_softmax")],
+    ]:
+        for exact in (False, True):
+            shard, x = whole[:, mine].clone().requires_grad_(), whole.clone().requires_grad_()
+            got = wfd.reduce(shard, op, 1, exact=exact, **own, **{name: whole[:, mine].cos()})
+            want = wf.reduce(x, op, 1, exact=exact, **own, **{name: whole.cos()})
+            limits = {"rtol": 0, "atol": 0} if exact else {}
+            assert_close(got, want[:, mine] if got.ndim == 2 else want, **limits)
+            got.sum().backward()
+            want.sum().backward()
+            assert_close(shard.grad, x.grad[:, mine], **limits)
+
+
 def check_losses(device):
     whole, mine = whole_and_columns(device)
     labels, weights = torch.tensor([0, 19, -100, 7], device=device), whole[:, 0].float()
@@ -197,6 +215,7 @@ def check_mismatches(device):
         check_losses,
         check_selection,
         check_groups,
+        check_sinks_and_weights,
         check_options,
         check_pending_collectives,
         check_mismatches,
