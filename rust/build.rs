@@ -91,7 +91,10 @@ fn kept_macros(bundle: &Path) -> Vec<String> {
     let (operations, types) = (header("ops-table-list.h"), header("fold-types.h"));
     let operations = operations.split("define WF_OPERATIONS").nth(1).unwrap();
     let is_known = |kind, name: &str| match kind {
-        "OPS" => operations.contains(&format!(", {name})")) || ["scan", "group", "weights"].contains(&name),
+        "OPS" => {
+            operations.contains(&format!(", {name})"))
+                || ["scan", "group", "weights"].contains(&name)
+        }
         "DTYPES" => types.contains(&format!("ROW(t, WF_T_{},", name.to_uppercase())),
         _ => ["cpu", "cuda", "metal", "opencl"].contains(&name),
     };

@@ -38,7 +38,13 @@ static void report_failure(const trial *t) {
   unlock_stream(stdout);
 }
 
+static bool is_users_fold(wf_op op) { return op == WF_FOLD; }
+
 static void run_entry(suite *s, const entry *e) {
+  if (!WF_KEEPS(fold) && has_request(e->c, is_users_fold)) {
+    s->skipped[LEFT_OUT]++;
+    return;
+  }
   if (s->verbose) {
     printf("%s\n", e->c->name);
     fflush(stdout);
@@ -163,6 +169,7 @@ static void run_on_threads(suite *s, int64_t count, void (*run)(suite *s)) {
 
 // The CPU compiles a user's fold with the system's C compiler, which a machine need not have.
 static void create_fold(suite *s) {
+  if (!WF_KEEPS(fold)) return;
   wf_fold_source source = {.size = sizeof source,
                            .name = "checksum.fold",
                            .text = embedded_file("check/checksum.fold"),

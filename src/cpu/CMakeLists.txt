@@ -39,10 +39,10 @@ if(NOT small_flags)
   target_compile_options(warpfold_cpu PRIVATE ${speed_flags})
 endif()
 
-# What seldom runs is built for size: the exact norms' generic loops, and those of `empty`.
+# What seldom runs is built for size: exact sums in doubt, exact norms' generic loops, and `empty`.
 if(small_flags)
   set(seldom_run ${folds} ${exact_folds})
-  list(FILTER seldom_run INCLUDE REGEX "/(exact_norms|fill)\\.c$")
+  list(FILTER seldom_run INCLUDE REGEX "/(wide|exact_norms|fill)\\.c$")
   set_source_files_properties(${seldom_run} PROPERTIES COMPILE_DEFINITIONS WF_HOST_COMPACT
                               COMPILE_OPTIONS ${small_flags})
 endif()

@@ -17,13 +17,13 @@ on_cpu() { WARPFOLD_ISA=$1 "$build/warpfold" check --device cpu --seed "$seed" -
 table() { "$conform" "$build" "$1" hashes "$(every "$2")" "$3"; }
 
 case $2 in
-  cpu) on_cpu "" 10 ;;
-  cpu_baseline) on_cpu baseline 10 ;;
+  cpu) on_cpu "" 30 ;;
+  cpu_baseline) on_cpu baseline 30 ;;
   runner) conformance runner full 400 ;;
-  metal) conformance metal standard 40 ;;
+  metal) conformance metal standard 80 ;;
   opencl) conformance opencl standard 900 ;;
   exact_runner) table runner 12 0 ;;
-  exact_metal) table metal 6 1 ;;
+  exact_metal) table metal 17 1 ;;
   exact_opencl) table opencl 101 18 ;;
   random_cpu) "$build/warpfold" check --device cpu --seconds "$seconds" --seed "$seed" ;;
   random_runner) "$build/warpfold_test" check --device runner --seconds "$seconds" --seed "$seed" \
