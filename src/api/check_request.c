@@ -207,7 +207,7 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
                    wf_op_name(op), wf_dtype_name(input->dtype), wf_dtypes_phrase(results).chars);
   if (op != WF_FOLD) WF_TRY(wf_check_device_has(device, "the result type", request->result));
   WF_TRY(wf_check_positions(request, wf_reduced_volume(input, axes)));
-  request->widened = device->has_f64 && wf_gains_from_f64(request);
+  request->widened = WF_KEEPS_F64 && device->has_f64 && wf_gains_from_f64(request);
   if (request->exact && !request->widened && wf_gains_from_f64(request))
     return wf_fail(WF_UNSUPPORTED,
                    "exact is set, which with weights needs f64 for integers of over 16 bits");
