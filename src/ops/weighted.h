@@ -17,8 +17,16 @@
 #include "fold/weights.h"
 
 #if WF_VARIANT == WF_WEIGHTED_COUNT
-#define WF_STATE(FIELD, ARRAY) FIELD(wf_u64, count)
-#elif WF_VARIANT == WF_WEIGHTED_SUM
+#include "fold/counter.h"
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
+  s.count += WF_NAME(weighs)(item.y, p) ? 1 : 0;
+  return s;
+}
+
+#else
+
+#if WF_VARIANT == WF_WEIGHTED_SUM
 #define WF_STATE(FIELD, ARRAY) ARRAY(WF_REAL, sum, WF_PARTS)
 #elif WF_VARIANT == WF_WEIGHTED_MEAN
 #define WF_STATE(FIELD, ARRAY) FIELD(WF_REAL, weight) ARRAY(WF_REAL, sum, WF_PARTS)
@@ -36,24 +44,6 @@ WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
   WF_NAME(state) s = WF_ZEROS;
   return s;
 }
-
-#if WF_VARIANT == WF_WEIGHTED_COUNT
-
-WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) {
-  s.count += WF_NAME(weighs)(item.y, p) ? 1 : 0;
-  return s;
-}
-
-WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
-  a.count += b.count;
-  return a;
-}
-
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  return wf_number_u64(s.count);
-}
-
-#else
 
 #if WF_VARIANT == WF_WEIGHTED_SPREAD
 // The same sums, measured from another pivot.
