@@ -92,12 +92,17 @@ def share_of_sink(sinks: Array, others: Array, exact: bool) -> Array:
     return torch.where(is_on, dispatch.perform(Call(own, (), False, None, [result]))[0], 0)
 
 
+def summed_to_sinks(slices: Slices, terms: Array) -> Gradients:
+    total = summed_to(slices.lined_up("sinks"), terms, slices.exact)
+    return {"sinks": total.reshape(slices.options["sinks"].shape)}
+
+
 def of_sinks(slices: Slices, factors: Array) -> Gradients:
     """Each slice's factor times its sink's probability."""
     sinks, options = slices.lined_up("sinks"), slices.logit_options() | {"sink": None}
     others = slices.reduce("logsumexp", slices.x, torch.float64, **options)
     terms = factors.reshape(others.shape) * share_of_sink(sinks, others, slices.exact)
-    return {"sinks": summed_to(sinks, terms, slices.exact).reshape(slices.options["sinks"].shape)}
+    return summed_to_sinks(slices, terms)
 
 
 def of_logsumexp(slices: Slices, gradient: Array) -> Gradients:

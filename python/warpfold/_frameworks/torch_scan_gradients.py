@@ -14,7 +14,7 @@ from .torch_logit_gradients import (
     logits_of,
     of_arguments,
     share_of_sink,
-    summed_to,
+    summed_to_sinks,
 )
 from .torch_slices import Slices
 
@@ -67,16 +67,12 @@ def _of_logits(slices: Slices, gradient: Array) -> Array:
     return (of_sign(gradient) - of_sign(-gradient)).to(slices.real)
 
 
-def _of_sinks(slices: Slices, gradient: Array) -> Array:
+def _of_sinks(slices: Slices, gradient: Array) -> Gradients:
     """The sink has a part in every result of its slice."""
     others = scan_of(slices, "logsumexp", logits_of(slices, torch.float64))
     terms = gradient * share_of_sink(slices.number_or_array("sink"), others, slices.exact)
-    sums = Slices(terms, slices.axes, slices.cuts | {"exact": slices.exact}, None).reduce(
-        "sum", terms
-    )
-    return summed_to(slices.lined_up("sinks"), sums, slices.exact).reshape(
-        slices.options["sinks"].shape
-    )
+    unmasked = Slices(terms, slices.axes, slices.cuts | {"exact": slices.exact}, None)
+    return summed_to_sinks(slices, unmasked.reduce("sum", terms))
 
 
 _FORMULAS = {"sum": _of_sum, "mean": _of_mean, "prod": _of_product}
@@ -86,7 +82,7 @@ def of_scan(op: str, slices: Slices, gradient: Array) -> Gradients:
     gradient = slices.widened(gradient)
     if op == "logsumexp":
         found = of_arguments(slices, slices.masked(_of_logits(slices, gradient)), 0)
-        return found | ({"sinks": _of_sinks(slices, gradient)} if learns(slices, "sinks") else {})
+        return found | (_of_sinks(slices, gradient) if learns(slices, "sinks") else {})
     if op not in _FORMULAS:
         raise NotImplementedError(
             f"a scan of {op} has no gradient; those of sum, mean, prod and logsumexp have"

@@ -8,10 +8,11 @@ import torch
 
 from .._arrays.library import Array, Shape
 from .._call import dispatch, per_slice
+from .._call.descriptors import ARRAY_FORM
 from .._call.request import Call, Options, Result, cuts_of
 
 _DOUBLES = (torch.float64, torch.complex128)
-NUMBERS_OR_ARRAYS = ("scale", "sink", "bias_scale")  # as arrays they have the plural name
+NUMBERS_OR_ARRAYS = ("scale", "sink", "bias_scale")
 
 
 def has_sink(options: Options) -> bool:
@@ -128,14 +129,14 @@ class Slices:
 
     def logit_options(self) -> Options:
         same = {name: self.options.get(name) for name in ("bias", "softcap", *NUMBERS_OR_ARRAYS)}
-        arrays = [name for name in NUMBERS_OR_ARRAYS if f"{name}s" in self.options]
-        return same | {name: self.lined_up(f"{name}s") for name in arrays}
+        arrays = [name for name in NUMBERS_OR_ARRAYS if ARRAY_FORM[name] in self.options]
+        return same | {name: self.lined_up(ARRAY_FORM[name]) for name in arrays}
 
     def number_or_array(self, name: str) -> Array:
         """A number, a tensor that broadcasts to the input, or None."""
-        if f"{name}s" not in self.options:
+        if ARRAY_FORM[name] not in self.options:
             return self.options.get(name)
-        return self.widened(self.for_each_position(f"{name}s"))
+        return self.widened(self.for_each_position(ARRAY_FORM[name]))
 
     def probabilities(self) -> Array:
         """The softmax of the call's logits, in the type to compute in."""

@@ -46,7 +46,8 @@ def _of_slices(op: str, slices: Slices, x: Array, weights: Array, gradient: Arra
     freedom = torch.where(
         is_empty, 1, torch.where(total > correction, total - correction, math.nan)
     )
-    variance = slices.each("sum", weights * _dot(gaps, gaps)) / freedom
+    squares = _dot(gaps, gaps)
+    variance = slices.each("sum", weights * squares) / freedom
     gradient = gradient.real / freedom
     if op == "std":
         # Our own root, since the bits of PyTorch's depend on the device.
@@ -55,7 +56,7 @@ def _of_slices(op: str, slices: Slices, x: Array, weights: Array, gradient: Arra
         gradient = torch.where(is_flat, 0, gradient / (2 * torch.where(is_flat, 1, spread)))
     return {
         "x": times(gaps, 2 * weights * gradient),
-        "weights": (_dot(gaps, gaps) - variance) * gradient,
+        "weights": (squares - variance) * gradient,
     }
 
 
