@@ -177,7 +177,11 @@ int main(int argc, char **argv) {
   test_compiler();
   test_shared_cache_is_ignored();
   test_threads();
-  remove_tree(top, NULL);
+  // The compiler's console may hold its log a little longer. A handle leaked here would for ever.
+  for (int tries = 0; tries < 300 && wf_folder_check(top) != WF_FOLDER_MISSING; tries++) {
+    wf_sleep(100000);
+    remove_tree(top, NULL);
+  }
   CHECK(wf_folder_check(top) == WF_FOLDER_MISSING);
   return 0;
 }
