@@ -252,6 +252,20 @@ typedef enum wf_op {
   // Sorts a vector of keys once, for wf_options.grouping; needs wf_options.groups. The output is
   // one vector of i32 or i64: the keys, their positions in sorted order, and groups + 1 offsets.
   WF_GROUPING = 44,
+
+  // The gradients of reductions of floats, in the input's shape. They take the forward call's input
+  // and options, and wf_options.result_gradient.
+  WF_SUM_BACKWARD = 45,
+  WF_MEAN_BACKWARD = 46,
+  WF_SUM_SQUARES_BACKWARD = 47,
+  WF_MIN_BACKWARD = 48,
+  WF_MAX_BACKWARD = 49,
+  WF_ABSMIN_BACKWARD = 50,
+  WF_ABSMAX_BACKWARD = 51,
+  WF_VAR_BACKWARD = 52,
+  WF_STD_BACKWARD = 53,
+  WF_NORM_BACKWARD = 54,
+  WF_LOGSUMEXP_BACKWARD = 55,
 } wf_op;
 
 // What a quantile gives between two elements, as in NumPy.
@@ -317,7 +331,7 @@ typedef struct wf_options {
   // These two have one value a slice: length 1 on the reduced axes, or else a lower rank than the
   // input, and then they are broadcast to the shape without those axes.
   const wf_tensor *labels;          // cross_entropy: integers, which count as argmax's indices do
-  const wf_tensor *result_gradient; // the losses' gradients: float
+  const wf_tensor *result_gradient; // the gradients of reductions and losses: float
   const wf_shard *shard; // sample, scan, or with `state`: where the input lies. NULL: at the start
   wf_scalar eps; // the norms: 0 or more; by default 1e-6 (rms_norm), 1e-5 (layer_norm) or 1e-12
   double weight_offset;      // rms_norm: is added to `weight`
@@ -360,6 +374,10 @@ typedef struct wf_options {
   // sum, mean, var, std: real numbers that multiply the positions. The divisor is their sum, and a
   // position whose weight is 0 is left out. The result has the type of a mean.
   const wf_tensor *weights;
+
+  // Floats that a norm writes, one for each slice, shaped as a reduction's output is.
+  const wf_tensor *rstd; // rms_norm, layer_norm: the reciprocal of what the slice is divided by
+  const wf_tensor *mean; // layer_norm
 } wf_options;
 
 #define WF_MAX_RESULTS 64     // of one call
@@ -424,6 +442,7 @@ typedef enum wf_option_kind {
   WF_OPTION_VECTOR = 6,      // const wf_tensor *, of rank 1
   WF_OPTION_POINTER = 7,     // to something else
   WF_OPTION_CHOICE = 8,      // an enum; 0 is the default
+  WF_OPTION_STATISTIC = 9,   // const wf_tensor *, in which the call writes a value for each slice
 } wf_option_kind;
 
 typedef struct wf_option_info {

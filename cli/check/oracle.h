@@ -27,7 +27,7 @@ typedef struct slice {
   int64_t label, label_end; // one that no item has is left out if it is below the second
   bool is_ignored;
   bool skipped_q;  // some position is left out for a NaN in q alone
-  double gradient; // of a loss
+  double gradient; // of the result
   bool by_states;
   bool device_flushes; // f32 subnormals, in arithmetic
   bool device_lacks_f64;
@@ -102,6 +102,18 @@ typedef struct norm_total {
 
 norm_total norm_total_of(const slice *s);
 expectation expect_norm_element(const slice *s, const norm_total *total, const item *position);
+
+// What the gradient of a plain reduction needs to know of a slice.
+typedef struct gradient_total {
+  double best, ties;              // of an extremum
+  double peak;                    // the largest magnitude, or NaN
+  int exponent;                   // the rest is in units of 2^exponent
+  double mean[2], widest, length; // the last two are of the distances from the mean
+} gradient_total;
+
+gradient_total gradient_total_of(const slice *s);
+expectation expect_reduction_gradient(const slice *s, const gradient_total *total,
+                                      const item *position);
 
 // A double that rounds to any narrower float as the integer itself would.
 double roundable(number x, wf_dtype dtype);

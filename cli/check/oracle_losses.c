@@ -122,6 +122,7 @@ static derivative derivative_at(const slice *s, const loss_total *total, const i
   double drift = 2 * total->p.logit_error + logit_error(s, it); // of t
   double p_error =
       t == -INFINITY ? 0 : exp(fmin(t + drift, 0)) / total->p.sum - p + p * fmin(drift, 1);
+  if (op == WF_LOGSUMEXP_BACKWARD) return (derivative){p, p, p_error};
   if (op == WF_CROSS_ENTROPY_BACKWARD) {
     double each = round_to(accumulator_of(s), s->request->smoothing) / (double)s->count;
     if (it->index != s->label) return (derivative){p - each, p + each, p_error};
@@ -151,6 +152,8 @@ expectation expect_loss_gradient(const slice *s, const loss_total *total, const 
   if (!position || s->is_ignored) return near(s, 0, 0);
   if (total->is_unchecked || !fits_accumulator(s, 2 * fabs(s->gradient) * s->scale))
     return anything;
+  const bool has_no_mass = total->p.peak == -INFINITY && !total->p.has_nan;
+  if (s->request->op == WF_LOGSUMEXP_BACKWARD && has_no_mass) return near(s, 0, 0);
   if (total->is_undefined) return near(s, NAN, 0);
   const slice q = of_q(s);
   derivative d = derivative_at(s, total, position);

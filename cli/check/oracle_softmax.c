@@ -52,7 +52,7 @@ double exponent_at(const slice *s, const item *it, double peak) {
   return scale < 0x1p-64 ? 2 * scale * (logit(s, it) / 2 - peak / 2) : -INFINITY;
 }
 
-static slice_total gradient_total(const slice *s) {
+static slice_total backward_total(const slice *s) {
   slice_total total = {0};
   wide_sum sum = {0};
   for (const item *it = s->items; it < s->items + s->count; it++) {
@@ -67,7 +67,7 @@ static slice_total gradient_total(const slice *s) {
 }
 
 slice_total total_of(const slice *s) {
-  if (is_backward(s->request->op)) return gradient_total(s);
+  if (is_backward(s->request->op)) return backward_total(s);
   slice_total total = {.peak = -INFINITY};
   double peak_error = 0;
   for (const item *it = s->items; it < s->items + s->count; it++) {

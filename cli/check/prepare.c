@@ -64,7 +64,7 @@ static bool add_loss_inputs(trial *t, wf_dtype real) {
   return (!has_request(c, takes_labels) ||
           add_per_slice(t, &t->labels, "the labels", label_types[t->seed >> 16 & 7],
                         t->seed >> 20)) &&
-         (!has_request(c, is_loss_gradient) ||
+         (!has_request(c, takes_result_gradient) ||
           add_per_slice(t, &t->gradient, "the result's gradient", real, t->seed >> 24)) &&
          (!has_request(c, takes_q) ||
           add_broadcast_input(t, &t->q, "q", real, c->input, q_layouts[t->seed >> 28 & 3]));
@@ -171,7 +171,7 @@ static wf_options options_of(const trial *t, const request *r) {
       .ignore_index = r->ignores_one ? (wf_scalar){WF_I64, {.i64 = 1}} : (wf_scalar){0},
       .q_logits = takes_q(r->op) ? &t->q.tensor : NULL,
       .labels = takes_labels(r->op) ? &t->labels.tensor : NULL,
-      .result_gradient = is_loss_gradient(r->op) ? &t->gradient.tensor : NULL,
+      .result_gradient = takes_result_gradient(r->op) ? &t->gradient.tensor : NULL,
       .eps = r->has_eps ? (wf_scalar){WF_F64, {.f64 = r->eps}} : (wf_scalar){0},
       .weight_offset = t->weight.buffer ? r->weight_offset : 0,
       .weight = takes_weight(r->op) ? if_present(&t->weight) : NULL,

@@ -3,7 +3,7 @@
 bool takes_input(wf_op op, wf_dtype input) {
   if (op == WF_ABSMIN || op == WF_ABSMAX) return !is_complex(input);
   if (is_bitwise(op)) return is_integral(input);
-  return !(takes_scale(op) || is_norm(op)) || is_float(input);
+  return !(takes_scale(op) || keeps_shape(op)) || is_float(input);
 }
 
 wf_dtype default_result(wf_op op, wf_dtype input) {

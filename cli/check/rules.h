@@ -5,9 +5,10 @@
 #include "number.h"
 
 // The oracle knows the operations and types up to these. The suite skips any that follow. The
-// selections come after the folds, and have cases of their own.
+// selections and the gradients of reductions come after the other folds, and have cases of their
+// own.
 #define LAST_FOLDING_OP WF_NORMALIZE_BACKWARD
-#define LAST_KNOWN_OP WF_GROUPING
+#define LAST_KNOWN_OP WF_LOGSUMEXP_BACKWARD
 #define LAST_KNOWN_DTYPE WF_E5M2
 
 static inline bool is_builtin(wf_op op) { return op != WF_FOLD; }
@@ -19,8 +20,16 @@ static inline bool is_backward(wf_op op) {
   return op == WF_SOFTMAX_BACKWARD || op == WF_LOG_SOFTMAX_BACKWARD;
 }
 static inline bool is_loss(wf_op op) { return op >= WF_CROSS_ENTROPY && op <= WF_KL_DIV; }
+// That of logsumexp too.
 static inline bool is_loss_gradient(wf_op op) {
-  return op >= WF_CROSS_ENTROPY_BACKWARD && op <= WF_KL_DIV_BACKWARD_Q;
+  return (op >= WF_CROSS_ENTROPY_BACKWARD && op <= WF_KL_DIV_BACKWARD_Q) ||
+         op == WF_LOGSUMEXP_BACKWARD;
+}
+static inline bool is_plain_gradient(wf_op op) {
+  return op >= WF_SUM_BACKWARD && op <= WF_NORM_BACKWARD;
+}
+static inline bool takes_result_gradient(wf_op op) {
+  return is_loss_gradient(op) || is_plain_gradient(op);
 }
 static inline bool takes_labels(wf_op op) {
   return op == WF_CROSS_ENTROPY || op == WF_CROSS_ENTROPY_BACKWARD;
@@ -37,11 +46,12 @@ static inline bool is_normalize(wf_op op) {
 static inline bool takes_weight(wf_op op) { return is_norm(op) && !is_normalize(op); }
 static inline bool has_states(wf_op op) { return !is_backward(op) && !is_norm(op); }
 static inline bool keeps_shape(wf_op op) {
-  return op == WF_SOFTMAX || op == WF_LOG_SOFTMAX || is_backward(op) || is_loss_gradient(op) ||
+  return op == WF_SOFTMAX || op == WF_LOG_SOFTMAX || is_backward(op) || takes_result_gradient(op) ||
          is_norm(op);
 }
 static inline bool takes_scale(wf_op op) {
-  return op == WF_LOGSUMEXP || is_loss(op) || (keeps_shape(op) && !is_norm(op));
+  return op == WF_LOGSUMEXP || is_loss(op) ||
+         (keeps_shape(op) && !is_norm(op) && !is_plain_gradient(op));
 }
 static inline bool takes_bias(wf_op op) { return takes_scale(op) && !is_backward(op); }
 static inline bool takes_weights(wf_op op) {

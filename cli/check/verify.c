@@ -144,13 +144,18 @@ static bool verify_norm(trial *t, const operand *output, const slice *s, int64_t
 static bool verify_normalised(trial *t, const operand *output, const slice *s, int64_t k,
                               int64_t begin, int64_t end) {
   if (is_norm(s->request->op)) return verify_norm(t, output, s, k, begin, end);
-  bool of_loss = is_loss_gradient(s->request->op);
-  loss_total total = of_loss ? loss_total_of(s) : (loss_total){.p = total_of(s)};
+  const bool of_loss = is_loss_gradient(s->request->op),
+             is_plain = is_plain_gradient(s->request->op);
+  const loss_total total = of_loss    ? loss_total_of(s)
+                           : is_plain ? (loss_total){0}
+                                      : (loss_total){.p = total_of(s)};
+  const gradient_total plain = is_plain ? gradient_total_of(s) : (gradient_total){0};
   const item *next = s->items;
   for (int64_t r = begin; r < end; r++) {
     const item *position = next < s->items + s->count && next->place == r ? next++ : NULL;
-    expectation e = of_loss ? expect_loss_gradient(s, &total, position)
-                            : expect_normalised(s, &total.p, position);
+    expectation e = of_loss    ? expect_loss_gradient(s, &total, position)
+                    : is_plain ? expect_reduction_gradient(s, &plain, position)
+                               : expect_normalised(s, &total.p, position);
     if (!verify_element(t, output, s, &e, k, r)) return false;
   }
   return true;

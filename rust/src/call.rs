@@ -16,17 +16,31 @@ pub struct Request<'a> {
     pub(crate) op: Op,
     pub(crate) outputs: Vec<ViewMut<'a>>,
     pub(crate) options: &'a Options<'a>,
+    pub(crate) rstd: Option<ViewMut<'a>>,
+    pub(crate) mean: Option<ViewMut<'a>>,
 }
 
 impl<'a> Request<'a> {
     /// With one output.
     pub fn new(op: Op, output: ViewMut<'a>, options: &'a Options<'a>) -> Self {
-        Request { op, outputs: vec![output], options }
+        Request { op, outputs: vec![output], options, rstd: None, mean: None }
     }
 
     /// With a further one: top_k's indices, a norm's total, a log-probability, or a fold's next.
     pub fn and(mut self, output: ViewMut<'a>) -> Self {
         self.outputs.push(output);
+        self
+    }
+
+    /// rms_norm, layer_norm: also writes the reciprocal of each slice's divisor.
+    pub fn with_rstd(mut self, rstd: ViewMut<'a>) -> Self {
+        self.rstd = Some(rstd);
+        self
+    }
+
+    /// layer_norm: also writes each slice's mean.
+    pub fn with_mean(mut self, mean: ViewMut<'a>) -> Self {
+        self.mean = Some(mean);
         self
     }
 }

@@ -117,6 +117,11 @@ impl<'d> Lowering<'d> {
 
     /// `rank` is the input's.
     pub fn options(&mut self, given: &Options, rank: usize) -> Result<*const sys::wf_options> {
+        let raw = self.raw_options(given, rank)?;
+        Ok(self.keep(vec![raw]))
+    }
+
+    fn raw_options(&mut self, given: &Options, rank: usize) -> Result<sys::wf_options> {
         // In C a 0 means the default.
         let not_zero = |name, number: Option<f64>| match number {
             _ if number == Some(0.0) => invalid(format!("{name} is 0, but must be positive")),
@@ -194,7 +199,7 @@ impl<'d> Lowering<'d> {
             None if !given.params.is_empty() => return invalid("params is given, but no fold"),
             None => {}
         }
-        Ok(self.keep(vec![raw]))
+        Ok(raw)
     }
 
     /// The library takes a pointer with no count, so there is room for the most that it may read.
@@ -220,10 +225,19 @@ impl<'d> Lowering<'d> {
         }
         let lower = |request: &Request| {
             let views = request.outputs.iter().map(|view| &view.0);
+            let mut options = self.raw_options(request.options, rank)?;
+            for (field, view) in
+                [(&mut options.rstd, &request.rstd), (&mut options.mean, &request.mean)]
+            {
+                if let Some(view) = view {
+                    let tensor = self.tensor(&view.0, true)?;
+                    *field = self.keep(vec![tensor]);
+                }
+            }
             Ok(sys::wf_result {
                 op: request.op as u32,
                 output: self.outputs(views, output_count(request.op, request.options))?,
-                options: self.options(request.options, rank)?,
+                options: self.keep(vec![options]),
             })
         };
         requests.iter().map(lower).collect()

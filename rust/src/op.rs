@@ -120,4 +120,26 @@ operations! {
     Sample = WF_SAMPLE => sample,
     /// Keys sorted once, for many calls that take them as their grouping.
     Grouping = WF_GROUPING,
+    /// The gradient of sum.
+    SumBackward = WF_SUM_BACKWARD => sum_backward,
+    /// The gradient of mean.
+    MeanBackward = WF_MEAN_BACKWARD => mean_backward,
+    /// The gradient of sum_squares.
+    SumSquaresBackward = WF_SUM_SQUARES_BACKWARD => sum_squares_backward,
+    /// The gradient of min.
+    MinBackward = WF_MIN_BACKWARD => min_backward,
+    /// The gradient of max.
+    MaxBackward = WF_MAX_BACKWARD => max_backward,
+    /// The gradient of absmin.
+    AbsminBackward = WF_ABSMIN_BACKWARD => absmin_backward,
+    /// The gradient of absmax.
+    AbsmaxBackward = WF_ABSMAX_BACKWARD => absmax_backward,
+    /// The gradient of var.
+    VarBackward = WF_VAR_BACKWARD => var_backward,
+    /// The gradient of std.
+    StdBackward = WF_STD_BACKWARD => std_backward,
+    /// The gradient of norm.
+    NormBackward = WF_NORM_BACKWARD => norm_backward,
+    /// The gradient of logsumexp.
+    LogsumexpBackward = WF_LOGSUMEXP_BACKWARD => logsumexp_backward,
 }

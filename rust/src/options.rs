@@ -44,7 +44,7 @@ pub struct Options<'a> {
     pub label_smoothing: f64,
     /// kl_div: the logits of q.
     pub q_logits: Option<View<'a>>,
-    /// The losses' gradients: that of each slice's loss.
+    /// The gradients of reductions and losses: that of each slice's result.
     pub result_gradient: Option<View<'a>>,
     /// The norms: by default 1e-6 (rms_norm), 1e-5 (layer_norm) or 1e-12.
     pub eps: Option<f64>,

@@ -102,6 +102,17 @@ pub const WF_MEDIAN: wf_op = 41;
 pub const WF_QUANTILE: wf_op = 42;
 pub const WF_SAMPLE: wf_op = 43;
 pub const WF_GROUPING: wf_op = 44;
+pub const WF_SUM_BACKWARD: wf_op = 45;
+pub const WF_MEAN_BACKWARD: wf_op = 46;
+pub const WF_SUM_SQUARES_BACKWARD: wf_op = 47;
+pub const WF_MIN_BACKWARD: wf_op = 48;
+pub const WF_MAX_BACKWARD: wf_op = 49;
+pub const WF_ABSMIN_BACKWARD: wf_op = 50;
+pub const WF_ABSMAX_BACKWARD: wf_op = 51;
+pub const WF_VAR_BACKWARD: wf_op = 52;
+pub const WF_STD_BACKWARD: wf_op = 53;
+pub const WF_NORM_BACKWARD: wf_op = 54;
+pub const WF_LOGSUMEXP_BACKWARD: wf_op = 55;
 
 pub type wf_quantile_method = c_uint;
 pub const WF_LINEAR: wf_quantile_method = 0;
@@ -133,6 +144,7 @@ pub const WF_OPTION_PER_SLICE: wf_option_kind = 5;
 pub const WF_OPTION_VECTOR: wf_option_kind = 6;
 pub const WF_OPTION_POINTER: wf_option_kind = 7;
 pub const WF_OPTION_CHOICE: wf_option_kind = 8;
+pub const WF_OPTION_STATISTIC: wf_option_kind = 9;
 
 #[repr(C)]
 pub struct wf_device {
@@ -268,6 +280,8 @@ pub struct wf_options {
     pub sinks: *const wf_tensor,
     pub bias_scales: *const wf_tensor,
     pub weights: *const wf_tensor,
+    pub rstd: *const wf_tensor,
+    pub mean: *const wf_tensor,
 }
 
 #[repr(C)]

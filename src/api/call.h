@@ -43,6 +43,11 @@ typedef enum wf_role {
   WF_ROLE_OUTPUT, // and one more for each further output
 } wf_role;
 
+static inline bool wf_is_written(int role) {
+  const bool is_option = role >= WF_ROLE_OPTION && role < WF_ROLE_STATES;
+  return is_option ? wf_is_statistic((wf_option)(role - WF_ROLE_OPTION)) : role >= WF_ROLE_OUTPUT;
+}
+
 static inline wf_phase wf_phase_of(const wf_call *call) {
   return call->subcall ? call->subcall->phase : WF_PHASE_WHOLE;
 }

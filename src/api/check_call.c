@@ -2,7 +2,6 @@
 
 #include "api/check_tensor.h"
 #include "base/error.h"
-#include "plan/view.h"
 
 wf_status wf_check_identity(wf_op op, const wf_options *options) {
   if (wf_ops[op]->identity != WF_IDENTITY_ERROR || options->initial.dtype || options->empty.dtype)
@@ -16,17 +15,7 @@ static wf_status check_output(const wf_device *device, const char *name, const w
                               wf_dtypes dtypes, const wf_shape *shape) {
   WF_TRY(wf_check_tensor(name, output, dtypes));
   WF_TRY(wf_check_device_has(device, name, output->dtype));
-  wf_shape squeezed = wf_squeeze(shape);
-  if (!wf_has_shape(shape, output->rank, output->shape) &&
-      !wf_has_shape(&squeezed, output->rank, output->shape))
-    return wf_fail(WF_INVALID, "%s has shape %s, but must have %s%s%s", name,
-                   wf_shape_phrase(output->rank, output->shape).chars,
-                   wf_shape_phrase(squeezed.rank, squeezed.at).chars, shape->dropped ? " or " : "",
-                   shape->dropped ? wf_shape_phrase(shape->rank, shape->at).chars : "");
-  if (!wf_view_overlaps_itself(output)) return WF_OK;
-  return wf_fail(WF_INVALID, "%s overlaps itself, with shape %s and strides %s", name,
-                 wf_shape_phrase(output->rank, output->shape).chars,
-                 wf_shape_phrase(output->rank, output->strides).chars);
+  return wf_check_written(name, output, shape);
 }
 
 // The result type that the outputs ask for: of a user's fold, the widest of its `wf_real` ones.

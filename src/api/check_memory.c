@@ -64,7 +64,8 @@ static wf_status check_in_place(const wf_device *device, const wf_call *call,
   bool same_start = address_of(device, output) == address_of(device, input);
   if (wf_phase_of(call) == WF_PHASE_MERGE && other->role == WF_ROLE_STATES && same_start)
     return WF_OK;
-  bool allowed = call->count == 1 && may_overwrite(call, other->role);
+  bool allowed =
+      call->count == 1 && written->role >= WF_ROLE_OUTPUT && may_overwrite(call, other->role);
   if (allowed && same_start && wf_views_are_alike(output, input)) return WF_OK;
   return wf_fail(WF_INVALID, "%s overlaps %s%s",
                  wf_role_phrase(call, written->result, written->role).chars,

@@ -117,6 +117,16 @@ static wf_status check_tensor_option(const wf_device *device, wf_op op, const wf
   return use->read_as_bits ? WF_OK : wf_check_device_has(device, name, tensor->dtype);
 }
 
+static wf_status check_statistic(const char *name, const wf_tensor *tensor, const wf_tensor *input,
+                                 wf_axes axes, const wf_options *options) {
+  if (wf_cuts_axis(options))
+    return wf_fail(WF_INVALID, "%s is given, but is not written for segments or groups", name);
+  const wf_shape slices = wf_slices_shape(input, axes, options);
+  if (wf_reduced_volume(input, axes) == 0 && wf_shape_volume(&slices) > 0)
+    return wf_fail(WF_INVALID, "%s is given, but an empty axis has none", name);
+  return wf_check_written(name, tensor, &slices);
+}
+
 static wf_status check_tensor_options(const wf_device *device, wf_op op, const wf_tensor *input,
                                       wf_axes axes, const wf_options *options) {
   if (options->fold) WF_TRY(check_fold_inputs(options));
@@ -134,6 +144,8 @@ static wf_status check_tensor_options(const wf_device *device, wf_op op, const w
       WF_TRY(wf_check_broadcast(row->name, tensor, input->rank, input->shape));
     if (tensor && row->kind == WF_OPTION_PER_SLICE)
       WF_TRY(wf_check_per_slice(option, tensor, &slices));
+    if (tensor && row->kind == WF_OPTION_STATISTIC)
+      WF_TRY(check_statistic(row->name, tensor, input, axes, options));
   }
   return WF_OK;
 }

@@ -79,6 +79,20 @@ wf_status wf_check_per_slice(wf_option option, const wf_tensor *tensor, const wf
   return wf_check_broadcast(wf_option_rows[option].name, tensor, shape.rank, shape.at);
 }
 
+wf_status wf_check_written(const char *name, const wf_tensor *output, const wf_shape *shape) {
+  wf_shape squeezed = wf_squeeze(shape);
+  if (!wf_has_shape(shape, output->rank, output->shape) &&
+      !wf_has_shape(&squeezed, output->rank, output->shape))
+    return wf_fail(WF_INVALID, "%s has shape %s, but must have %s%s%s", name,
+                   wf_shape_phrase(output->rank, output->shape).chars,
+                   wf_shape_phrase(squeezed.rank, squeezed.at).chars, shape->dropped ? " or " : "",
+                   shape->dropped ? wf_shape_phrase(shape->rank, shape->at).chars : "");
+  if (!wf_view_overlaps_itself(output)) return WF_OK;
+  return wf_fail(WF_INVALID, "%s overlaps itself, with shape %s and strides %s", name,
+                 wf_shape_phrase(output->rank, output->shape).chars,
+                 wf_shape_phrase(output->rank, output->strides).chars);
+}
+
 wf_status wf_check_payload(const char *name, const wf_tensor *payload, const wf_shape *slices,
                            int state_bytes) {
   int64_t count = wf_shape_volume(slices);

@@ -19,7 +19,7 @@ static wf_status out_of_memory(void) { return wf_fail(WF_OUT_OF_MEMORY, "no memo
 static void add_slot(wf_plan *plan, const wf_call *call, int result, int role) {
   const wf_tensor *tensor = wf_tensor_of(call, result, role);
   if (!tensor || wf_view_elements(tensor) == 0) return;
-  for (int earlier = 0; role < WF_ROLE_OUTPUT && earlier < result; earlier++)
+  for (int earlier = 0; !wf_is_written(role) && earlier < result; earlier++)
     if (wf_tensor_of(call, earlier, role) == tensor) return;
   bool is_payload = role >= WF_ROLE_OUTPUT ? wf_writes_states(call) : role >= WF_ROLE_STATES;
   size_t alignment =
@@ -30,11 +30,13 @@ static void add_slot(wf_plan *plan, const wf_call *call, int result, int role) {
 
 static void add_slots(wf_plan *plan, const wf_call *call) {
   for (int result = 0; result < call->count; result++)
-    for (int role = 0; role < WF_ROLE_OUTPUT; role++) add_slot(plan, call, result, role);
+    for (int role = 0; role < WF_ROLE_OUTPUT; role++)
+      if (!wf_is_written(role)) add_slot(plan, call, result, role);
   plan->first_output_slot = plan->slot_count;
   for (int result = 0; result < call->count; result++)
-    for (int i = 0; i < wf_output_count(call, &call->results[result]); i++)
-      add_slot(plan, call, result, WF_ROLE_OUTPUT + i);
+    for (int role = 0, end = WF_ROLE_OUTPUT + wf_output_count(call, &call->results[result]);
+         role < end; role++)
+      if (wf_is_written(role)) add_slot(plan, call, result, role);
 }
 
 static void describe_axes(wf_text *text, const char *kind, const wf_axis *axes, int rank) {

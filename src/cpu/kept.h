@@ -28,7 +28,11 @@
 #define WF_CPU_KEEPS_RMS_BACKWARD (WF_KEEPS(rms_norm_backward) | WF_KEEPS(normalize_backward))
 #define WF_CPU_KEEPS_NORMS                                                                       \
   (WF_KEEPS(rms_norm) | WF_KEEPS(normalize) | WF_CPU_KEEPS_RMS_BACKWARD | WF_KEEPS(layer_norm) | \
-   WF_KEEPS(layer_norm_backward))
+   WF_KEEPS(layer_norm_backward) | WF_KEEPS(norm_backward) | WF_KEEPS_SPREAD_BACKWARD)
+#define WF_CPU_KEEPS_GRADIENTS                                                            \
+  (WF_KEEPS(softmax_backward) | WF_KEEPS(log_softmax_backward) | WF_KEEPS(min_backward) | \
+   WF_KEEPS(max_backward) | WF_KEEPS(absmin_backward) | WF_KEEPS(absmax_backward) |       \
+   WF_KEEPS(norm_backward))
 
 // Exact kernels.
 #define WF_CPU_KEEPS_EXACT_SUMS (WF_KEEPS_EXACT & WF_CPU_KEEPS_SUMS)

@@ -36,7 +36,8 @@
 //   statistics prepare(state, params)
 //   wf_number map(statistics, WF_ITEM, params, output)
 //   wf_number left_out(params, output)       for a position that is left out
-// Both give an output as the same kind of real number, whatever their arguments.
+// Both give an output as the same kind of real number, whatever their arguments. Where a call asks
+// for a slice's statistics, `finish` gives them.
 #include "fold/variants.h"
 
 #define WF_ACC WF_VALUE_TYPE(WF_ACC_T)

@@ -9,6 +9,11 @@
 
 #define WF_MAP_OUTPUTS (WF_VARIANT & WF_NORMS_RESIDUAL ? 2 : 1)
 
+// The gradient of a reduction has no eps, and keeps `correction` in its place.
+#ifdef WF_SLICE_ARGUMENTS
+WF_FN WF_REAL WF_NAME(eps)(wf_params p) { return 0; }
+WF_FN WF_REAL WF_NAME(rough_root_of_eps)(wf_params p) { return 0; }
+#else
 WF_FN WF_REAL WF_NAME(eps)(wf_params p) { return WF_NAME(parameter)(p, 0); }
 
 // Near the root of eps, from its bits.
@@ -16,6 +21,7 @@ WF_FN WF_REAL WF_NAME(rough_root_of_eps)(wf_params p) {
   WF_REAL root = WF_FROM_BITS(((WF_WORD)p.real >> 1) + (WF_MATH(bits)((WF_REAL)1) >> 1));
   return WF_PICK(p.real != 0, root, 0);
 }
+#endif
 
 // A NaN in `x` may be passed over. It shows in the sums.
 WF_FN WF_REAL WF_NAME(raised)(WF_REAL peak, WF_REAL x) {

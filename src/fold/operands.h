@@ -23,7 +23,11 @@ typedef enum wf_operand {
   WF_OPERAND_LABELS,
   WF_OPERAND_SINKS,
   WF_OPERAND_BIAS_SCALES,
-  WF_OPERAND_STATES = WF_OPERAND_SLICE + WF_MAX_SLICE_ARGUMENTS, // to read; strides count states
+  // A map may also write these: statistic i is result i of its fold's `finish`.
+  WF_OPERAND_STATISTICS = WF_OPERAND_SLICE + WF_MAX_SLICE_ARGUMENTS,
+  WF_OPERAND_RSTD = WF_OPERAND_STATISTICS,
+  WF_OPERAND_MEAN,
+  WF_OPERAND_STATES, // to read; strides count states
   WF_OPERAND_OTHER_STATES,
   WF_OPERAND_INDEX, // no memory: the position that folds see
   WF_OPERAND_OUTPUT,

@@ -4,12 +4,18 @@
 
 #include "warpfold/dialect.h"
 
-// extremum and arg: bits
+// extremum, arg and extremum_gradient: bits
 #define WF_PICK_MAX 0
 #define WF_PICK_MIN 1
-#define WF_PICK_ABS 2  // extremum only
+#define WF_PICK_ABS 2  // not arg
 #define WF_PICK_LAST 4 // arg only
 #define WF_PICK_WIDE 4 // extremum only: the values are f32, but `initial` and the result are f64
+
+// sum_gradient
+#define WF_ADDS_VALUES 0
+#define WF_ADDS_SHARES 1 // mean
+#define WF_ADDS_SQUARES 2
+#define WF_ADDS_MAGNITUDES 3
 
 // nonzero
 #define WF_NONZERO_ANY 0
@@ -62,7 +68,8 @@
 // rms_norm and layer_norm: bits
 #define WF_NORMS_RESIDUAL 1
 #define WF_NORMS_GRADIENT 2
-#define WF_NORMS_MAGNITUDES 4 // rms_norm only: normalize, with an `ord` of 1 or inf
+#define WF_NORMS_MAGNITUDES 4   // rms_norm only: normalize, with an `ord` of 1 or inf
+#define WF_NORMS_OF_REDUCTION 8 // alone: the gradient of norm, or in layer_norm of var and std
 
 // exact_norms: the first two of those, and
 #define WF_EXACT_NORMS_CENTRED 4    // layer_norm
@@ -75,7 +82,7 @@
 // Numbers are the bits of the accumulator's type (of its parts, if complex), zero-extended.
 typedef struct {
   wf_u64 real;      // `initial`, `correction`, `scale` or `eps`
-  wf_u64 imaginary; // of `initial`; or `softcap` or `weight_offset`
+  wf_u64 imaginary; // of `initial`; or `softcap`, `weight_offset` or a result's gradient
   // Whether `initial` is. For integer min and max it always is: by default the far end of the
   // input's type. var and std have no `initial`, and learn from this that a state leaves the call.
   wf_u32 given;
@@ -97,12 +104,14 @@ typedef struct {
 #define WF_NORMS_HAS_W 2
 #define WF_NORMS_CLAMPS 4      // normalize: eps is the least divisor, and the sum is no mean
 #define WF_NORMS_BY_PEAK 8     // its `ord` is inf
+#define WF_NORMS_OF_STD 16     // and not of var
 #define WF_NORMS_TOTAL_SHIFT 8 // from here on, the type of the total
 
 // The bits of wf_params.given for a loss, beside WF_SOFTMAX_BIASED and WF_SOFTMAX_CAPPED.
 #define WF_LOSS_IGNORES 8    // `ignored` is a value that a label can have
 #define WF_LOSS_SKIPS_NAN 16 // kl_div: of q too, which the skeletons do not look at
 #define WF_LOSS_OF_Q 32      // kl_div: the map gives the gradient of q, and not of p
+#define WF_LOSS_NO_LABEL 64  // cross_entropy: the map gives the gradient of logsumexp
 
 typedef struct {
   wf_params logits;

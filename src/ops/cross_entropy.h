@@ -51,6 +51,21 @@ WF_DESCRIPTOR(cross_entropy_backward) = {
     .adapt = adapt_cross_entropy,
 };
 
+// Without a label, a logit's derivative is just its probability.
+WF_DESCRIPTOR(logsumexp_backward) = {
+    .summary = "the gradient of logsumexp",
+    .job = WF_MAPS,
+    .inputs = WF_FLOATS,
+    .typing = WF_TYPING_FLOAT,
+    .options = WF_OPT(EXACT) | WF_OPT(SCALE) | WF_OPT(SOFTCAP),
+    .tensors = {WF_SCALES_USE, WF_BIAS_USE, WF_RESULT_GRADIENT_USE},
+    .in_place = true,
+    .forward = WF_LOGSUMEXP,
+    .fold = {WF_FOLD_CROSS_ENTROPY, 0},
+    .exact_fold = {WF_FOLD_CROSS_ENTROPY, WF_LOSS_EXACT},
+    .adapt = adapt_cross_entropy,
+};
+
 #else
 
 #include "fold/begin.h"
@@ -215,6 +230,10 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) state, wf_loss_params 
   WF_NAME(shares) shares = WF_NAME(shares_of)(s, p);
   WF_REAL inverse = WF_NAME(if_defined)(shares.peak, WF_NAME(inverse_of)(shares.total), p);
   WF_NAME(statistics) slice = {shares.peak, inverse, 0, WF_NAME(tidy)(-shares.others * inverse)};
+  // The logsumexp of nothing but -inf does not change with any of them.
+  const bool is_flat = ((p.logits.given & WF_LOSS_NO_LABEL) != 0) & (s.others.peak == -WF_INFINITY);
+  slice.peak = WF_PICK(is_flat, 0, slice.peak);
+  slice.inverse = WF_PICK(is_flat, 0, slice.inverse);
 #if WF_VARIANT & WF_LOSS_SMOOTHED
   slice.each = WF_NAME(tidy)(WF_NAME(tidy)(WF_FROM_BITS(p.smoothing)) *
                              WF_NAME(inverse_of)(s.count + s.seen));

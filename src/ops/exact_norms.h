@@ -75,11 +75,6 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   return WF_NAME(add_values)(s, x, g, run.valid, WF_RUN_LENGTH);
 }
 
-// Nothing asks for it: the norms have no partial states.
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  return WF_MATH(number)(0);
-}
-
 // ---- A slice's statistics ----
 
 // The means of a slice, in the units of its scaled values and gradients. With WF_NORMS_CLAMPS they
@@ -144,6 +139,8 @@ typedef struct {
   // two powers of two.
   WF_REAL gradient_scale, level, slope, over, first_power, second_power;
   WF_WORD least; // of the magnitudes that the divisor depends on
+#else
+  WF_REAL rstd, mean; // for `finish`
 #endif
 } WF_NAME(statistics);
 
@@ -196,8 +193,22 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
   slice.first_power = WF_POWER_OF_TWO(back / 2);
   slice.second_power = WF_POWER_OF_TWO(back - back / 2);
   slice.least = by_peak ? s.peak : 1;
+#else
+  const WF_REAL half_way = WF_NAME(flushed)((m.pivot + m.rest) * WF_POWER_OF_TWO(-own / 2));
+  slice.rstd = s.count > 0 ? inverse * unit : WF_NAN;
+  slice.mean = is_finite && s.count > 0 ? half_way * WF_POWER_OF_TWO(own / 2 - own) : WF_NAN;
 #endif
   return slice;
+}
+
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+#if WF_IS_BACKWARD || WF_HAS_MAGNITUDES
+  return WF_MATH(number)(0);
+#else
+  const WF_NAME(statistics) slice = WF_NAME(prepare)(s, p);
+  const WF_REAL value = WF_NAME(flushed)(output == 0 ? slice.rstd : slice.mean);
+  return WF_MATH(number)(WF_PICK(WF_MATH(is_nan)(value), WF_NAN, value));
+#endif
 }
 
 // ---- Each element ----

@@ -1,10 +1,12 @@
-// layer_norm and its gradient. As in ops/moments.h, values are measured from a pivot, itself one of
+// layer_norm and the gradients of it, var and std, which all need the distances from the mean.
+// As in ops/moments.h, values are measured from a pivot, itself one of
 // them, so that an offset that they share cancels before anything is rounded. fold/norms.h says how
 // they keep within range.
 #ifdef WF_DESCRIBING
 
 #define WF_VARIANTS(t)                                                             \
   (WF_T_IS_FLOAT(t) * (WF_FOR(layer_norm, WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
+                       WF_KEEPS_SPREAD_BACKWARD * WF_BIT(WF_NORMS_OF_REDUCTION) |  \
                        WF_FOR(layer_norm_backward, WF_BIT(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) 0
 
@@ -24,7 +26,9 @@ WF_DESCRIPTOR(layer_norm) = {
     .tensors =
         {WF_RESIDUAL_USE,
          WF_WEIGHT_USE(true),
-         {.option = WF_OPT_BIAS, .operand = WF_OPERAND_W, .dtypes = WF_FLOATS, .map_only = true}},
+         {.option = WF_OPT_BIAS, .operand = WF_OPERAND_W, .dtypes = WF_FLOATS, .map_only = true},
+         WF_STATISTIC_USE(RSTD),
+         WF_STATISTIC_USE(MEAN)},
     .second_output = {WF_SECOND_TOTAL, WF_OPT(RESIDUAL)},
     .in_place = true,
     .last_axis = true,
@@ -48,6 +52,18 @@ WF_DESCRIPTOR(layer_norm_backward) = {
     .exact_fold = {WF_FOLD_EXACT_NORMS, WF_EXACT_NORMS_CENTRED | WF_NORMS_GRADIENT},
 };
 
+WF_DESCRIPTOR(var_backward) = {
+    WF_GRADIENT_OF(WF_VAR, "var"),
+    .options = WF_OPT(CORRECTION),
+    .fold = {WF_FOLD_LAYER_NORM, WF_NORMS_OF_REDUCTION},
+};
+
+WF_DESCRIPTOR(std_backward) = {
+    WF_GRADIENT_OF(WF_STD, "std"),
+    .options = WF_OPT(CORRECTION),
+    .fold = {WF_FOLD_LAYER_NORM, WF_NORMS_OF_REDUCTION},
+};
+
 #else
 
 #include "fold/begin.h"
@@ -67,6 +83,9 @@ WF_DESCRIPTOR(layer_norm_backward) = {
 #endif
 #include "fold/state.h"
 
+#if WF_VARIANT & WF_NORMS_OF_REDUCTION
+#include "fold/gradient.h"
+#endif
 #include "fold/norms.h"
 
 WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
@@ -169,17 +188,14 @@ WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
 }
 #endif
 
-// Nothing asks for it: the norms have no partial states.
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  return WF_MATH(number)(s.squares);
-}
-
 // (value * scale - pivot - mean) * inverse is normalised. The gradient is its own, less `level`,
 // less `slope` times that, over the standard deviation.
 typedef struct {
   WF_REAL scale, pivot, mean, inverse;
 #if WF_VARIANT & WF_NORMS_GRADIENT
   WF_REAL level, slope;
+#elif WF_VARIANT & WF_NORMS_OF_REDUCTION
+  WF_REAL factor; // of the gradient, apart from `inverse`, since their product may be out of range
 #endif
 } WF_NAME(statistics);
 
@@ -196,8 +212,26 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
 #if WF_VARIANT & WF_NORMS_GRADIENT
   slice.level = s.gradients * each;
   slice.slope = s.dot * each * slice.inverse;
+#elif WF_VARIANT & WF_NORMS_OF_REDUCTION
+  const bool of_std = (p.given & WF_NORMS_OF_STD) != 0;
+  const WF_REAL gradient = WF_NAME(result_gradient)(p), excess = s.count - WF_NAME(parameter)(p, 0);
+  const WF_REAL freedom = WF_PICK(excess > 0, excess, WF_NAN);
+  const WF_REAL over_length = WF_MATH(reciprocal)(WF_MATH(sqrt)(s.squares * freedom));
+  slice.inverse =
+      WF_PICK(of_std, WF_PICK(s.squares == 0, 0 * freedom, over_length), 2 / freedom * gradient);
+  // With an infinity among the values the variance is NaN, and so is all of its gradient.
+  slice.factor = WF_PICK(of_std, gradient, WF_NAME(unit_of)(s.peak)) + 0 * s.squares;
 #endif
   return slice;
+}
+
+// The rstd, and the mean. That is summed under the scale, where it cannot overflow.
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  if (WF_VARIANT & ~WF_NORMS_RESIDUAL) return WF_MATH(number)(0);
+  const WF_NAME(statistics) slice = WF_NAME(prepare)(s, p);
+  const WF_REAL mean = (s.pivot * WF_NAME(scale_of)(s.peak) + s.mean) * WF_NAME(unit_of)(s.peak);
+  return WF_MATH(number)(
+      WF_PICK(output == 0, slice.scale * slice.inverse, WF_PICK(s.count > 0, mean, WF_NAN)));
 }
 
 WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
@@ -206,6 +240,8 @@ WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params 
 #if WF_VARIANT & WF_NORMS_GRADIENT
   WF_REAL own = WF_MATH(fma)(-normalised, slice.slope, WF_NAME(gradient)(item, p) - slice.level);
   return WF_NAME(outcome)(own * slice.inverse, slice.scale, item, p);
+#elif WF_VARIANT & WF_NORMS_OF_REDUCTION
+  return WF_MATH(number)(normalised * slice.factor);
 #else
   return WF_NAME(weighted)(normalised, item, p, output);
 #endif

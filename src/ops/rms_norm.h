@@ -1,11 +1,13 @@
 // rms_norm, normalize and their gradients: the norms that divide a slice by its size, and do not
-// centre it. fold/norms.h says how they keep within range.
+// centre it. fold/norms.h says how they keep within range. The gradient of norm is here too, as it
+// is what normalize gives.
 #ifdef WF_DESCRIBING
 
 #define ANY_ORD(bits) (WF_BIT(bits) | WF_BIT(WF_NORMS_MAGNITUDES | (bits)))
 #define WF_VARIANTS(t)                                                           \
   (WF_T_IS_FLOAT(t) * (WF_FOR(rms_norm, WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
                        WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) |    \
+                       WF_FOR(norm_backward, WF_BIT(WF_NORMS_OF_REDUCTION)) |    \
                        WF_FOR(normalize, ANY_ORD(0)) |                           \
                        WF_FOR(normalize_backward, ANY_ORD(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) 0
@@ -25,7 +27,7 @@ WF_DESCRIPTOR(rms_norm) = {
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
     .options = WF_OPT(EXACT) | WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
-    .tensors = {WF_RESIDUAL_USE, WF_WEIGHT_USE(true)},
+    .tensors = {WF_RESIDUAL_USE, WF_WEIGHT_USE(true), WF_STATISTIC_USE(RSTD)},
     .second_output = {WF_SECOND_TOTAL, WF_OPT(RESIDUAL)},
     .in_place = true,
     .last_axis = true,
@@ -78,6 +80,19 @@ WF_DESCRIPTOR(normalize_backward) = {
     .adapt = adapt_rms_norm,
 };
 
+static void adapt_norm_backward(const wf_request *request, wf_fold_choice *fold,
+                                wf_fold_choice *exact_fold) {
+  if (request->ord == WF_ORD_1) *fold = (wf_fold_choice){WF_FOLD_SUM_GRADIENT, WF_ADDS_MAGNITUDES};
+  if (request->ord == WF_ORD_INFINITY) *fold = wf_ops[WF_ABSMAX_BACKWARD]->fold;
+}
+
+WF_DESCRIPTOR(norm_backward) = {
+    WF_GRADIENT_OF(WF_NORM, "norm"),
+    .options = WF_OPT(ORD),
+    .fold = {WF_FOLD_RMS_NORM, WF_NORMS_OF_REDUCTION},
+    .adapt = adapt_norm_backward,
+};
+
 #else
 
 #include "fold/begin.h"
@@ -92,6 +107,9 @@ WF_DESCRIPTOR(normalize_backward) = {
 #endif
 #include "fold/state.h"
 
+#if WF_VARIANT & WF_NORMS_OF_REDUCTION
+#include "fold/gradient.h"
+#endif
 #include "fold/norms.h"
 
 WF_FN WF_NAME(state) WF_NAME(identity)(wf_params p) {
@@ -181,11 +199,6 @@ WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
 }
 #endif
 
-// Nothing asks for it: the norms have no partial states.
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  return WF_MATH(number)(s.sum);
-}
-
 // A value times `scale` times `inverse` is normalised. The gradient is its own, less `slope` times
 // the divisor's derivative, over the divisor.
 typedef struct {
@@ -196,7 +209,8 @@ typedef struct {
 } WF_NAME(statistics);
 
 WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
-  const bool clamps = (p.given & WF_NORMS_CLAMPS) != 0;
+  const bool clamps =
+      (WF_VARIANT & WF_NORMS_OF_REDUCTION) ? true : (p.given & WF_NORMS_CLAMPS) != 0;
   WF_NAME(statistics) slice = WF_ZEROS;
   slice.scale = WF_NAME(scale_of)(s.peak);
   WF_REAL eps = WF_NAME(eps)(p) * slice.scale;
@@ -211,11 +225,19 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
 #endif
   const bool is_clamped = clamps & ((size < eps) | ((sharers == 0) & (size == eps)));
   slice.inverse = WF_MATH(reciprocal)(WF_PICK(is_clamped, eps, size));
+  if (WF_VARIANT & WF_NORMS_OF_REDUCTION) slice.inverse = WF_PICK(size == 0, 0, slice.inverse);
 #if WF_VARIANT & WF_NORMS_GRADIENT
   slice.slope = WF_PICK(is_clamped, 0, s.dot * slice.inverse * WF_MATH(reciprocal)(sharers));
   slice.least = WF_PICK(p.given & WF_NORMS_BY_PEAK, s.peak, 0);
 #endif
   return slice;
+}
+
+// The rstd.
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
+  if (WF_VARIANT & ~WF_NORMS_RESIDUAL) return WF_MATH(number)(0);
+  const WF_NAME(statistics) slice = WF_NAME(prepare)(s, p);
+  return WF_MATH(number)(slice.scale * slice.inverse);
 }
 
 WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
@@ -228,6 +250,8 @@ WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params 
 #endif
   WF_REAL own = WF_MATH(fma)(-derivative, slice.slope, WF_NAME(gradient)(item, p));
   return WF_NAME(outcome)(own * slice.inverse, slice.scale, item, p);
+#elif WF_VARIANT & WF_NORMS_OF_REDUCTION
+  return WF_MATH(number)(normalised * WF_NAME(result_gradient)(p));
 #else
   return WF_NAME(weighted)(normalised, item, p, output);
 #endif

@@ -31,7 +31,7 @@ const wf_descriptor wf_descriptor_quantile = {
     .typing = WF_TYPING_AVERAGE,
     .identity = WF_IDENTITY_NAN,
     .options = WF_OPT(EXACT) | WF_OPT(EMPTY) | WF_OPT(Q) | WF_OPT(METHOD),
-    .tensors = {{WF_OPT_QS, WF_OPERAND_QS, WF_FLOATS, .read_as_bits = true}},
+    .tensors = {{WF_OPT_QS, WF_OPERAND_QS, .dtypes = WF_FLOATS, .read_as_bits = true}},
     .fold = {WF_FOLD_QUANTILE, 0},
 };
 

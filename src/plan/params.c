@@ -129,6 +129,7 @@ wf_status wf_encode_params(const wf_request *request, wf_dtype accumulator,
     if (correction.special)
       return wf_fail(WF_INVALID, "correction is %g, but must be finite", options->correction);
     params->real = wf_round_to_float(correction, accumulator);
+    if (request->op == WF_STD_BACKWARD) params->given = WF_NORMS_OF_STD;
   } else if (options->initial.dtype) {
     WF_TRY(encode_initial(request, initial_dtype(request, accumulator), &options->initial, params));
   } else if (wf_is_integer(request->input)) {
@@ -216,8 +217,13 @@ wf_status wf_encode_loss_params(const wf_request *request, wf_dtype accumulator,
   params->logits.given = (uint32_t)wf_logit_variant(request) |
                          (options->skip_nan ? WF_LOSS_SKIPS_NAN : 0) |
                          (request->op == WF_KL_DIV_BACKWARD_Q ? WF_LOSS_OF_Q : 0);
-  return wf_op_tensor(request->op, WF_OPT_LABELS) ? encode_labels(accumulator, options, params)
-                                                  : WF_OK;
+  if (wf_op_tensor(request->op, WF_OPT_LABELS)) return encode_labels(accumulator, options, params);
+  if (request->op != WF_LOGSUMEXP_BACKWARD) return WF_OK;
+  // A label that counts as on the axis, and that no position has.
+  params->logits.given |= WF_LOSS_NO_LABEL;
+  params->label = WF_MAX_ELEMENTS;
+  params->label_end = WF_MAX_ELEMENTS + 1;
+  return WF_OK;
 }
 
 wf_status wf_check_params(const wf_request *request, wf_dtype accumulator,

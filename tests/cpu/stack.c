@@ -116,7 +116,7 @@ static bool call(wf_op op, wf_dtype dtype, const layout *l, bool exact, bool mas
   if (op == WF_CROSS_ENTROPY || op == WF_CROSS_ENTROPY_BACKWARD) options.labels = &label;
   if (op == WF_KL_DIV || op == WF_KL_DIV_BACKWARD || op == WF_KL_DIV_BACKWARD_Q)
     options.q_logits = &x;
-  if (op >= WF_CROSS_ENTROPY_BACKWARD && op <= WF_KL_DIV_BACKWARD_Q)
+  if ((op >= WF_CROSS_ENTROPY_BACKWARD && op <= WF_KL_DIV_BACKWARD_Q) || op >= WF_SUM_BACKWARD)
     options.result_gradient = &seed;
   wf_scalar three = {WF_I64, .as.i64 = 3}, share = {WF_F64, .as.f64 = 0.9};
   if (op >= WF_TOP_K && op <= WF_SAMPLE) options.exact = false;

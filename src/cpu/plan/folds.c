@@ -46,7 +46,7 @@ static wf_dtype common_type(const wf_cpu_pass *pass, wf_dtype type, wf_dtype acc
   return type;
 }
 
-static void find_for_norm(const wf_cpu_pass *pass, wf_dtype accumulator, wf_cpu_fold *fold) {
+static void find_for_all_inputs(const wf_cpu_pass *pass, wf_dtype accumulator, wf_cpu_fold *fold) {
   const wf_dtype *dtypes = pass->operands.dtype, total = dtypes[WF_OPERAND_OUTPUT + 1];
   wf_dtype input = accumulator;
   if (accumulator == WF_F32 && wf_cpu_is_half(dtypes[WF_OPERAND_X]))
@@ -65,8 +65,8 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
     return wf_fail(WF_UNSUPPORTED, "the CPU has no loops for fold %d, variant %d, in %s", use->kind,
                    use->variant, wf_dtype_name(use->accumulator));
   if (!wf_cpu_has(pass, WF_OPERAND_X)) return WF_OK;
-  if (wf_is_norm_fold(use->kind)) {
-    find_for_norm(pass, use->accumulator, fold);
+  if (wf_is_norm_fold(use->kind) || wf_is_gradient_fold(use->kind)) {
+    find_for_all_inputs(pass, use->accumulator, fold);
     return WF_OK;
   }
   if (use->kind == WF_FOLD_EXACT_NORMS && !wf_cpu_is_masked(pass))

@@ -160,6 +160,10 @@ static inline bool wf_cpu_is_masked(const wf_cpu_pass *pass) {
   return pass->operands.skip_nan || wf_cpu_has(pass, WF_OPERAND_MASK);
 }
 
+static inline bool wf_cpu_writes_statistics(const wf_cpu_pass *pass) {
+  return wf_cpu_has(pass, WF_OPERAND_RSTD) || wf_cpu_has(pass, WF_OPERAND_MEAN);
+}
+
 static inline bool wf_cpu_is_dense(const wf_cpu_box *box, wf_operand operand) {
   return box->run[operand] >= box->count;
 }

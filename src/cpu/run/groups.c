@@ -168,6 +168,9 @@ void wf_cpu_map_steps(wf_cpu_worker *worker, const wf_cpu_group *group, char *se
 static void fold_and_map_panel(wf_cpu_worker *worker, const wf_cpu_group *group) {
   step_panels step;
   find_step(worker->pass, group, 0, &step);
+  if (wf_cpu_writes_statistics(worker->pass)) // the lanes past the last slice are finished too
+    clear_from(worker, worker->pass->folds.at, worker->latest,
+               (group->slices - 1) / WF_CPU_LANES * WF_CPU_LANES, group->slices);
   wf_cpu_set_arguments(worker, group, worker->latest, true);
   int done = wf_cpu_microkernel_map(worker, &step.whole, worker->latest, true);
   wf_cpu_window rest = columns_from(step.whole, done);
@@ -188,6 +191,7 @@ void wf_cpu_do_group(wf_cpu_worker *worker, const wf_cpu_group *group) {
   if (wf_cpu_should_stop(worker) || wf_cpu_fallback_skips(worker->run, group)) return;
   if (pass->job == WF_CPU_MAP_FUSED && group->steps == 1) {
     fold_and_map_panel(worker, group);
+    wf_cpu_write_statistics(worker, group, worker->latest);
     return;
   }
   if (pass->job == WF_CPU_REDUCE_DIRECT && group->steps == 1 && finalize_panel(worker, group))
@@ -196,6 +200,7 @@ void wf_cpu_do_group(wf_cpu_worker *worker, const wf_cpu_group *group) {
                   ? wf_cpu_read_states(worker, group)
                   : wf_cpu_fold_steps(worker, group, 0, group->steps);
   if (!set) return;
+  wf_cpu_write_statistics(worker, group, set);
   if (wf_cpu_maps(pass))
     wf_cpu_map_steps(worker, group, set, 0, group->steps);
   else

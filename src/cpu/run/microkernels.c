@@ -109,6 +109,7 @@ int wf_cpu_microkernel_map(wf_cpu_worker *worker, const wf_cpu_window *window, c
   wf_cpu_window taken = *window;
   taken.width = share.width;
   wf_cpu_panel panel = panel_of(worker, fold, &taken);
+  if (wf_cpu_writes_statistics(pass)) panel.states = worker->latest;
   wf_cpu_rows out[WF_MAX_OUTPUTS];
   for (int k = 0; k < pass->folds.map_outputs; k++)
     out[k] = writes_in_place(pass, window, k)

@@ -93,6 +93,18 @@ char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group) {
   return worker->latest;
 }
 
+void wf_cpu_write_statistics(wf_cpu_worker *worker, const wf_cpu_group *group, const char *set) {
+  const wf_cpu_fold *fold = &worker->pass->folds.at[0];
+  for (wf_operand operand = WF_OPERAND_STATISTICS; operand < WF_OPERAND_STATES; operand++) {
+    if (!wf_cpu_has(worker->pass, operand)) continue;
+    wf_cpu_window window = wf_cpu_lane_window(group, group->box, group->slices);
+    int type = fold->kernel->finish(worker->values, set, wf_cpu_blocks(group->slices),
+                                    wf_cpu_params(worker, fold),
+                                    (int)operand - WF_OPERAND_STATISTICS, false);
+    wf_cpu_store(worker, operand, &window, (wf_dtype)type, worker->values);
+  }
+}
+
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set) {
   const wf_cpu_pass *pass = worker->pass;
   int count = group->slices;

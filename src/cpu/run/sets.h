@@ -15,5 +15,7 @@ char *wf_cpu_load_partial(wf_cpu_worker *worker, const char *partial);
 char *wf_cpu_read_states(wf_cpu_worker *worker, const wf_cpu_group *group);
 // Or stores the states, if that is the job.
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set);
+// Those that a map was asked for.
+void wf_cpu_write_statistics(wf_cpu_worker *worker, const wf_cpu_group *group, const char *set);
 
 #endif

@@ -51,6 +51,7 @@ static void merge_splits(wf_cpu_worker *worker, int64_t index) {
     wf_cpu_cascade_add(worker, group.slices);
   }
   char *set = wf_cpu_cascade_total(worker, group.slices);
+  wf_cpu_write_statistics(worker, &group, set);
   if (wf_cpu_maps(pass))
     wf_cpu_save_partial(worker, partial_at(worker, index), set);
   else

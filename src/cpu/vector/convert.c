@@ -1,5 +1,6 @@
 // Conversions between element types. The pairs that inputs and results commonly take get a loop
 // of their own, which the compiler vectorises.
+#if !defined(__AVX512BW__) || !defined(WF_ONLY_OPS) // see declared.h
 #include "cpu/vector/halves.h"
 #include "fold/convert.h"
 #include "fold/dtype.h"
@@ -183,3 +184,5 @@ void WF_ISA_NAME(drop_nans)(uint8_t *flags, const void *values, wf_dtype type, s
   if (type == WF_C64) drop_nans_of(flags, values, WF_F32, 2, count);
   if (type == WF_C128) drop_nans_of(flags, values, WF_F64, 2, count);
 }
+
+#endif

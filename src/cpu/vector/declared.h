@@ -7,6 +7,11 @@
 #include "cpu/vector/routines.h"
 #include "plan/problem.h"
 
+// A small build saves room with AVX2's conversions.
+#if defined(__AVX512BW__) && defined(WF_ONLY_OPS)
+#define wf_cpu_convert_avx512 wf_cpu_convert_avx2
+#define wf_cpu_drop_nans_avx512 wf_cpu_drop_nans_avx2
+#endif
 void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
                           size_t count);
 void WF_ISA_NAME(drop_nans)(uint8_t *flags, const void *values, wf_dtype type, size_t count);
@@ -28,6 +33,8 @@ void WF_ISA_NAME(find_softmax_f32)(wf_cpu_fold *fold, wf_dtype input, wf_dtype o
 void WF_ISA_NAME(find_softmax_f64)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output);
 void WF_ISA_NAME(find_losses_f32)(wf_cpu_fold *fold);
 void WF_ISA_NAME(find_losses_f64)(wf_cpu_fold *fold);
+void WF_ISA_NAME(find_gradients_f32)(wf_cpu_fold *fold, wf_dtype input);
+void WF_ISA_NAME(find_gradients_f64)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_norms_f32)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_norms_f64)(wf_cpu_fold *fold, wf_dtype input);
 

@@ -23,9 +23,19 @@
 #define FOLD_VARIANT WF_NORMS_GRADIENT
 #define FOLD_FIELDS 7
 #include "cpu/vector/fold_block.h"
+#define FOLD of_norm
+#define FOLD_FILE "ops/rms_norm.h"
+#define FOLD_VARIANT WF_NORMS_OF_REDUCTION
+#define FOLD_FIELDS 3
+#include "cpu/vector/fold_block.h"
+#define FOLD of_spread
+#define FOLD_FILE "ops/layer_norm.h"
+#define FOLD_VARIANT WF_NORMS_OF_REDUCTION
+#define FOLD_FIELDS 5
+#include "cpu/vector/fold_block.h"
 
 // The bits of a microkernel's mode. With a residual the states are those without.
-enum { CENTRED = 1, BACKWARD = 2, RESIDUAL = 4 };
+enum { CENTRED = 1, BACKWARD = 2, RESIDUAL = 4, OF_REDUCTION = 8 };
 
 #define WAYS 4 // vectors that a sum takes at a time
 #define MOST_VALUES (WF_CPU_TILE_BYTES / REAL_BYTES + WAYS * REALS)
@@ -44,9 +54,11 @@ typedef struct {
   wf_params params;
 } row;
 
-// The states and statistics of all four folds fit in those of the largest.
+// These have the fields of all the folds.
 typedef layer_backward_state state;
-typedef layer_backward_statistics statistics;
+typedef struct {
+  real scale, pivot, mean, inverse, level, slope, factor;
+} statistics;
 
 // Where the vector that takes column `at` starts. The last one overlaps the one before.
 WF_FN ptrdiff_t start_of(const row *r, ptrdiff_t at) {
@@ -121,7 +133,9 @@ WF_FN void pad(const row *r, real *values, real filler) {
 }
 
 WF_FN state fold_row(const row *r, int mode, wf_dtype type) {
-  const real least = mode & CENTRED ? layer_identity(r->params).peak : rms_identity(r->params).peak;
+  const real least = mode & OF_REDUCTION ? 0
+                     : mode & CENTRED    ? layer_identity(r->params).peak
+                                         : rms_identity(r->params).peak;
   state s = {.peak = rms_raised(least, read_row(r, mode, type)), .count = (real)r->width};
   const real scale = rms_scale_of(s.peak);
   if (mode & BACKWARD) pad(r, r->gradients, 0);
@@ -141,8 +155,27 @@ WF_FN state fold_row(const row *r, int mode, wf_dtype type) {
   }
 }
 
+#define BLOCK_OF(fold, blocks, r) ((fold##_block *)(blocks) + (r) / WF_CPU_LANES)
+
+// Of the gradient of a reduction, whose blocks hold each result's gradient.
+WF_FN statistics prepare_gradient(state s, wf_params p, const void *blocks, int number, int mode) {
+  const int lane = number % WF_CPU_LANES;
+  if (mode & CENTRED) {
+    p = of_spread_lane_params(BLOCK_OF(of_spread, blocks, number), lane, p);
+    const of_spread_statistics own =
+        of_spread_prepare((of_spread_state){s.peak, s.count, s.pivot, s.mean, s.squares}, p);
+    return (statistics){own.scale, own.pivot, own.mean, own.inverse, .factor = own.factor};
+  }
+  p = of_norm_lane_params(BLOCK_OF(of_norm, blocks, number), lane, p);
+  const of_norm_statistics own = of_norm_prepare((of_norm_state){s.peak, s.count, s.squares}, p);
+  return (statistics){own.scale, .inverse = own.inverse, .factor = of_norm_result_gradient(p)};
+}
+
 WF_FN statistics prepare(state s, wf_params p, int mode) {
-  if (mode & CENTRED) return layer_backward_prepare(s, p);
+  if (mode & CENTRED) {
+    const layer_backward_statistics own = layer_backward_prepare(s, p);
+    return (statistics){own.scale, own.pivot, own.mean, own.inverse, own.level, own.slope, 0};
+  }
   rms_backward_statistics own =
       rms_backward_prepare((rms_backward_state){s.peak, s.count, s.squares, s.dot}, p);
   return (statistics){.scale = own.scale, .inverse = own.inverse, .slope = own.slope};
@@ -158,16 +191,14 @@ WF_FN void map_row(const row *r, statistics s, void *result, void *total, int mo
     if (mode & BACKWARD)
       v = multiply_add(v, all(-s.slope), get(r->gradients, at) - s.level) * s.inverse * s.scale;
     else
-      v = weighted(r, v, at, type);
-    if (r->w) v += load_side(r, r->w, at, type);
-    if (type == REAL_DTYPE || r->side == type)
+      v = mode & OF_REDUCTION ? v * s.factor : weighted(r, v, at, type);
+    if (!(mode & OF_REDUCTION) && r->w) v += load_side(r, r->w, at, type);
+    if (type == REAL_DTYPE || (r->side == type && !(mode & OF_REDUCTION)))
       store_reals(result, at, v, false, type);
-    else // a wider weight may bring any NaN
+    else // a wider factor may bring any NaN
       store_halves((char *)result + at * WF_T_BYTES(type), (vf32)v, type, ANY_VALUES);
   }
 }
-
-#define BLOCK_OF(fold, blocks, r) ((fold##_block *)(blocks) + (r) / WF_CPU_LANES)
 
 static void put_state(void *blocks, int number, state s, int mode) {
   const int lane = number % WF_CPU_LANES;
@@ -183,12 +214,30 @@ static void put_state(void *blocks, int number, state s, int mode) {
     layer_put(BLOCK_OF(layer, blocks, number), lane,
               (layer_state){s.peak, s.count, s.pivot, s.mean, s.squares});
     break;
+  case OF_REDUCTION:
+    if (WF_KEEPS(norm_backward))
+      of_norm_put(BLOCK_OF(of_norm, blocks, number), lane,
+                  (of_norm_state){s.peak, s.count, s.squares});
+    break;
+  case OF_REDUCTION | CENTRED:
+    if (WF_KEEPS_SPREAD_BACKWARD)
+      of_spread_put(BLOCK_OF(of_spread, blocks, number), lane,
+                    (of_spread_state){s.peak, s.count, s.pivot, s.mean, s.squares});
+    break;
   default: layer_backward_put(BLOCK_OF(layer_backward, blocks, number), lane, s);
   }
 }
 
 static state get_state(const void *blocks, int number, int mode) {
   const int lane = number % WF_CPU_LANES;
+  if (mode == (OF_REDUCTION | CENTRED) && WF_KEEPS_SPREAD_BACKWARD) {
+    of_spread_state s = of_spread_get(BLOCK_OF(of_spread, blocks, number), lane);
+    return (state){s.peak, s.count, s.pivot, s.mean, .squares = s.squares};
+  }
+  if (mode == OF_REDUCTION && WF_KEEPS(norm_backward)) {
+    of_norm_state s = of_norm_get(BLOCK_OF(of_norm, blocks, number), lane);
+    return (state){s.peak, s.count, .squares = s.sum};
+  }
   if (mode == (CENTRED | BACKWARD))
     return layer_backward_get(BLOCK_OF(layer_backward, blocks, number), lane);
   if (mode & CENTRED) {
@@ -203,14 +252,15 @@ static state get_state(const void *blocks, int number, int mode) {
   return (state){s.peak, s.count, .squares = s.sum};
 }
 
-// What to do with a panel. States go to `folded` or come from `given`; with neither, the rows are
-// whole slices. `out` is NULL if they are only folded.
+// What to do with a panel. States come from `given`, or are folded, and then go to `folded` if that
+// is not NULL. `out` is NULL if the rows are only folded.
 typedef struct {
   const wf_cpu_microkernel *microkernel;
   const wf_cpu_panel *panel;
   void *folded;
   const void *given;
   const wf_cpu_rows *out;
+  const void *arguments; // the blocks that hold them
 } job;
 
 WF_FN void *row_if_any(wf_cpu_rows rows, int number, wf_dtype type) {
@@ -234,10 +284,12 @@ WF_FN void do_rows(const job *j, int mode, wf_dtype type) {
                    rms_cpu_params(panel->params)};
     if (j->given) read_row(&r, mode, type);
     const state s = j->given ? get_state(j->given, number, mode) : fold_row(&r, mode, type);
-    if (j->folded)
-      put_state(j->folded, number, s, mode);
-    else
-      map_row(&r, prepare(s, r.params, mode), row_if_any(j->out[0], number, type),
+    if (j->folded) put_state(j->folded, number, s, mode);
+    if (j->out)
+      map_row(&r,
+              mode & OF_REDUCTION ? prepare_gradient(s, r.params, j->arguments, number, mode)
+                                  : prepare(s, r.params, mode),
+              row_if_any(j->out[0], number, type),
               mode & RESIDUAL ? row_if_any(j->out[1], number, type) : NULL, mode, type);
   }
 }
@@ -252,6 +304,9 @@ WF_FN void do_rows_of(const job *j, wf_dtype type) {
   if (mode == (CENTRED | RESIDUAL) && WF_KEEPS(layer_norm)) do_rows(j, CENTRED | RESIDUAL, type);
   if (mode == (CENTRED | BACKWARD) && WF_KEEPS(layer_norm_backward))
     do_rows(j, CENTRED | BACKWARD, type);
+  if (mode == OF_REDUCTION && WF_KEEPS(norm_backward)) do_rows(j, OF_REDUCTION, type);
+  if (mode == (OF_REDUCTION | CENTRED) && WF_KEEPS_SPREAD_BACKWARD)
+    do_rows(j, OF_REDUCTION | CENTRED, type);
 }
 
 static bool do_job(job j) {
@@ -269,12 +324,13 @@ static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void 
 
 static bool map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                       const wf_cpu_rows *out) {
-  return do_job((job){&fold->microkernel, panel, .given = blocks, .out = out});
+  return do_job((job){&fold->microkernel, panel, .given = blocks, .out = out, .arguments = blocks});
 }
 
 static bool fold_and_map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel,
                                const void *blocks, const wf_cpu_rows *out, void *kept) {
-  return do_job((job){&fold->microkernel, panel, .out = out});
+  return do_job(
+      (job){&fold->microkernel, panel, .folded = panel->states, .out = out, .arguments = blocks});
 }
 
 void REAL_NAME(find_norms)(wf_cpu_fold *fold, wf_dtype input) {
@@ -288,5 +344,6 @@ void REAL_NAME(find_norms)(wf_cpu_fold *fold, wf_dtype input) {
                            .fold_and_map = fold_and_map_panel,
                            .mode = (fold->kind == WF_FOLD_LAYER_NORM ? CENTRED : 0) |
                                    (variant & WF_NORMS_GRADIENT ? BACKWARD : 0) |
+                                   (variant & WF_NORMS_OF_REDUCTION ? OF_REDUCTION : 0) |
                                    (variant & WF_NORMS_RESIDUAL ? RESIDUAL : 0)};
 }

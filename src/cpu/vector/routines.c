@@ -21,6 +21,8 @@ static void find_microkernel(wf_cpu_fold *fold, wf_dtype input, wf_dtype output)
     FIND_REAL(WF_CPU_KEEPS_LOSSES, losses, fold)
   } else if (wf_is_norm_fold(kind)) {
     FIND_REAL(WF_CPU_KEEPS_NORMS, norms, fold, input)
+  } else if (wf_is_gradient_fold(kind)) {
+    FIND_REAL(WF_CPU_KEEPS_GRADIENTS, gradients, fold, input)
   } else if (!fold->microkernel.has_mask_or_bias) {
     if (WF_CPU_KEEPS_EXTREMA) WF_ISA_NAME(find_extrema)(fold, input);
     if (WF_KEEPS_INTEGERS) WF_ISA_NAME(find_integer_sums)(fold, input);

@@ -56,7 +56,7 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
   wf_finalize(c, work, s);
 #else
 #ifdef WF_SLOT_STATES
-  wf_statistics statistics = wf_prepare(work, wf_stored_totals(c, work));
+  wf_statistics statistics = wf_prepare(c, work, wf_stored_totals(c, work));
 #else
   wf_statistics statistics = wf_finalize(c, work, s);
 #endif

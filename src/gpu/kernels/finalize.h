@@ -50,11 +50,14 @@ WF_FN wf_transposed wf_transpose_states(wf_context_ptr c, wf_thread_work work, w
 
 #if WF_MAPS
 
-WF_FN wf_statistics wf_prepare(wf_thread_work work, wf_states s) {
+WF_FN wf_statistics wf_prepare(wf_context_ptr c, wf_thread_work work, wf_states s) {
   wf_statistics statistics;
   WF_UNROLL
-  for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++) {
     statistics.at[column] = f0_prepare(s.at[column].s0, work.params[column].p0);
+    wf_emit_statistics(c, wf_column(c, work, column), work.live, work.item, s.at[column],
+                       work.params[column]);
+  }
   return statistics;
 }
 
@@ -66,6 +69,7 @@ WF_FN wf_statistics wf_finalize(wf_context_ptr c, wf_thread_work work, wf_states
       (WF_SHARED f0_statistics *)(c->tile +
                                   (WF_COLUMNS * WF_COLUMN_SLOTS * WF_STATE_WORDS + 3) / 4 * 16);
   if (r.item.map.tid == 0) shared[r.item.map.slice] = f0_prepare(r.total.s0, r.params.p0);
+  wf_emit_statistics(c, r.slice, r.live, r.item, r.total, r.params);
   wf_barrier(c->g);
   wf_statistics statistics;
   WF_UNROLL
@@ -74,7 +78,7 @@ WF_FN wf_statistics wf_finalize(wf_context_ptr c, wf_thread_work work, wf_states
   return statistics;
 #else
   if (WF_COLUMNS == 1) s.at[0] = wf_reduce_states(c, work.item.map, s.at[0], work.params[0]);
-  return wf_prepare(work, s);
+  return wf_prepare(c, work, s);
 #endif
 }
 

@@ -65,6 +65,22 @@ WF_FN void wf_map_vector(wf_context_ptr c, const WF_PRIVATE f0_statistics *stati
   WF_OUTPUTS(WF_WRITE_MAPPED_VECTOR);
 }
 
+#define WF_WRITE_STATISTIC(NAME, number)                                \
+  wf_write_number(c->buffer[WF_SLOT_##NAME] + slice.at[WF_SLOT_##NAME], \
+                  f0_finish(s.s0, p.p0, number), WF_##NAME##_T)
+
+// Writes those that the call asks for. Many threads have a slice's state, and the first does it.
+WF_FN void wf_emit_statistics(wf_context_ptr c, wf_offsets slice, bool live, wf_work_item item,
+                              wf_joined s, wf_joined_params p) {
+  if (!live || item.map.tid != 0 || item.part != 0) return;
+#ifdef WF_SLOT_RSTD
+  WF_WRITE_STATISTIC(RSTD, 0);
+#endif
+#ifdef WF_SLOT_MEAN
+  WF_WRITE_STATISTIC(MEAN, 1);
+#endif
+}
+
 #define WF_WRITE_LEFT_OUT(n, fold, own, dtype, step) \
   wf_write_number(WF_OUTPUT_AT(n, offsets), f0_left_out(c->a.params.p0, n), dtype);
 

@@ -196,6 +196,7 @@ WF_FN void wf_do_slices(wf_context_ptr c, wf_work_item item, wf_range slices, wf
 #endif
 #if WF_MAPS
     f0_statistics statistics = f0_prepare(s.s0, p.p0);
+    wf_emit_statistics(c, slice, live, item, s, p);
     WF_NO_UNROLL
     for (wf_u32 number = own.line; live && number < tile.lines.count; number += WF_LINE_THREADS)
       wf_map_line(c, statistics, wf_tile_line(c, tile, slice, number, own.position), to_tile, p);

@@ -32,6 +32,10 @@ static inline bool wf_is_norm_fold(wf_fold_kind kind) {
   return kind == WF_FOLD_RMS_NORM || kind == WF_FOLD_LAYER_NORM;
 }
 
+static inline bool wf_is_gradient_fold(wf_fold_kind kind) {
+  return kind == WF_FOLD_SOFTMAX_GRADIENT || kind == WF_FOLD_EXTREMUM_GRADIENT;
+}
+
 #define WF_COMPARES 1    // does no arithmetic, so its accumulator is the input's value type
 #define WF_ASSOCIATIVE 2 // merges without rounding, even with a float accumulator
 #define WF_READS_INDEX 4
@@ -136,14 +140,15 @@ typedef struct wf_fold_choice {
 } wf_fold_choice;
 
 // A tensor option that an operation takes.
+// It is packed, since even the smallest build holds every descriptor.
 typedef struct wf_tensor_use {
-  wf_option option;
-  wf_operand operand; // that it becomes
-  wf_dtypes dtypes;   // 0 ends a list
-  bool required;
-  bool map_only;     // the fold does not read it, so it need not stay in registers meanwhile
-  bool overwritable; // the output may be this tensor
-  bool read_as_bits; // so a device needs no arithmetic for its type
+  uint8_t option;  // a wf_option
+  uint8_t operand; // the wf_operand that it becomes
+  bool required : 1;
+  bool map_only : 1;     // the fold does not read it, so it need not stay in registers meanwhile
+  bool overwritable : 1; // the output may be this tensor
+  bool read_as_bits : 1; // so a device needs no arithmetic for its type
+  wf_dtypes dtypes;      // 0 ends a list
 } wf_tensor_use;
 
 #define WF_MAX_TENSOR_USES 8
@@ -176,8 +181,16 @@ typedef struct wf_tensor_use {
     .option = WF_OPT_WEIGHT, .operand = WF_OPERAND_Z, .dtypes = WF_FLOATS, \
     .map_only = (only_for_map)                                             \
   }
+#define WF_STATISTIC_USE(NAME) \
+  { .option = WF_OPT_##NAME, .operand = WF_OPERAND_##NAME, .dtypes = WF_FLOATS, .map_only = true }
 #define WF_TOTAL_GRADIENT_USE \
   { .option = WF_OPT_THIRD, .operand = WF_OPERAND_W, .dtypes = WF_FLOATS, .map_only = true }
+
+// The fields that the gradients of all plain reductions have alike.
+#define WF_GRADIENT_OF(op, name)                                                    \
+  .summary = "the gradient of " name, .job = WF_MAPS, .inputs = WF_FLOATS,          \
+  .typing = WF_TYPING_FLOAT, .tensors = {WF_RESULT_GRADIENT_USE}, .in_place = true, \
+  .forward = (op)
 
 typedef enum wf_second_output {
   WF_NO_SECOND_OUTPUT,

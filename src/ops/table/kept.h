@@ -35,10 +35,12 @@
 #define WF_FOR(op, variants) (WF_KEEPS(op) * (variants))
 
 #define WF_KEEPS_SOFTMAXES (WF_KEEPS(logsumexp) | WF_KEEPS(softmax) | WF_KEEPS(log_softmax))
-#define WF_KEEPS_CROSS_ENTROPY (WF_KEEPS(cross_entropy) | WF_KEEPS(cross_entropy_backward))
+#define WF_KEEPS_CROSS_ENTROPY \
+  (WF_KEEPS(cross_entropy) | WF_KEEPS(cross_entropy_backward) | WF_KEEPS(logsumexp_backward))
 #define WF_KEEPS_ENTROPY (WF_KEEPS(entropy) | WF_KEEPS(entropy_backward))
 #define WF_KEEPS_KL_DIV (WF_KEEPS(kl_div) | WF_KEEPS(kl_div_backward) | WF_KEEPS(kl_div_backward_q))
 #define WF_KEEPS_MOMENTS (WF_KEEPS(var) | WF_KEEPS(std))
+#define WF_KEEPS_SPREAD_BACKWARD (WF_KEEPS(var_backward) | WF_KEEPS(std_backward))
 #define WF_KEEPS_SELECTION \
   (WF_KEEPS(top_k) | WF_KEEPS(median) | WF_KEEPS(quantile) | WF_KEEPS(sample))
 

@@ -26,7 +26,9 @@
   X(LAYER_NORM, layer_norm)             \
   X(EXACT_NORMS, exact_norms)           \
   X(WEIGHTED, weighted)                 \
-  X(EXACT_WEIGHTED, exact_weighted)
+  X(EXACT_WEIGHTED, exact_weighted)     \
+  X(SUM_GRADIENT, sum_gradient)         \
+  X(EXTREMUM_GRADIENT, extremum_gradient)
 
 // The same for src/fold/exact/, whose folds are made for each input type as they are needed.
 #define WF_EXACT_FOLDS(X) \
@@ -81,6 +83,17 @@
   X(MEDIAN, median)                                 \
   X(QUANTILE, quantile)                             \
   X(SAMPLE, sample)                                 \
-  X(GROUPING, grouping)
+  X(GROUPING, grouping)                             \
+  X(SUM_BACKWARD, sum_backward)                     \
+  X(MEAN_BACKWARD, mean_backward)                   \
+  X(SUM_SQUARES_BACKWARD, sum_squares_backward)     \
+  X(MIN_BACKWARD, min_backward)                     \
+  X(MAX_BACKWARD, max_backward)                     \
+  X(ABSMIN_BACKWARD, absmin_backward)               \
+  X(ABSMAX_BACKWARD, absmax_backward)               \
+  X(VAR_BACKWARD, var_backward)                     \
+  X(STD_BACKWARD, std_backward)                     \
+  X(NORM_BACKWARD, norm_backward)                   \
+  X(LOGSUMEXP_BACKWARD, logsumexp_backward)
 
 #endif

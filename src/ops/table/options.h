@@ -62,7 +62,9 @@
   X(BIAS_SCALE, bias_scale, SCALAR, "multiply the bias by this")                               \
   X(SINKS, sinks, PER_SLICE, "a sink for each slice")                                          \
   X(BIAS_SCALES, bias_scales, PER_SLICE, "a bias_scale for each slice")                        \
-  X(WEIGHTS, weights, PER_ELEMENT, "how much each position counts")
+  X(WEIGHTS, weights, PER_ELEMENT, "how much each position counts")                            \
+  X(RSTD, rstd, STATISTIC, "gets the reciprocal of each slice's divisor")                      \
+  X(MEAN, mean, STATISTIC, "gets each slice's mean")
 
 #define WF_OPTION_INDEX(NAME, field, kind, summary) WF_OPT_##NAME,
 typedef enum wf_option { WF_OPTIONS(WF_OPTION_INDEX) WF_OPT_COUNT } wf_option;
@@ -71,9 +73,10 @@ typedef uint64_t wf_option_set;
 #define WF_OPT_BIT(option) ((wf_option_set)1 << (option))
 #define WF_OPT(NAME) WF_OPT_BIT(WF_OPT_##NAME)
 
-#define WF_OPTION_IF_TENSOR(NAME, field, kind, summary)                                \
-  | (WF_OPTION_##kind >= WF_OPTION_PER_ELEMENT && WF_OPTION_##kind <= WF_OPTION_VECTOR \
-         ? WF_OPT(NAME)                                                                \
+#define WF_OPTION_IF_TENSOR(NAME, field, kind, summary)                                     \
+  | ((WF_OPTION_##kind >= WF_OPTION_PER_ELEMENT && WF_OPTION_##kind <= WF_OPTION_VECTOR) || \
+             WF_OPTION_##kind == WF_OPTION_STATISTIC                                        \
+         ? WF_OPT(NAME)                                                                     \
          : 0)
 #define WF_TENSOR_OPTIONS (0 WF_OPTIONS(WF_OPTION_IF_TENSOR))
 
@@ -93,10 +96,15 @@ const char *const *wf_option_choices(wf_option option);
 
 #define WF_OPTIONS_SIZE_1_0 WF_SIZE_THROUGH(wf_options, third)
 
+static inline bool wf_is_statistic(wf_option option) {
+  return wf_option_rows[option].kind == WF_OPTION_STATISTIC;
+}
+
 // Whether a tensor with one value a slice, and of lower rank than the input, lines up with the kept
 // axes. Release 1.0 broadcast `scales` as it does the tensors with a value for each element.
 static inline bool wf_skips_reduced_axes(wf_option option) {
-  return wf_option_rows[option].kind == WF_OPTION_PER_SLICE && option != WF_OPT_SCALES;
+  return wf_is_statistic(option) ||
+         (wf_option_rows[option].kind == WF_OPTION_PER_SLICE && option != WF_OPT_SCALES);
 }
 
 // These take whole options.

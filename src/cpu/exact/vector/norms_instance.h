@@ -84,6 +84,7 @@ static bool WF_NAME(fold_and_map_panel)(const wf_cpu_fold *fold, const wf_cpu_pa
   const wf_params p = *(const wf_params *)panel->params;
   for (int i = 0; i < panel->height; i++) {
     const WF_NAME(state) s = WF_NAME(fold_row)(row_of(panel, i), panel->scratch, p);
+    if (panel->states) ((WF_NAME(state) *)panel->states)[i] = s;
     WF_NAME(map_row)(row_of(panel, i), &s, out, i, p);
   }
   return true;
