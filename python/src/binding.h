@@ -58,6 +58,8 @@ PyObject *integers_tuple(const int64_t *values, int32_t count);
 bool read_view(PyObject *tuple, view *out);
 // From a NumPy array of elements `dtype`. Raises BufferError unless it can be read in place.
 bool read_buffer(PyObject *array, wf_dtype dtype, bool writable, view *out);
+// From what array_type.describe gives, likewise.
+bool read_description(PyObject *fields, PyObject *dtypes, view *out);
 bool read_dl_tensor(const dl_tensor *from, view *out);
 dl_dtype dl_dtype_of(wf_dtype dtype);
 extern PyMethodDef view_methods[];
@@ -105,6 +107,7 @@ typedef struct result_form {
   bool as_in_input; // the others keep their lengths, or else have 1
   int64_t last;     // but the last has this one, if that is not negative: the segments, or k
   int64_t leading;  // the length of a further axis in front, if that is not negative
+  bool in_c_order;  // and not in the input's
 } result_form;
 
 // False, with no exception, for options that the library will refuse.
@@ -132,27 +135,33 @@ extern PyMethodDef device_methods[];
 
 typedef struct array_type {
   PyObject *type;
-  PyObject *dtypes;            // the library's dtype objects, to their codes
-  PyObject *empty;             // empty(like, shape, strides, code) makes a result
-  PyObject *is_plain;          // None, or tells whether an array's memory is all there is to it
-  PyObject *was_written;       // None, or is told of an array that a call wrote to
-  const dl_exchange *exchange; // NULL: the buffer protocol, and scalars for results of rank 0
+  PyObject *dtypes;      // the library's dtype objects, to their codes
+  PyObject *empty;       // empty(like, shape, strides, code) makes a result
+  PyObject *is_plain;    // None, or tells whether an array's memory is all there is to it
+  PyObject *was_written; // None, or is told of an array that a call wrote to
   int signed_totals;
+  // An array is read through one of the first two, or else the buffer protocol.
+  const dl_exchange *exchange;
+  PyObject *describe; // gives (address, dtype, shape, strides in bytes, DLPack device)
+  PyObject *launch;   // with `describe`: gives what open_launch takes
 } array_type;
 
 // An array's type and device. The other arrays of its call share that library and device.
 typedef struct origin {
   const array_type *type;
   dl_device place;
+  bool is_dispatched; // comes from PyTorch's dispatcher, which has left nothing but its memory
 } origin;
+
+static inline bool is_numpy(const array_type *type) { return !type->exchange && !type->describe; }
 
 // NULL for a type that is not registered. These may all fail with no exception set.
 const array_type *type_of(PyObject *array);
 bool find_dtype(const array_type *type, PyObject *object, wf_dtype *dtype);
 bool borrow_array(const array_type *type, PyObject *array, wf_dtype dtype, bool writable,
                   view *out);
-// Borrows an array if its memory is all there is to it.
-bool read_plain(const array_type *type, PyObject *array, bool writable, view *out);
+// These borrow an array if its memory is all there is to it. The first fills in the origin's place.
+bool read_first(origin *first, PyObject *array, view *out);
 bool read_sibling(const origin *first, PyObject *array, bool writable, view *out);
 extern PyMethodDef array_type_methods[];
 
@@ -176,8 +185,26 @@ bool open_launch(PyObject *pair, launch *out);
 // Retakes the GIL, lets go of the scratch, and returns None or raises.
 PyObject *close_launch(launch *self, wf_status status);
 
+// ---- quick.c ----
+
+typedef enum quick_mode {
+  CALLED,     // by the package
+  OPERATOR,   // by PyTorch's dispatcher, and so on PyTorch's threads
+  DISPATCHED, // the same, below autograd
+  OVERRIDING, // the same, in the place of one of PyTorch's kernels, whose results are in C order
+} quick_mode;
+
+// `args` are x, axis, keepdims, device and the results, as _core.quick takes them. Gives a list
+// of the results, or None for a call that it declines.
+PyObject *quick_reduce(PyObject *const args[5], quick_mode mode);
+
+// ---- kernels.c ----
+
+// PyTorch's own threads on the CPU, or NULL if it does not lend them.
+const wf_executor *pytorch_threads(wf_executor *room);
+
 extern PyMethodDef call_methods[], quick_methods[], state_methods[], export_methods[],
-    fold_methods[];
+    fold_methods[], kernel_methods[], xla_methods[];
 
 #define FAST_METHOD(name, function) \
   { name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL }

@@ -86,7 +86,8 @@ static PyObject *describe_option(PyObject *Py_UNUSED(module), PyObject *name) {
       [WF_OPTION_FLAG] = "flag",           [WF_OPTION_REAL] = "real",
       [WF_OPTION_SCALAR] = "scalar",       [WF_OPTION_PER_ELEMENT] = "per element",
       [WF_OPTION_PER_SLICE] = "per slice", [WF_OPTION_VECTOR] = "vector",
-      [WF_OPTION_POINTER] = "pointer",     [WF_OPTION_CHOICE] = "choice"};
+      [WF_OPTION_POINTER] = "pointer",     [WF_OPTION_CHOICE] = "choice",
+      [WF_OPTION_STATISTIC] = "statistic"};
   int row = find_option(name);
   if (row < 0) return NULL;
   return Py_BuildValue("sNzN", kinds[option_table[row].kind],

@@ -63,7 +63,8 @@ PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier): Pyt
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "warpfold._core", .m_size = -1};
   PyMethodDef *tables[] = {view_methods,       axes_methods,       device_methods, call_methods,
                            quick_methods,      state_methods,      export_methods, fold_methods,
-                           array_type_methods, descriptor_methods, result_methods};
+                           array_type_methods, descriptor_methods, result_methods, kernel_methods,
+                           xla_methods};
   PyObject *module = PyModule_Create(&definition);
   bool ok = module && add_exceptions(module) && load_descriptors(module) && find_main_thread() &&
             PyModule_AddStringConstant(module, "VERSION", wf_version()) == 0;

@@ -1,4 +1,4 @@
-// The common call, whole: on ordinary NumPy arrays or PyTorch tensors, where they lie. Anything
+// The common call, whole: on ordinary arrays of NumPy, PyTorch or CuPy, where they lie. Anything
 // else is declined, wrong arguments included, so that the general path alone words the errors.
 #include "binding.h"
 
@@ -45,6 +45,7 @@ typedef struct quick_call {
   view input;
   wf_axes axes;
   bool keepdims;
+  quick_mode mode;
   int count;
   wf_result results[WF_MAX_RESULTS];
   part parts[];
@@ -59,9 +60,9 @@ static PyObject *make_array(const quick_call *call, const wf_result *result, wf_
   const array_type *type = call->from.type;
   result_form form;
   PyObject *shape, *strides;
-  if (!form_of_result(call, result, &form) ||
-      !lay_out(&call->input, call->axes, &form, !type->exchange, &shape, &strides))
-    return NULL;
+  if (!form_of_result(call, result, &form)) return NULL;
+  form.in_c_order = call->mode == OVERRIDING;
+  if (!lay_out(&call->input, call->axes, &form, !type->exchange, &shape, &strides)) return NULL;
   PyObject *code = PyLong_FromLong(dtype);
   PyObject *array =
       code ? PyObject_CallFunctionObjArgs(type->empty, call->x, shape, strides, code, NULL) : NULL;
@@ -187,13 +188,32 @@ static PyObject *prepare(quick_call *call, int index, PyObject *request) {
   return add_outputs(call, index, (wf_dtype[]){dtype, WF_I64}, 1 + has_indices);
 }
 
+// With the stream and the allocator that a function of the package gives.
+static wf_status reduce_by_launch(const quick_call *call) {
+  PyObject *pair = PyObject_CallNoArgs(call->from.type->launch);
+  launch where;
+  wf_status status = WF_UNAVAILABLE;
+  if (pair && open_launch(pair, &where)) {
+    status = wf_reduce_many(call->device, &call->input.tensor, call->axes, call->results,
+                            call->count, &where.values);
+    retake_gil(&where);
+    Py_DECREF(where.blocks);
+  }
+  Py_XDECREF(pair);
+  return status;
+}
+
 static wf_status reduce(const quick_call *call) {
+  if (call->from.type->launch) return reduce_by_launch(call);
   dl_device place = call->from.place;
+  wf_executor threads;
   scratch memory = {call->from, NULL};
   wf_allocator allocator = {&memory, take_scratch, return_scratch};
   launch where;
   where.values =
       (wf_launch){.size = sizeof(wf_launch), .allocator = place.type == DL_CPU ? NULL : &allocator};
+  if (call->mode != CALLED && place.type == DL_CPU)
+    where.values.executor = pytorch_threads(&threads);
   if (where.values.allocator &&
       call->from.type->exchange->current_stream(place.type, place.id, &where.values.stream))
     return WF_UNAVAILABLE;
@@ -223,7 +243,7 @@ static bool to_scalars(PyObject *arrays, int index) {
 static bool deliver(const quick_call *call, PyObject *arrays, int index) {
   const array_type *type = call->from.type;
   const part *own = &call->parts[index];
-  if (!own->out) return type->exchange || own->outputs[0].rank > 0 || to_scalars(arrays, index);
+  if (!own->out) return !is_numpy(type) || own->outputs[0].rank > 0 || to_scalars(arrays, index);
   if (type->was_written == Py_None) return true;
   PyObject *none = PyObject_CallFunctionObjArgs(type->was_written, own->out, NULL);
   Py_XDECREF(none);
@@ -264,18 +284,16 @@ static PyObject *perform(quick_call *call, PyObject *requests) {
 static bool read_call(quick_call *call, PyObject *const *args) {
   call->x = args[0];
   call->keepdims = args[2] == Py_True;
-  if (!PyBool_Check(args[2]) || !read_plain(call->from.type, call->x, false, &call->input) ||
+  if (!PyBool_Check(args[2]) || !read_first(&call->from, call->x, &call->input) ||
       (args[3] != Py_None && !is_named(call->input.place, args[3])) ||
       !read_axes(args[1], call->input.tensor.rank, &call->axes))
     return false;
-  call->from.place = call->input.place;
   return (call->device = device_at(call->from.place));
 }
 
-static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+PyObject *quick_reduce(PyObject *const args[5], quick_mode mode) {
   // A call is too large for a small stack, so one is kept for the next. The GIL guards it.
   static quick_call *spare;
-  if (!has_arguments(count, 5)) return NULL;
   const array_type *type = type_of(args[0]);
   Py_ssize_t results = PyList_Size(args[4]);
   if (!type || results < 1 || results > WF_MAX_RESULTS) return decline();
@@ -283,7 +301,8 @@ static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
   quick_call *call = reuses ? spare : PyMem_Malloc(sizeof *call + (size_t)results * sizeof(part));
   if (!call) return PyErr_NoMemory();
   if (reuses) spare = NULL;
-  call->from.type = type;
+  call->from = (origin){.type = type, .is_dispatched = mode >= DISPATCHED};
+  call->mode = mode;
   call->count = (int)results;
   PyObject *arrays = read_call(call, args) ? perform(call, args[4]) : decline();
   if (results == 1 && !spare)
@@ -291,6 +310,10 @@ static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
   else
     PyMem_Free(call);
   return arrays;
+}
+
+static PyObject *quick(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+  return has_arguments(count, 5) ? quick_reduce(args, CALLED) : NULL;
 }
 
 PyMethodDef quick_methods[] = {FAST_METHOD("quick", quick), {0}};

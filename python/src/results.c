@@ -7,7 +7,7 @@ static result_form plain_form(wf_op op, wf_axes axes, bool keepdims, bool has_la
   bool maps = op_table[op].job == WF_MAPS;
   wf_axes dropped = keepdims || maps ? 0 : axes;
   if (has_last && dropped) dropped ^= WF_AXIS(last_of(axes));
-  return (result_form){dropped, maps, -1, -1};
+  return (result_form){dropped, maps, -1, -1, false};
 }
 
 bool form_of(wf_op op, const wf_tensor *input, wf_axes axes, const wf_options *given, bool keepdims,
@@ -76,7 +76,9 @@ bool lay_out(const view *input, wf_axes axes, const result_form *form, bool omit
                     : form->last >= 0 && i == last_of(axes) ? form->last
                                                             : 1;
     uint64_t stride = (uint64_t)input->strides[i];
-    steps[rank] = lengths[rank] <= 1 ? 0 : input->strides[i] < 0 ? -stride : stride;
+    steps[rank] = lengths[rank] <= 1 || form->in_c_order ? 0
+                  : input->strides[i] < 0                ? -stride
+                                                         : stride;
     empty |= lengths[rank++] == 0;
   }
   if (!(*shape = integers_tuple(rank ? lengths : NULL, rank))) return false;
@@ -124,6 +126,15 @@ static PyObject *result_shape(PyObject *Py_UNUSED(module), PyObject *args) {
   return shape;
 }
 
+static PyObject *memory_order(PyObject *Py_UNUSED(module), PyObject *tuple) {
+  int64_t values[WF_MAX_RANK];
+  int32_t rank, order[WF_MAX_RANK];
+  if (!read_integers(tuple, values, &rank)) return NULL;
+  sort_by_step((const uint64_t *)values, rank, order);
+  for (int32_t i = 0; i < rank; i++) values[i] = order[i];
+  return integers_tuple(values, rank);
+}
+
 static PyObject *result_dtype(PyObject *Py_UNUSED(module), PyObject *const *args,
                               Py_ssize_t count) {
   wf_op op;
@@ -142,5 +153,6 @@ static PyObject *result_dtype(PyObject *Py_UNUSED(module), PyObject *const *args
 }
 
 PyMethodDef result_methods[] = {{"result_shape", result_shape, METH_VARARGS, NULL},
+                                {"memory_order", memory_order, METH_O, NULL},
                                 FAST_METHOD("result_dtype", result_dtype),
                                 {0}};

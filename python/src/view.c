@@ -54,26 +54,52 @@ bool read_view(PyObject *tuple, view *out) {
   return !PyErr_Occurred();
 }
 
+// Turns the view's strides from bytes into elements. Raises BufferError if that cannot be done.
+static bool count_in_elements(view *out) {
+  const wf_dtype_info *type = &dtype_table[out->tensor.dtype];
+  const int64_t size = type->bytes, scalar = type->kind == WF_KIND_COMPLEX ? size / 2 : size;
+  bool aligned = ((uintptr_t)out->tensor.data & (uintptr_t)(scalar - 1)) == 0, empty = false;
+  for (int32_t i = 0; i < out->tensor.rank; i++) {
+    aligned &= out->shape[i] == 1 || out->strides[i] % size == 0;
+    empty |= out->shape[i] == 0;
+    out->strides[i] /= size;
+  }
+  if (!aligned && !empty)
+    PyErr_SetString(PyExc_BufferError, "the array is not aligned to its elements");
+  return aligned || empty;
+}
+
 bool read_buffer(PyObject *array, wf_dtype dtype, bool writable, view *out) {
   // Asking for no format lets NumPy lend types that have none, such as bfloat16. The caller's
   // reference to the array keeps the memory alive after the buffer is released.
   Py_buffer buffer;
   if (PyObject_GetBuffer(array, &buffer, writable ? PyBUF_STRIDED : PyBUF_STRIDED_RO)) return false;
-  Py_ssize_t size = dtype_table[dtype].bytes;
-  Py_ssize_t scalar = dtype_table[dtype].kind == WF_KIND_COMPLEX ? size / 2 : size;
-  bool readable = size > 0 && size == buffer.itemsize && buffer.ndim <= WF_MAX_RANK &&
-                  (buffer.len == 0 || ((uintptr_t)buffer.buf & (uintptr_t)(scalar - 1)) == 0);
-  for (int i = 0; readable && i < buffer.ndim; i++) {
+  const bool fits =
+      dtype && dtype_table[dtype].bytes == buffer.itemsize && buffer.ndim <= WF_MAX_RANK;
+  for (int i = 0; fits && i < buffer.ndim; i++) {
     out->shape[i] = buffer.shape[i];
-    out->strides[i] = buffer.strides[i] / size;
-    readable =
-        buffer.len == 0 || buffer.shape[i] == 1 || out->strides[i] * size == buffer.strides[i];
+    out->strides[i] = buffer.strides[i];
   }
   point_at(out, buffer.buf, 0, dtype, buffer.ndim);
   out->place = (dl_device){DL_CPU, 0};
   PyBuffer_Release(&buffer);
-  if (!readable) PyErr_SetString(PyExc_BufferError, "the array is not aligned to its elements");
-  return readable;
+  if (!fits) PyErr_SetString(PyExc_BufferError, "the array has other elements, or too many axes");
+  return fits && count_in_elements(out);
+}
+
+bool read_description(PyObject *fields, PyObject *dtypes, view *out) {
+  PyObject *address, *type, *shape, *strides;
+  wf_dtype dtype;
+  int32_t rank, stride_count;
+  if (!PyArg_ParseTuple(fields, "OOOO(ii)", &address, &type, &shape, &strides, &out->place.type,
+                        &out->place.id))
+    return false;
+  PyObject *code = PyDict_GetItemWithError(dtypes, type);
+  if (!code || !read_dtype(code, &dtype) || !read_integers(shape, out->shape, &rank) ||
+      !read_integers(strides, out->strides, &stride_count))
+    return false;
+  point_at(out, PyLong_AsVoidPtr(address), 0, dtype, rank);
+  return stride_count == rank && !PyErr_Occurred() && count_in_elements(out);
 }
 
 static bool read_dl_dtype(dl_dtype from, wf_dtype *dtype) {

@@ -36,6 +36,9 @@ def result_shape(
     op: str, shape: tuple[Any, ...], axes: Axis, keepdims: bool, last: Any, /
 ) -> tuple[Any, ...]: ...
 
+# Axes from the widest step to the narrowest. One whose step is 0 stays where it is.
+def memory_order(steps: Shape, /) -> Shape: ...
+
 # A whole call on a registered type of array, or None if it is not an ordinary one. A result is
 # (op, options, dtype, out), and gives an array, or a list for a fold that has several.
 def quick(
@@ -46,13 +49,46 @@ def quick(
     results: Sequence[tuple[str, Options, Any, Array]],
     /,
 ) -> list[Array] | None: ...
+
+# The same in the place of one of PyTorch's kernels: on its threads, with results in C order.
+def overriding(
+    x: Array,
+    axis: Axis,
+    keepdims: bool,
+    device: None,
+    results: Sequence[tuple[str, Options, Any, Array]],
+    /,
+) -> list[Array] | None: ...
+
+# The kernel of an operator that takes (x, op, axis, keepdims, dtype, device), and then the options
+# with these names. What `quick` would decline goes to `general`.
+def kernel(
+    names: tuple[str, ...], gives_list: bool, below_autograd: bool, general: Callable[..., Any], /
+) -> Callable[..., Any]: ...
+
+# The same for one that takes (x, text, tensors). kernels.c says what `parse` makes of the text.
+def compiled_kernel(
+    parse: Callable[[str], tuple[Any, ...]], general: Callable[..., Any], /
+) -> Callable[..., Any]: ...
+
+# Takes the addresses of torch_parallel_for and torch_get_num_threads.
+def use_pytorch_threads(parallel_for: int, count: int, /) -> None: ...
+
+# By platform, the handler of XLA's custom call. It takes x and then the arrays with these names.
+def xla_handlers() -> dict[str, Any]: ...
+def pack_call(
+    op: str, axes: Shape, rank: int, numbers: Options, arrays: tuple[str, ...], /
+) -> bytes: ...
+
+# `source` is None for the buffer protocol, DLPack's exchange table, or (describe, launch), as in
+# binding.h.
 def register_type(
     array_type: type,
     dtypes: dict[Any, int],
     empty: Callable[[Array, Shape, Shape | None, int], Array],
     is_plain: Callable[[Array], bool] | None,
     was_written: Callable[[Array], None] | None,
-    exchange: Any,
+    source: Any,
     signed_totals: bool,
     /,
 ) -> bool: ...

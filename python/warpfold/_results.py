@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from ._arrays.dtypes import code_of
 from ._arrays.warning import warn
-from ._call.descriptors import CUTS, FOLD, KEYWORD, OF_SCANS, OPERATIONS, Operation
+from ._call.descriptors import CUTS, FOLD, KEYWORD, OF_SCANS, OPERATIONS, STATISTICS, Operation
 from ._call.request import Options, Result
 from ._call.tracing import is_compiling
 from ._folds import Fold
@@ -16,7 +16,14 @@ Ops: TypeAlias = Op | Sequence[Op | tuple[Op, Mapping[str, Any]]]
 
 
 def _keywords_of(operation: Operation) -> tuple[str, ...]:
-    hidden = (*CUTS, *OF_SCANS, "fold", "shard", *([] if operation.maps else ["state"]))
+    hidden = (
+        *CUTS,
+        *OF_SCANS,
+        *STATISTICS,
+        "fold",
+        "shard",
+        *([] if operation.maps else ["state"]),
+    )
     own = [KEYWORD[name] for name in operation.options if name not in hidden]
     own = ["largest" if name == "smallest" else name for name in own]
     return tuple(dict.fromkeys(("dtype", "out", "exact", *own)))

@@ -4,7 +4,7 @@
 import operator
 from typing import Any, NamedTuple
 
-from ._arrays.library import Array
+from ._arrays.library import Array, is_tracer
 from ._call.dispatch import compute
 from ._call.request import Axis
 from ._functions import documented
@@ -48,7 +48,7 @@ def quantile(
     options = {"q": q, "method": method, "where": where, "skip_nan": skip_nan, "empty": empty}
     if isinstance(q, (int, float)) or getattr(q, "ndim", 1) == 1 or not hasattr(q, "reshape"):
         return compute("quantile", x, axis, keepdims, dtype, out, device, options)
-    if q.ndim == 0 and not getattr(q, "requires_grad", False):
+    if q.ndim == 0 and not getattr(q, "requires_grad", False) and not is_tracer(q):
         options["q"] = float(q)
         return compute("quantile", x, axis, keepdims, dtype, out, device, options)
     if out is not None:

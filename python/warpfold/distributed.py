@@ -19,9 +19,11 @@ from ._call.descriptors import FOLD, OPERATIONS
 from ._call.operands import FOR_AUTOGRAD
 from ._call.request import Adopted, Axis, Call, Options, Partial, Result, package
 from ._call.tracing import untraced
-from ._frameworks import torch_gradients, torch_loss_gradients
+from ._frameworks.gradients import gradients, losses
+from ._frameworks.gradients.slices import Slices
+from ._frameworks.torch_autograd import with_room_to_overwrite
 from ._frameworks.torch_calls import operator_options
-from ._frameworks.torch_slices import Slices
+from ._frameworks.torch_namespace import TORCH
 from ._keywords import with_other_names
 from ._results import Op, name_of, warn_of_default_axis
 from ._states import Extents, State
@@ -122,7 +124,7 @@ class _ShardedSlices(Slices):
     def has_mass(self) -> Array:
         """With no exchange. Where the result is -inf, if only by overflow, this shard decides."""
         (result,) = partials.finish(self.state, {})
-        own = Slices(self.x, self.axes, self.options, self.real).has_mass()
+        own = Slices(TORCH, self.x, self.axes, self.options, self.real).has_mass()
         return own | (self.spread(self.widened(result)) != -torch.inf)
 
     def probabilities(self) -> Array:
@@ -150,9 +152,9 @@ class _Sharded(torch.autograd.Function):  # type: ignore[misc]
         (x, y), (op, axes, group, options, state) = ctx.saved_tensors, ctx.call
         given = operator_options(x, options, gradient.dtype)
         given = {n: v.detach() if isinstance(v, torch.Tensor) else v for n, v in given.items()}
-        slices = _ShardedSlices(x, axes, given, gradient.dtype)
+        slices = _ShardedSlices(TORCH, x, axes, given, gradient.dtype)
         slices.group, slices.state = group, state
-        return torch_gradients.gradients(op, slices, y, gradient, None)["x"], None, None, None, None
+        return gradients(op, slices, y, gradient)["x"], None, None, None, None
 
 
 def _enough(call: Adopted, start: Shape) -> Shape:
@@ -180,14 +182,14 @@ class _ShardedLoss(torch.autograd.Function):  # type: ignore[misc]
     def backward(ctx: Any, gradient: Array) -> tuple[Array, ...]:
         (x, q_logits), (op, axes, options, state, shard) = ctx.saved_tensors, ctx.call
         given = operator_options(x, options | {"q_logits": q_logits}, gradient.dtype)
-        slices = Slices(x, axes, given, gradient.dtype)
+        slices = Slices(TORCH, x, axes, with_room_to_overwrite(x, given), gradient.dtype)
         whole = {"state": state, "shard": shard if "labels" in given else None}
         found = {
-            name: torch_loss_gradients.by_kernel(op, name, slices, gradient, **whole)
+            name: losses.by_kernel(op, name, slices, gradient, **whole)
             for name, is_wanted in zip(("x", "q_logits"), ctx.needs_input_grad, strict=False)
             if is_wanted
         }
-        found = torch_loss_gradients.with_shape_of_q(slices, found)
+        found = losses.with_shape_of_q(slices, found)
         return found.get("x"), found.get("q_logits"), *[None] * 6
 
 
@@ -235,7 +237,7 @@ def reduce(
         raise NotImplementedError("a distributed call with keys has no gradient; detach its input")
     if start is None and axes and (name == FOLD or operation.reads_index):
         axis, (start, whole) = axes, _place_in_rank_order(x, axes, split, group)
-    if name in torch_loss_gradients.FORMULAS:
+    if name in losses.FORMULAS:
         q_logits = operator_options(x, {"q_logits": options.pop("q_logits", None)}, None)
         _refuse_gradients(name, options)
         arguments = name, axis, group, options, start, whole

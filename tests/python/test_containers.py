@@ -237,3 +237,16 @@ def test_it_is_read_chunk_by_chunk():
 def test_sparse_matrices_are_refused(sparse):
     with pytest.raises(TypeError, match=r"sparse.*toarray"):
         wf.sum(sparse(np.eye(2)))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_masked_array_gives_the_same_by_the_quick_way_and_the_general_one(rng, order):
+    data = np.asarray(rng.standard_normal((5, 7)), order=order)
+    x = np.ma.masked_array(data, np.eye(5, 7, dtype=bool))
+    for function in (wf.mean, wf.argmax, wf.softmax, wf.median):
+        quick, general = function(x, 1), function(x, 1, where=[True])
+        assert type(quick) is np.ndarray and np.array_equal(quick, general)
+    assert np.allclose(wf.mean(x, 1), x.mean(1))
+    x[2] = np.ma.masked
+    with pytest.warns(UserWarning):
+        assert np.isnan(wf.mean(x, 1)[2])

@@ -238,10 +238,5 @@ def test_jax(rng, torch_device):
     assert_allclose(wf.softmax(x, scale=[[2.0]] * 5), jax.nn.softmax(2 * x), 1e-5)
     assert_allclose(wf.finish(wf.merge([wf.partial("var", x, 0)] * 2)), x.var(0), 1e-5)
     assert_array_equal(wf.sum(x[:0], 1), x[:0].sum(1), strict=True)
-    for transform in (jax.jit, jax.grad):
-        with pytest.raises(TypeError, match="concrete"):
-            transform(wf.sum)(x)
-        with pytest.raises(TypeError, match="concrete"):
-            transform(lambda initial: wf.sum(x, initial=initial))(1.0)
     with pytest.raises(TypeError, match="out must be"):
         wf.softmax(x, out=x)

@@ -10,6 +10,7 @@ import pytest
 import torch
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
 from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import warpfold as wf
 import warpfold.torch_ops
@@ -235,6 +236,40 @@ def test_opcheck(leaf, op):
     if "softmax" in op:
         arguments = op, x.detach(), x.detach() + 1, [2], x.dtype, mask, None, None, 0.5
         torch.library.opcheck(torch.ops.warpfold.softmax_backward, arguments)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: wf.top_k(x, 2)[0],
+        lambda x: wf.quantile(x, 0.3, 1),
+        lambda x: wf.sample(x.detach(), seed=1),
+        lambda x: wf.rms_norm(x, weight=x[0]),
+        lambda x: wf.layer_norm(x, weight=x[0], bias=x[1]),
+        wf.normalize,
+        lambda x: wf.cross_entropy(x, x.argmin(1)),
+        wf.entropy,
+        lambda x: wf.kl_div(x, x.detach().square().requires_grad_()),
+        lambda x: wf.cumulative_sum(x, axis=1),
+        lambda x: wf.group("sum", x, x.argmin(1), 5),
+        lambda x: wf.var(x, 1, weights=x.detach().square().requires_grad_()),
+    ],
+)
+def test_opcheck_of_the_calls_that_a_function_makes(leaf, function):
+    calls = []
+
+    class Recorder(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, arguments=(), keywords=None):
+            if operator.namespace == "warpfold":
+                calls.append((operator, arguments, keywords))
+            return operator(*arguments, **(keywords or {}))
+
+    x = leaf(4, 5, dtype=torch.float32)
+    with Recorder():
+        function(x)
+    assert calls
+    for call in calls:
+        torch.library.opcheck(*call)
 
 
 def everything(x, bias, offsets):

@@ -6,8 +6,39 @@ from typing import Any
 import cupy
 import numpy as np
 
-from .dtypes import code_of, numpy_dtype
+from .. import _core
+from .dtypes import NUMPY_CODES, code_of, numpy_dtype
 from .library import Array, Footprint, Launch, Library, Shape, View
+
+_DLPACK_CUDA = 2
+
+# These work on the current device, since switching takes as long as a small call.
+
+
+def _empty(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+    element = numpy_dtype(dtype)
+    if strides is None:
+        return cupy.ndarray(shape, element)
+    memory = cupy.cuda.alloc(math.prod(shape) * element.itemsize)
+    return cupy.ndarray(shape, element, memory, [s * element.itemsize for s in strides])
+
+
+def _allocate(size: int) -> tuple[int, Any]:
+    block = cupy.cuda.alloc(size)
+    return block.ptr, block
+
+
+def _launch() -> Launch:
+    return cupy.cuda.get_current_stream().ptr, _allocate
+
+
+def _is_on_current_device(array: Array) -> bool:
+    return array.data.device_id == cupy.cuda.runtime.getDevice()
+
+
+def _describe(array: Array) -> tuple[Any, ...]:
+    data = array.data
+    return data.ptr, array.dtype, array.shape, array.strides, (_DLPACK_CUDA, data.device_id)
 
 
 class CuPy(Library):
@@ -19,12 +50,8 @@ class CuPy(Library):
         return View(array.data.ptr, 0, code_of(array.dtype), array.shape, strides, device, array)
 
     def empty(self, like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
-        element = numpy_dtype(dtype)
         with like.device:
-            if strides is None:
-                return cupy.empty(shape, element)
-            memory = cupy.cuda.alloc(math.prod(shape) * element.itemsize)
-            return cupy.ndarray(shape, element, memory, [s * element.itemsize for s in strides])
+            return _empty(like, shape, strides, dtype)
 
     def from_numpy(self, values: np.ndarray[Any, Any], like: Array) -> Array:
         with like.device:
@@ -54,11 +81,13 @@ class CuPy(Library):
     def launch(self, like: Array) -> Launch:
         def allocate(size: int) -> tuple[int, Any]:
             with like.device:
-                block = cupy.cuda.alloc(size)
-            return block.ptr, block
+                return _allocate(size)
 
         with like.device:
             return cupy.cuda.get_current_stream().ptr, allocate
 
 
 LIBRARY = CuPy()
+_core.register_type(
+    cupy.ndarray, NUMPY_CODES, _empty, _is_on_current_device, None, (_describe, _launch), False
+)

@@ -139,3 +139,8 @@ class Library(ABC):
 def is_instance(value: Any, module: str, name: str) -> bool:
     """isinstance, without importing a library that the caller has not."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_tracer(value: Any) -> bool:
+    """Whether it stands for a JAX array under jit, vmap or grad."""
+    return is_instance(value, "jax.core", "Tracer")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import dlpack, numpy
-from .library import Library, is_instance
+from .library import Library, is_instance, is_tracer
 
 _by_type: dict[type, Library] = {}
 
@@ -19,7 +19,7 @@ def _find(value: Any) -> Library:
         from . import cupy
 
         return cupy.LIBRARY
-    if is_instance(value, "jax", "Array") or is_instance(value, "jax.core", "Tracer"):
+    if is_instance(value, "jax", "Array") or is_tracer(value):
         from . import jax
 
         return jax.LIBRARY

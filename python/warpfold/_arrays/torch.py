@@ -1,5 +1,7 @@
 """PyTorch tensors: their memory, stream and allocator. Autograd and tracing are in _frameworks."""
 
+import ctypes
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,8 +47,11 @@ def is_ordinary(tensor: Array) -> bool:
     return torch._C._has_storage(tensor) and not tensor._is_zerotensor()
 
 
-def needs_operator(tensor: Array) -> bool:
-    return awaits_gradient(tensor) or not is_ordinary(tensor)
+def is_eager(tensors: list[Array]) -> bool:
+    """Whether nothing but autograd can be watching a call on them."""
+    if torch.compiler.is_dynamo_compiling() or is_observed():
+        return False
+    return all(map(is_ordinary, tensors))
 
 
 def refuse_layout(tensor: Array) -> None:
@@ -211,3 +216,18 @@ if (_exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)) is no
             _exchange,
             LIBRARY.signed_totals,
         )
+
+
+def _lend_threads() -> None:
+    """PyTorch's threads spin for a while after its operators, and would slow down ours. Its stable
+    C interface lends them from 2.10 on."""
+    folder = Path(torch.__file__).with_name("lib")
+    files = (folder / name for name in ("libtorch_cpu.so", "libtorch_cpu.dylib", "torch_cpu.dll"))
+    for path in filter(Path.exists, files):
+        library, names = ctypes.CDLL(str(path)), ("torch_parallel_for", "torch_get_num_threads")
+        if all(hasattr(library, name) for name in names):
+            functions = (ctypes.cast(getattr(library, name), ctypes.c_void_p) for name in names)
+            _core.use_pytorch_threads(*(function.value or 0 for function in functions))
+
+
+_lend_threads()

@@ -52,6 +52,7 @@ PER_SLICE = _options("per slice")
 SKIP_REDUCED_AXES = tuple(name for name in PER_SLICE if _core.describe_option(name)[3])
 BROADCAST = _options("per element", "per slice")
 ARRAYS = _options("per element", "per slice", "vector")
+STATISTICS = _options("statistic")  # which a call writes, and so are no keywords
 # These cut the reduced axis into segments or groups.
 CUTS = ("offsets", "keys", "grouping", "groups")
 OF_SCANS = ("scan", "exclusive", "reverse")

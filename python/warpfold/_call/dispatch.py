@@ -5,15 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _core
-from .._arrays.library import Array, Shape
+from .._arrays.library import Array, Shape, is_instance
 from .._arrays.lookup import library_of
-from . import direct, emptied, staging, tiles
+from . import direct, emptied, masked, staging, tiles
 from .operands import adopt
 from .request import Adopted, Axis, Call, Options, Partial, Result, package
 from .tracing import is_compiling, untraced
 
 # Each gives a call's results, or None if the call is not its own. The top layer adds them.
 FRAMEWORKS: list[Callable[[Call], list[Array] | None]] = []
+# The same for one result with neither `out` nor `device`, where a Call would cost too much.
+SHORTCUTS: list[Callable[[str, Array, Axis, bool, Any, Options], Array]] = []
 
 
 def compute(
@@ -32,20 +34,28 @@ def compute(
         arrays = _core.quick(x, axis, keepdims, device, [(op, options, dtype, out)])
         if arrays is not None:
             return arrays[0]
+    if out is None and device is None:
+        for shortcut in SHORTCUTS:
+            if (array := shortcut(op, x, axis, keepdims, dtype, options)) is not None:
+                return array
     return _hand_over(Call(x, axis, keepdims, device, [Result(op, options, dtype, out)]))[0]
 
 
 def perform(call: Call) -> list[Array]:
     arrays = None if is_compiling() else _core.quick(*call)
-    if arrays is not None:
-        for index, array in enumerate(arrays):
-            if type(array) is list:
-                arrays[index] = package(call.results[index].options, array)
-        return arrays
-    return _hand_over(call)
+    return _hand_over(call) if arrays is None else _packaged(call, arrays)
+
+
+def _packaged(call: Call, arrays: list[Array]) -> list[Array]:
+    for index, array in enumerate(arrays):
+        if type(array) is list:
+            arrays[index] = package(call.results[index].options, array)
+    return arrays
 
 
 def _hand_over(call: Call) -> list[Array]:
+    if is_instance(call.x, "numpy.ma", "MaskedArray") and (arrays := masked.quick(call)):
+        return _packaged(call, arrays)
     for framework in FRAMEWORKS:
         results = framework(call)
         if results is not None:

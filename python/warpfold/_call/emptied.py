@@ -10,19 +10,21 @@ from .descriptors import OPERATIONS
 from .request import Adopted, Result, cuts_of
 
 
+def matters(result: Result) -> bool:
+    """Whether an empty slice of this result needs the warning."""
+    operation, options = OPERATIONS[result.op], result.options
+    if operation.maps or operation.result == "count" or result.op in ("top_k", "sample"):
+        return False
+    return (
+        not options.get("scan") and options.get("empty") is None and options.get("initial") is None
+    )
+
+
 def occupied(call: Adopted, result: Result) -> Array:
     """Which slices have a position that counts, or None if an empty one needs no warning."""
-    operation, options = OPERATIONS[result.op], result.options
-    if (
-        not call.masked
-        or operation.maps
-        or options.get("scan")
-        or operation.result == "count"
-        or result.op in ("top_k", "sample")
-    ):
+    if not (call.masked and matters(result)):
         return None
-    if "empty" in options or "initial" in options:
-        return None
+    options = result.options
     where = np.broadcast_to(options["where"], call.x.shape)
     segments = cuts_of(options)
     return direct.execute(Adopted(where, call.axes, False, None, [Result("any", segments)]))[0][0]

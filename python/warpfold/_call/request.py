@@ -70,6 +70,15 @@ class Call(NamedTuple):
     device: str | None
     results: list[Result]
 
+    def arguments(self) -> list[Any]:
+        """All that may be arrays."""
+        values = [self.x]
+        for result in self.results:
+            values += result.options.values()
+            if result.out is not None:
+                values += result.outs()
+        return values
+
 
 class Adopted(NamedTuple):
     """A call on plain arrays, with only the options that are set, under their names in C."""

@@ -2,11 +2,26 @@
 Each is imported when a call first needs it."""
 
 import sys
+from typing import Any
 
 from .._arrays.containers import holds_dask
-from .._arrays.library import Array
-from .._call.dispatch import FRAMEWORKS
+from .._arrays.library import Array, is_tracer
+from .._call.dispatch import FRAMEWORKS, SHORTCUTS
 from .._call.request import Call
+from .._call.tracing import is_compiling
+
+
+def _torch_shortcut(op: str, x: Array, *rest: Any) -> Array:
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(x, torch.Tensor):
+        return None
+    if is_compiling():
+        from . import torch_compile
+
+        return torch_compile.shortcut(op, x, *rest)
+    from . import torch_autograd
+
+    return torch_autograd.shortcut(op, x, *rest)
 
 
 def _by_torch(call: Call) -> list[Array] | None:
@@ -15,7 +30,15 @@ def _by_torch(call: Call) -> list[Array] | None:
         return None
     from . import torch_calls
 
-    return torch_calls.apply(call) if torch_calls.is_needed(call) else None
+    return torch_calls.apply(call)
+
+
+def _by_jax(call: Call) -> list[Array] | None:
+    if "jax" not in sys.modules or not any(is_tracer(value) for value in call.arguments()):
+        return None
+    from . import jax_calls
+
+    return jax_calls.apply(call)
 
 
 def _by_dask(call: Call) -> list[Array] | None:
@@ -26,4 +49,5 @@ def _by_dask(call: Call) -> list[Array] | None:
     return dask.apply(call)
 
 
-FRAMEWORKS += [_by_torch, _by_dask]
+FRAMEWORKS += [_by_torch, _by_jax, _by_dask]
+SHORTCUTS.append(_torch_shortcut)

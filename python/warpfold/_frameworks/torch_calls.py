@@ -1,4 +1,4 @@
-"""Turns a call on tensors into PyTorch's operators, where autograd or a tracer must see it."""
+"""Shows a call on tensors to autograd, or as an operator to whatever else is watching."""
 
 # What torch.compile traces on the way to an operator must not call the extension.
 
@@ -14,34 +14,36 @@ from .._arrays.dtypes import code_of
 from .._arrays.library import Array
 from .._arrays.lookup import library_of
 from .._call import dispatch, operands
-from .._call.descriptors import ARRAY_FORM, ARRAYS, FLAGS, FOLD, NUMBERS, OPERATIONS
+from .._call.descriptors import ARRAY_FORM, ARRAYS, FOLD, NUMBERS, OPERATIONS
 from .._call.request import Call, Options, Result, cuts_of
 from .._call.tracing import untraced
-from . import torch_operators, torch_selection
-from .torch_operators import OPTIONS, TENSORS
-from .torch_slices import Slices
+from . import torch_autograd, torch_operators
+from .gradients.slices import used_positions
+from .torch_namespace import TORCH
 
 
-def _tensors(call: Call) -> list[Array]:
-    values = [call.x]
+def apply(call: Call) -> list[Array] | None:
+    """None if nothing needs to see the call."""
+    given = [value for value in call.arguments() if isinstance(value, torch.Tensor)]
+    is_eager = tensors.is_eager(given)
+    if is_eager and not any(map(tensors.awaits_gradient, given)):
+        return None
+    return _results(call, True) if is_eager else as_operators(call)
+
+
+def as_operators(call: Call) -> list[Array]:
+    for tensor in call.arguments():
+        if isinstance(tensor, torch.Tensor):
+            tensors.refuse_layout(tensor)
+            tensors.refuse_tangent(tensor)
+    return _results(call, False)
+
+
+def _results(call: Call, is_eager: bool) -> list[Array]:
     for result in call.results:
-        values += [*result.options.values(), *result.outs()]
-    return [value for value in values if isinstance(value, torch.Tensor)]
-
-
-def is_needed(call: Call) -> bool:
-    if torch.compiler.is_dynamo_compiling():
-        return True
-    return tensors.is_observed() or any(map(tensors.needs_operator, _tensors(call)))
-
-
-def apply(call: Call) -> list[Array]:
-    for tensor in _tensors(call):
-        tensors.refuse_layout(tensor)
-        tensors.refuse_tangent(tensor)
-    if any(r.op == FOLD or r.options.get("state") is not None for r in call.results):
-        return dispatch.execute(call, "a user's fold or a softmax by a state")
-    return [_apply_one(call, result) for result in call.results]
+        if result.op == FOLD or result.options.get("state") is not None:
+            return dispatch.execute(call, "a user's fold or a softmax by a state")
+    return [_apply_one(call, result, is_eager) for result in call.results]
 
 
 @untraced
@@ -67,7 +69,7 @@ def _as_tensor(name: str, value: Any, x: Array) -> Array:
     return torch.as_tensor(value, dtype=dtype, device=x.device)
 
 
-def _varies(scale: Any) -> bool:
+def varies(scale: Any) -> bool:
     """Whether torch.compile has seen this number change. As an operator's argument it would be
     fixed, and each new temperature compiled afresh."""
     if not torch.compiler.is_dynamo_compiling() or not isinstance(scale, (int, float)):
@@ -85,13 +87,13 @@ def operator_options(x: Array, options: Options, dtype: Any) -> Options:
         if is_array or isinstance(value, (torch.Tensor, list, tuple)):
             given[ARRAY_FORM[name]] = given.pop(name)
     scale: Any = given.get("scale")
-    if _varies(scale) and scale > 0:
+    if varies(scale) and scale > 0:
         real = torch.float64 if torch.float64 in (x.dtype, dtype) else torch.float32
         given["scales"] = x.new_ones((), dtype=real) * given.pop("scale")
     for name in list(given):
         if name in ARRAYS:
             given[name] = _as_tensor(name, given[name], x)
-        elif name in NUMBERS:
+        elif name in NUMBERS and not isinstance(given[name], (torch.SymInt, torch.SymFloat)):
             given[name] = operands.number(name, given[name])
     return given
 
@@ -104,8 +106,6 @@ def _axes(call: Call) -> list[Any]:
 
 
 def _copied(out: Array, y: Array) -> Array:
-    if out is None:
-        return y
     if out.dtype != y.dtype:
         raise TypeError(f"out holds {out.dtype}, not {y.dtype}")
     if out.shape != y.shape:
@@ -125,21 +125,18 @@ def _total(x: Array, residual: Array) -> Array:
     return total
 
 
-def _apply_with_residual(call: Call, result: Result) -> tuple[Array, Array]:
-    """The sum is PyTorch's, so that autograd joins the gradients of the two results."""
-    x, options = call.x, operator_options(call.x, result.options, None)
+def _with_residual(call: Call, op: str, options: Options, dtype: Any) -> list[Array]:
+    """For a tracer. The operator has one result, so the sum is PyTorch's."""
+    x = call.x
     if options.get("skip_nan"):
         raise ValueError("skip_nan is set, but would miss the NaNs of residual; use where")
-    outs = (None, None) if result.out is None else result.outs()
-    if len(outs) != 2:
-        raise ValueError(f"out has {len(outs)} arrays, but {result.op} gives 2")
-    total = _total(x, _as_tensor("residual", options.pop("residual"), x))
-    total = Slices(total, tuple(a % x.ndim for a in _axes(call)), options, None).masked(total)
-    dtype = result.dtype
-    if dtype is None and outs[0] is None:
+    total, axes = _total(x, options.pop("residual")), tuple(a % x.ndim for a in _axes(call))
+    used = used_positions(TORCH, total, axes, options)
+    total = total if used is None else torch.where(used, total, 0)
+    if dtype is None:
         dtype = x.dtype if x.element_size() > 1 else torch.float32
-    y = _apply_one(Call(total, *call[1:]), Result(result.op, options, dtype, outs[0]))
-    return y, _copied(outs[1], total)
+    settings = list(axes), False, dtype, call.device
+    return [torch_operators.reduce(total, op, *settings, options), total]
 
 
 def _torch_dtype(dtype: Any, out: Array) -> Any:
@@ -150,29 +147,27 @@ def _torch_dtype(dtype: Any, out: Array) -> Any:
     return dtype if isinstance(dtype, torch.dtype) else tensors.DTYPES[code_of(dtype)]
 
 
-def _apply_selection(call: Call, result: Result) -> Array:
+def _outputs(call: Call, op: str, options: Options, dtype: Any, is_eager: bool) -> list[Array]:
+    x, keepdims = call.x, bool(call.keepdims)
+    if OPERATIONS[op].selects:
+        for name in cuts_of(options):
+            raise ValueError(f"{name} is given, but {op} does not take it")
+        return torch_operators.select(x, op, _axes(call), keepdims, dtype, call.device, options)
+    if is_eager:
+        y = torch_autograd.record(op, x, call.axis, keepdims, dtype, call.device, options)
+        return list(y) if "residual" in options else [y]
+    if "residual" in options:
+        return _with_residual(call, op, options, dtype)
+    return [torch_operators.reduce(x, op, _axes(call), keepdims, dtype, call.device, options)]
+
+
+def _apply_one(call: Call, result: Result, is_eager: bool) -> Array:
     outs = result.outs()
     dtype = _torch_dtype(result.dtype, outs[0] if outs else None)
     options = operator_options(call.x, result.options, dtype)
-    for name in cuts_of(options):
-        raise ValueError(f"{name} is given, but {result.op} does not take it")
-    arrays = torch_selection.select(call, result.op, _axes(call), dtype, options)
+    arrays = _outputs(call, result.op, options, dtype, is_eager)
     if outs and len(outs) != len(arrays):
         raise ValueError(f"out has {len(outs)} arrays, but {result.op} gives {len(arrays)}")
-    arrays = [_copied(outs[i] if outs else None, array) for i, array in enumerate(arrays)]
+    if outs:
+        arrays = [_copied(outs[i], array) for i, array in enumerate(arrays)]
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
-
-
-def _apply_one(call: Call, result: Result) -> Array:
-    if result.options.get("residual") is not None:
-        return _apply_with_residual(call, result)
-    if OPERATIONS[result.op].selects:
-        return _apply_selection(call, result)
-    x, out, dtype = call.x, result.out, _torch_dtype(result.dtype, result.out)
-    given = operator_options(x, result.options, dtype)
-    values = [bool(given.get(name)) if name in FLAGS else given.get(name) for name in OPTIONS]
-    operator = torch_operators.entry(
-        [x, *[given.get(name) for name in TENSORS]], bool(given.get("overwrite_logits"))
-    )
-    y = operator(x, result.op, _axes(call), bool(call.keepdims), dtype, call.device, *values)
-    return _copied(out, y)

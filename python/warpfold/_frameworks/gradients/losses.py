@@ -4,14 +4,13 @@ what the kernels do not give: second derivatives, and the gradients of a bias an
 import math
 from collections.abc import Callable
 
-import torch
-
-from .._arrays.library import Array
-from .._call import dispatch
-from .._call.descriptors import OPERATIONS
-from .._call.request import Call, Result
-from .torch_logit_gradients import Gradients, learns, likeliest, of_arguments, summed_to
-from .torch_slices import Slices
+from ..._arrays.library import Array
+from ..._call import dispatch
+from ..._call.descriptors import OPERATIONS
+from ..._call.request import Call, Result
+from .logits import Gradients, likeliest, of_arguments, summed_to
+from .namespace import run
+from .slices import Slices
 
 # For each input, its slices and the loss's derivatives by its logits.
 Derivatives = dict[str, tuple[Slices, Array]]
@@ -20,23 +19,24 @@ Derivatives = dict[str, tuple[Slices, Array]]
 def _logarithms(slices: Slices, probabilities: Array) -> Array:
     """With 0 where the probability is, so that their product is 0 and not NaN."""
     logarithms = slices.reduce("log_softmax", slices.x, slices.real, **slices.logit_options())
-    return torch.where(probabilities == 0, 0, logarithms)
+    return slices.xp.where(probabilities == 0, 0, logarithms)
 
 
 def _cross_entropy(slices: Slices) -> Derivatives:
-    labels, indices = slices.for_each_position("labels").long(), slices.indices()
+    xp = slices.xp
+    labels, indices = xp.astype(slices.for_each_position("labels"), xp.int64), slices.indices()
     is_label, options = indices == labels, slices.options
-    is_on_axis = (labels >= 0) & (labels < indices.numel())
+    is_on_axis = (labels >= 0) & (labels < math.prod(indices.shape))
     if "where" not in options and not options.get("skip_nan"):
         is_on_axis = slices.each("any", is_label)
     slices = slices.only(labels != options.get("ignore_index", -100))
     p = slices.probabilities()
     # The others' sum keeps its digits where the label's probability less 1 would not.
-    derivatives = torch.where(is_label, 0 * p - slices.each("sum", torch.where(is_label, 0, p)), p)
+    derivatives = xp.where(is_label, 0 * p - slices.each("sum", xp.where(is_label, 0, p)), p)
     if smoothing := options.get("label_smoothing"):
-        each = (smoothing / slices.count().clamp(min=1)).to(slices.real)
-        derivatives = torch.where(is_label, derivatives + smoothing, derivatives) - each
-    return {"x": (slices, torch.where(is_on_axis, derivatives, math.nan))}
+        each = slices.widened(smoothing / xp.nonzero(slices.count()))
+        derivatives = xp.where(is_label, derivatives + smoothing, derivatives) - each
+    return {"x": (slices, xp.where(is_on_axis, derivatives, math.nan))}
 
 
 def _entropy(slices: Slices) -> Derivatives:
@@ -67,7 +67,7 @@ def _by_formula(op: str, slices: Slices, gradient: Array) -> Gradients:
     found: Gradients = {}
     gradient = slices.spread(slices.widened(gradient))
     for name, (own, derivatives) in FORMULAS[op](slices).items():
-        pivot = likeliest(own, own.probabilities()) if learns(own, "scales") else 0
+        pivot = likeliest(own, own.probabilities()) if "scales" in own.learned else 0
         parts = of_arguments(own, own.masked(own.masked(derivatives) * gradient), pivot)
         found[name] = parts.pop("x")
         found |= {n: found[n] + part if n in found else part for n, part in parts.items()}
@@ -82,27 +82,24 @@ def by_kernel(op: str, name: str, slices: Slices, gradient: Array, **more: objec
     options |= slices.logit_options() | {"result_gradient": gradient} | more
     argument = slices.x if name == "x" else slices.options[name]
     # What is to be added up is not rounded first.
-    dtype = argument.dtype if argument.numel() == slices.x.numel() else slices.real
-    may_overwrite = slices.options.get("overwrite_logits") and _is_dense(slices.x)
-    result = Result(backward, options, dtype, slices.x.detach() if may_overwrite else None)
+    dtype = (
+        argument.dtype if math.prod(argument.shape) == math.prod(slices.x.shape) else slices.real
+    )
+    if not slices.options.get("overwrite_logits"):
+        return run(backward, slices.x, slices.axes, options, dtype)
+    result = Result(backward, options, dtype, slices.xp.detach(slices.x))
     return dispatch.perform(Call(slices.x, slices.axes, False, None, [result]))[0]
 
 
-def _is_dense(x: Array) -> bool:
-    """A broadcast tensor has no room for its gradient."""
-    return all(stride != 0 or n == 1 for n, stride in zip(x.shape, x.stride(), strict=True))
-
-
 def of_loss(op: str, slices: Slices, gradient: Array) -> Gradients:
-    differentiates_again = torch.is_grad_enabled()
     found = {}
-    if differentiates_again or learns(slices, "bias") or learns(slices, "scales"):
+    if not slices.by_kernels or "bias" in slices.learned or "scales" in slices.learned:
         found = _by_formula(op, slices, gradient)
-    if not differentiates_again:
+    if slices.by_kernels:
         found.pop("q_logits", None)
-        if learns(slices, "q_logits"):
+        if "q_logits" in slices.learned:
             found["q_logits"] = by_kernel(op, "q_logits", slices, gradient)
-        if slices.x.requires_grad:
+        if "x" in slices.learned:
             found["x"] = by_kernel(op, "x", slices, gradient)
     return with_shape_of_q(slices, found)
 
@@ -110,7 +107,7 @@ def of_loss(op: str, slices: Slices, gradient: Array) -> Gradients:
 def with_shape_of_q(slices: Slices, found: Gradients) -> Gradients:
     if "q_logits" not in found:
         return found
-    q_logits, terms = slices.options["q_logits"], found["q_logits"]
-    if q_logits.numel() != terms.numel():
-        terms = summed_to(q_logits, terms, slices.exact)
-    return found | {"q_logits": terms.reshape(q_logits.shape)}
+    shape, terms = slices.options["q_logits"].shape, found["q_logits"]
+    if math.prod(shape) != math.prod(terms.shape):
+        terms = summed_to(shape, terms, slices.exact)
+    return found | {"q_logits": terms.reshape(shape)}

@@ -2,16 +2,16 @@
 
 import copy
 import math
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any, Self
 
-import torch
+from ..._arrays.library import Array, Shape
+from ..._call import per_slice
+from ..._call.descriptors import ARRAY_FORM
+from ..._call.request import Options, cuts_of
+from .namespace import Namespace, run
 
-from .._arrays.library import Array, Shape
-from .._call import dispatch, per_slice
-from .._call.descriptors import ARRAY_FORM
-from .._call.request import Call, Options, Result, cuts_of
-
-_DOUBLES = (torch.float64, torch.complex128)
 NUMBERS_OR_ARRAYS = ("scale", "sink", "bias_scale")
 
 
@@ -19,40 +19,58 @@ def has_sink(options: Options) -> bool:
     return "sink" in options or "sinks" in options
 
 
-def _segments(cuts: Options, length: int) -> tuple[Array, int]:
+def _segments(xp: Namespace, cuts: Options, length: int) -> tuple[Array, int]:
     """Each position's segment or group, or -1 or their count if it has none; and that count."""
     if "offsets" in cuts:
-        bounds = cuts["offsets"].long().contiguous()
-        positions = torch.arange(length, device=bounds.device)
-        return torch.searchsorted(bounds, positions, right=True) - 1, bounds.shape[0] - 1
+        bounds = xp.astype(cuts["offsets"], xp.int64).ravel()  # which makes it contiguous
+        return xp.searchsorted(bounds, xp.arange(length, bounds), side="right") - 1, bounds.shape[
+            0
+        ] - 1
     keys = cuts["keys"] if "keys" in cuts else cuts["grouping"][:length]
-    return keys.long().clamp(-1, cuts["groups"]), cuts["groups"]
+    return xp.clip(xp.astype(keys, xp.int64), -1, cuts["groups"]), cuts["groups"]
+
+
+def used_positions(xp: Namespace, x: Array, axes: Shape, options: Options) -> Array:
+    """Which positions count, or None if all do."""
+    masks = [xp.astype(options["where"], xp.bool)] if "where" in options else []
+    if options.get("skip_nan"):
+        masks.append(x == x)
+    if cuts := cuts_of(options):
+        segment, count = _segments(xp, cuts, x.shape[axes[0]])
+        inside = (segment >= 0) & (segment < count)
+        masks.append(inside.reshape([-1 if a in axes else 1 for a in range(x.ndim)]))
+    return math.prod(masks[1:], start=masks[0]) if masks else None
 
 
 class Slices:
     """By axes or by segments, with some positions left out.
 
     Attributes:
-        used: Which positions count, or None if all do.
+        learned: The arguments that want a gradient.
+        by_kernels: Whether backward kernels may serve, which have no derivatives of their own.
         real: The type to compute in: f32, or f64 if the input or the result is 64-bit.
     """
 
-    def __init__(self, x: Array, axes: Shape, options: Options, result_dtype: Any) -> None:
-        self.x, self.axes, self.options = x, axes, options
+    learned: Collection[str] = ("x",)
+    by_kernels = False
+
+    def __init__(
+        self, xp: Namespace, x: Array, axes: Shape, options: Options, result_dtype: Any
+    ) -> None:
+        self.xp, self.x, self.axes, self.options = xp, x, axes, options
         self.offsets: Array = options.get("offsets")
         self.cuts = cuts_of(options)
         self.exact = bool(options.get("exact"))
-        self.real = (
-            torch.float64 if x.dtype in _DOUBLES or result_dtype in _DOUBLES else torch.float32
-        )
-        masks = [options["where"].bool()] if "where" in options else []
-        if options.get("skip_nan"):
-            masks.append(x == x)
-        if self.cuts:
-            self._segment_of, count = _segments(self.cuts, x.shape[axes[0]])
-            inside = (self._segment_of >= 0) & (self._segment_of < count)
-            masks.append(inside.view([-1 if a in axes else 1 for a in range(x.ndim)]))
-        self.used: Array = math.prod(masks[1:], start=masks[0]) if masks else None
+        doubles = xp.float64, xp.complex128
+        self.real = xp.float64 if x.dtype in doubles or result_dtype in doubles else xp.float32
+
+    @cached_property
+    def _segments(self) -> tuple[Array, int]:
+        return _segments(self.xp, self.cuts, self.x.shape[self.axes[0]])
+
+    @cached_property
+    def used(self) -> Array:
+        return used_positions(self.xp, self.x, self.axes, self.options)
 
     def only(self, mask: Array) -> Self:
         """With the positions outside `mask` left out too."""
@@ -63,16 +81,18 @@ class Slices:
     def of(self, x: Array) -> Self:
         """The same slices of another input, which is broadcast to this one."""
         other = copy.copy(self)
-        other.x = x.expand(self.x.shape)
+        other.used = self.used
+        other.x = self.xp.expand(x, self.x.shape)
         return other
 
-    def widened(self, tensor: Array) -> Array:
-        if not tensor.is_complex():
-            return tensor.to(self.real)
-        return tensor.to(torch.complex128 if self.real == torch.float64 else torch.complex64)
+    def widened(self, values: Array) -> Array:
+        xp = self.xp
+        if not xp.is_complex(values):
+            return xp.astype(values, self.real)
+        return xp.astype(values, xp.complex128 if self.real == xp.float64 else xp.complex64)
 
     def masked(self, values: Array, fill: float = 0) -> Array:
-        return values if self.used is None else torch.where(self.used, values, fill)
+        return values if self.used is None else self.xp.where(self.used, values, fill)
 
     def values(self) -> Array:
         """The input, with nothing at left-out positions that could turn a 0 into NaN."""
@@ -88,10 +108,7 @@ class Slices:
         """From one value a slice to what broadcasts to the input."""
         if not self.cuts:
             return values.reshape([1 if a in self.axes else n for a, n in enumerate(self.x.shape)])
-        # Positions outside every segment, numbered -1 and one past the last, find a zero.
-        axis = self.axes[0]
-        padded = torch.constant_pad_nd(values, [0, 0] * (values.ndim - 1 - axis) + [1, 1])
-        return padded.index_select(axis, self._segment_of + 1)
+        return self.xp.take_or_zero(values, self._segments[0], self.axes[0])
 
     def for_each_position(self, name: str) -> Array:
         """A per-slice option, as what broadcasts to the input."""
@@ -102,30 +119,35 @@ class Slices:
     def indices(self) -> Array:
         """Of each position within its slice."""
         shape = [n if axis in self.axes else 1 for axis, n in enumerate(self.x.shape)]
-        indices = torch.arange(math.prod(shape), device=self.x.device)
+        indices = self.xp.arange(math.prod(shape), self.x)
         if self.offsets is not None:
-            indices = indices - self.offsets.long()[self._segment_of.clamp(min=0)]
-        return indices.view(shape)
+            indices = indices - self.offsets[self.xp.clip(self._segments[0], min=0)]
+        return indices.reshape(shape)
 
     def reduce(self, op: str, values: Array, dtype: Any = None, **options: Any) -> Array:
         """Over the positions that count."""
         options |= {"where": self.used, "exact": self.exact} | self.cuts
-        return self._run(op, values.expand(self.x.shape), dtype, options)
+        return self._run(op, self.xp.expand(values, self.x.shape), dtype, options)
 
     def _run(self, op: str, values: Array, dtype: Any, options: Options) -> Array:
-        call = Call(values, self.axes, True, None, [Result(op, options, dtype)])
-        return dispatch.perform(call)[0]
+        return run(op, values, self.axes, options, dtype)
 
     def each(self, op: str, values: Array, **options: Any) -> Array:
         """For each position, the reduction of its slice."""
         return self.spread(self.reduce(op, values, **options))
 
     def count(self) -> Array:
-        """As an f64 tensor, since CUDA divides by a number through its rounded reciprocal."""
+        """As an f64 array, since CUDA divides by a number through its rounded reciprocal."""
         if self.used is not None:
-            return self.each("count_nonzero", self.used).double()
+            return self.xp.double(self.each("count_nonzero", self.used))
         length = math.prod([self.x.shape[axis] for axis in self.axes])
-        return torch.full((), length, dtype=torch.float64, device=self.x.device)
+        return self.xp.scalar(length, self.xp.float64, self.x)
+
+    def shared_by_ties(self, values: Array, chosen: Array, gradient: Array) -> Array:
+        xp = self.xp
+        ties = (values == chosen) | (xp.isnan(values) & xp.isnan(chosen))
+        count = self.widened(xp.nonzero(self.each("count_nonzero", ties)))
+        return xp.where(ties, xp.divided(gradient, count), 0)
 
     def logit_options(self) -> Options:
         same = {name: self.options.get(name) for name in ("bias", "softcap", *NUMBERS_OR_ARRAYS)}
@@ -133,7 +155,7 @@ class Slices:
         return same | {name: self.lined_up(ARRAY_FORM[name]) for name in arrays}
 
     def number_or_array(self, name: str) -> Array:
-        """A number, a tensor that broadcasts to the input, or None."""
+        """A number, an array that broadcasts to the input, or None."""
         if ARRAY_FORM[name] not in self.options:
             return self.options.get(name)
         return self.widened(self.for_each_position(ARRAY_FORM[name]))
@@ -144,9 +166,8 @@ class Slices:
 
     def has_mass(self) -> Array:
         """For each position, whether its slice has a logit other than -inf."""
-        with torch.no_grad():
-            if "bias" in self.options:
-                top = self.reduce("logsumexp", self.x, self.real, **self.logit_options())
-            else:
-                top = self.reduce("max", self.x, self.real, initial=-math.inf)
+        if "bias" in self.options:
+            top = self.reduce("logsumexp", self.x, self.real, **self.logit_options())
+        else:
+            top = self.reduce("max", self.x, self.real, initial=-math.inf)
         return self.spread(top) != -math.inf
