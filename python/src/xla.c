@@ -14,6 +14,7 @@ typedef struct packed_call {
   uint8_t arrays[MAX_OPTION_TENSORS]; // the option that each argument after x is
   wf_options options;
 } packed_call;
+_Static_assert(offsetof(packed_call, options) == 24, "exported programs hold this layout");
 
 static PyObject *pack(packed_call *call, options *given, PyObject *const *args) {
   wf_op op;
