@@ -61,7 +61,7 @@ def test_each_function_takes_the_options_of_its_descriptor():
         # `segment`, `group` and `scan` take these, and a reduction's state only starts a scan.
         others = {"offsets", "shard", "keys", "grouping", "groups", "scan", "exclusive", "reverse"}
         others |= {"state"} if operation.job == "reduces" else set()
-        others |= STATISTICS
+        others |= {*STATISTICS}
         options = {KEYWORD[option] for option in operation.options} - others
         options = {"largest" if option == "smallest" else option for option in options}
         assert keywords - {"keepdims", "keepdim", "ddof"} == options | {"dtype", "out", "device"}
