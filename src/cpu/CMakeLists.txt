@@ -55,6 +55,9 @@ foreach(level RANGE ${last})
   endif()
   target_compile_options(warpfold_cpu_${isa} PRIVATE ${loop_flags} ${${isa}_flags})
   target_compile_definitions(warpfold_cpu_${isa} PRIVATE WF_ISA=${isa})
+  # Unoptimised, forced inlining copies the code of every type and mode into each loop, and with
+  # sanitizers one file then takes ten minutes to compile.
+  target_compile_definitions(warpfold_cpu_${isa} PRIVATE $<$<CONFIG:Debug,None>:WF_HOST_COMPACT>)
   # Few processors lack AVX2, and their loops would take more room than all the others.
   if(small_flags AND level EQUAL 0 AND last GREATER 0)
     target_compile_definitions(warpfold_cpu_${isa} PRIVATE WF_HOST_COMPACT)

@@ -58,7 +58,8 @@ WF_FN row row_of(const wf_cpu_panel *panel, int number) {
     fold->microkernel = exact_norm_microkernel_##number();
 
 void WF_ISA_NAME(find_exact_norms)(wf_cpu_fold *fold) {
-#ifdef WF_HOST_COMPACT // nothing is vectorised, so the fold's kernel does as well
+// Built for size, nothing is vectorised, so the fold's kernel does as well.
+#if defined(WF_HOST_COMPACT) && defined(__OPTIMIZE__)
   return;
 #endif
   USE_IF(WF_KEEPS(rms_norm) || WF_KEEPS(normalize), 0)
