@@ -120,10 +120,6 @@ typedef struct {
   const wf_cpu_rows *out;
 } job;
 
-WF_FN void *row_in(wf_cpu_rows rows, int number, wf_dtype type) {
-  return rows.data + wf_cpu_offset(rows.rows, number) * WF_T_BYTES(type);
-}
-
 WF_FN statistics softmax_statistics(const job *j, const row *r, int number, gradient_kind kind,
                                     wf_dtype type) {
   of_softmax_block *block = (of_softmax_block *)j->blocks + number / WF_CPU_LANES;
@@ -152,12 +148,12 @@ WF_FN void do_rows(const job *j, gradient_kind kind, wf_dtype type) {
   const int variant = j->fold->kernel->variant;
   for (int number = 0; number < j->panel->height; number++) {
     const row r = {row_of(j->panel, number, WF_T_BYTES(type)),
-                   kind == EXTREMUM ? NULL : row_in(j->panel->bias, number, type), j->panel->width,
+                   row_if_any(j->panel->bias, number, type), j->panel->width,
                    variant & WF_PICK_ABS ? SIGN_BIT : (vec){0},
                    variant & WF_PICK_MIN ? SIGN_BIT : (vec){0}};
     const statistics s = kind == EXTREMUM ? extremum_statistics(j, &r, number, type)
                                           : softmax_statistics(j, &r, number, kind, type);
-    if (j->out) map_row(&r, s, row_in(*j->out, number, type), kind, type);
+    if (j->out) map_row(&r, s, row_if_any(*j->out, number, type), kind, type);
   }
 }
 

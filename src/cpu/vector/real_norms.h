@@ -263,10 +263,6 @@ typedef struct {
   const void *arguments; // the blocks that hold them
 } job;
 
-WF_FN void *row_if_any(wf_cpu_rows rows, int number, wf_dtype type) {
-  return rows.data ? rows.data + wf_cpu_offset(rows.rows, number) * WF_T_BYTES(type) : NULL;
-}
-
 WF_FN void do_rows(const job *j, int mode, wf_dtype type) {
   const wf_cpu_panel *panel = j->panel;
   const wf_dtype side = j->microkernel->side;

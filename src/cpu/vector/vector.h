@@ -249,6 +249,10 @@ WF_FN const char *row_of(const wf_cpu_panel *panel, int row, int size) {
   return panel->x + wf_cpu_offset(panel->rows, row) * size;
 }
 
+WF_FN void *row_if_any(wf_cpu_rows rows, int number, wf_dtype type) {
+  return rows.data ? rows.data + wf_cpu_offset(rows.rows, number) * WF_T_BYTES(type) : NULL;
+}
+
 WF_FN int bands_of(const wf_cpu_panel *panel) { return (panel->height + BAND - 1) / BAND; }
 
 // Lists a band's rows, and returns how many it has. They are spread over the panel, and the next
