@@ -23,20 +23,25 @@ def _segments(xp: Namespace, cuts: Options, length: int) -> tuple[Array, int]:
     """Each position's segment or group, or -1 or their count if it has none; and that count."""
     if "offsets" in cuts:
         bounds = xp.astype(cuts["offsets"], xp.int64).ravel()  # which makes it contiguous
-        return xp.searchsorted(bounds, xp.arange(length, bounds), side="right") - 1, bounds.shape[
-            0
-        ] - 1
+        segment = xp.searchsorted(bounds, xp.arange(length, bounds), side="right") - 1
+        return segment, bounds.shape[0] - 1
     keys = cuts["keys"] if "keys" in cuts else cuts["grouping"][:length]
     return xp.clip(xp.astype(keys, xp.int64), -1, cuts["groups"]), cuts["groups"]
 
 
-def used_positions(xp: Namespace, x: Array, axes: Shape, options: Options) -> Array:
-    """Which positions count, or None if all do."""
+def used_positions(
+    xp: Namespace,
+    x: Array,
+    axes: Shape,
+    options: Options,
+    segments: tuple[Array, int] | None = None,
+) -> Array:
+    """Which positions count, or None if all do. A caller that has the `segments` passes them."""
     masks = [xp.astype(options["where"], xp.bool)] if "where" in options else []
     if options.get("skip_nan"):
         masks.append(x == x)
     if cuts := cuts_of(options):
-        segment, count = _segments(xp, cuts, x.shape[axes[0]])
+        segment, count = segments or _segments(xp, cuts, x.shape[axes[0]])
         inside = (segment >= 0) & (segment < count)
         masks.append(inside.reshape([-1 if a in axes else 1 for a in range(x.ndim)]))
     return math.prod(masks[1:], start=masks[0]) if masks else None
@@ -70,7 +75,8 @@ class Slices:
 
     @cached_property
     def used(self) -> Array:
-        return used_positions(self.xp, self.x, self.axes, self.options)
+        segments = self._segments if self.cuts else None
+        return used_positions(self.xp, self.x, self.axes, self.options, segments)
 
     def only(self, mask: Array) -> Self:
         """With the positions outside `mask` left out too."""
