@@ -49,7 +49,7 @@ static int count_ops(int option, bool taking) {
 
 static bool has_flag(int option) {
   const wf_option_kind kind = option_info(option).kind;
-  return kind != WF_OPTION_POINTER && kind != WF_OPTION_STATISTIC && count_ops(option, true) > 0;
+  return kind != WF_OPTION_POINTER && kind < WF_OPTION_STATISTIC && count_ops(option, true) > 0;
 }
 
 int list_flags(int first_value, struct option flags[static MAX_FLAGS]) {

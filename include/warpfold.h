@@ -266,6 +266,9 @@ typedef enum wf_op {
   WF_STD_BACKWARD = 53,
   WF_NORM_BACKWARD = 54,
   WF_LOGSUMEXP_BACKWARD = 55,
+  WF_PROD_BACKWARD = 56,
+
+  WF_FOLD_MAP = 57, // a user's fold that has a `map`, which gives a result for each element
 } wf_op;
 
 // What a quantile gives between two elements, as in NumPy.
@@ -378,6 +381,12 @@ typedef struct wf_options {
   // Floats that a norm writes, one for each slice, shaped as a reduction's output is.
   const wf_tensor *rstd; // rms_norm, layer_norm: the reciprocal of what the slice is divided by
   const wf_tensor *mean; // layer_norm
+
+  // Floats that the backward operations of rms_norm and layer_norm write, in the shapes of the
+  // forward call's `weight` and `bias`.
+  const wf_tensor *weight_gradient, *bias_gradient;
+  const wf_tensor *saved_rstd; // they also take the forward call's `rstd` in place of `eps`
+  bool by_weights; // a backward operation with `weights` gives their gradient, in the input's shape
 } wf_options;
 
 #define WF_MAX_RESULTS 64     // of one call
@@ -443,6 +452,7 @@ typedef enum wf_option_kind {
   WF_OPTION_POINTER = 7,     // to something else
   WF_OPTION_CHOICE = 8,      // an enum; 0 is the default
   WF_OPTION_STATISTIC = 9,   // const wf_tensor *, in which the call writes a value for each slice
+  WF_OPTION_GRADIENT = 10,   // the same, for the gradient of an argument that was broadcast
 } wf_option_kind;
 
 typedef struct wf_option_info {
@@ -589,6 +599,10 @@ WF_API wf_status wf_fold_cpu_source(const wf_fold *fold, const char *name, const
 WF_API const char *wf_fold_result_name(const wf_fold *fold, int index);
 WF_API const char *wf_fold_parameter(const wf_fold *fold, int index, wf_dtype *dtype,
                                      size_t *offset);
+// WF_FOLD_MAP if the fold has a `map`, and else WF_FOLD.
+WF_API wf_op wf_fold_op(const wf_fold *fold);
+// Of a result that is an ARRAY, whose output has one more axis, last, of this length; else 0.
+WF_API int wf_fold_result_length(const wf_fold *fold, int index);
 
 // ---- Partial states ----
 

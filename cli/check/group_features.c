@@ -168,7 +168,7 @@ static void add_exact_variants(suite *s, level first, check_case c) {
   masked.requests[0].skip_nan = !is_integral(c.dtype);
   submit(s, "exact", first, with_arguments(masked));
   sharded.route = BY_STATES;
-  if (!is_norm(c.requests[0].op)) submit(s, "exact", first, sharded);
+  if (has_states(c.requests[0].op)) submit(s, "exact", first, sharded);
   if (c.input.rank <= 2) submit(s, "exact", first, segmented(c, SEGMENTS_POWER_LAW, WF_I64));
 }
 

@@ -31,6 +31,7 @@ static void add_request(suite *s, request r, int key) {
     for (probe p = 0; p < PROBES; p++) {
       check_case c = probing(r.op, types[t], p);
       c.requests[0] = r;
+      if (r.weighted) c.second = p % 2 ? PER_POSITION : C_ORDER, c.second_dtype = types[t];
       const int own = (key * COUNT_OF(types) + t) * PROBES + (int)p;
       const bool is_first = t == 0 && p == PROBE_ROWS;
       add_values(s,
@@ -55,8 +56,19 @@ void add_gradient_cases(suite *s) {
       {.op = WF_NORM_BACKWARD, .ord = INFINITY},
       {.op = WF_LOGSUMEXP_BACKWARD, .scale = 0.75, .softcap = 3},
       {.op = WF_LOGSUMEXP_BACKWARD, .exact = true},
+      {.op = WF_MEAN_BACKWARD, .exact = true},
+      {.op = WF_SUM_SQUARES_BACKWARD, .exact = true},
+      {.op = WF_ABSMAX_BACKWARD, .exact = true},
+      {.op = WF_VAR_BACKWARD, .exact = true, .correction = 1},
+      {.op = WF_STD_BACKWARD, .exact = true},
+      {.op = WF_NORM_BACKWARD, .exact = true},
+      {.op = WF_PROD_BACKWARD, .has_initial = true, .initial = -3},
+      {.op = WF_SUM_BACKWARD, .weighted = true},
+      {.op = WF_MEAN_BACKWARD, .weighted = true},
+      {.op = WF_VAR_BACKWARD, .weighted = true, .correction = 0.5},
+      {.op = WF_STD_BACKWARD, .weighted = true},
   };
-  for (wf_op op = WF_SUM_BACKWARD; op <= WF_LOGSUMEXP_BACKWARD; op++)
+  for (wf_op op = WF_SUM_BACKWARD; op <= WF_PROD_BACKWARD; op++)
     add_request(s, (request){.op = op}, (int)op);
   for (int i = 0; i < COUNT_OF(others); i++) add_request(s, others[i], i);
 }

@@ -105,10 +105,13 @@ expectation expect_norm_element(const slice *s, const norm_total *total, const i
 
 // What the gradient of a plain reduction needs to know of a slice.
 typedef struct gradient_total {
-  double best, ties;              // of an extremum
-  double peak;                    // the largest magnitude, or NaN
-  int exponent;                   // the rest is in units of 2^exponent
-  double mean[2], widest, length; // the last two are of the distances from the mean
+  double best, ties;                           // of an extremum
+  double peak;                                 // the largest magnitude, or NaN
+  int exponent;                                // the rest is in units of 2^exponent
+  double mean[2], widest, length;              // the last two are of the distances from the mean
+  double significand, zeros, infinities, nans; // of a product, whose exponent is `power`
+  int64_t power;
+  double weight, mass; // the sums of the weights, and of their magnitudes
 } gradient_total;
 
 gradient_total gradient_total_of(const slice *s);
@@ -139,7 +142,9 @@ static inline bool may_flush(const slice *s) {
 
 // The most that one step of arithmetic loses to underflow.
 static inline double underflow_of(const slice *s) {
-  if (s->request->exact && is_norm(s->request->op)) return 2 * least_normal(accumulator_of(s));
+  const wf_op op = s->request->op;
+  if (s->request->exact && (is_norm(op) || is_backward(op) || is_plain_gradient(op)))
+    return 2 * least_normal(accumulator_of(s));
   return may_flush(s) ? least_normal(WF_F32) : least_subnormal(accumulator_of(s));
 }
 

@@ -48,7 +48,8 @@ ruling rule_on_result(wf_op op, wf_dtype input, wf_dtype result) {
 
 bool has_exact_mode(wf_op op) {
   return op == WF_SUM || (op >= WF_MEAN && op <= WF_LOG_SOFTMAX) || is_loss(op) ||
-         is_loss_gradient(op) || is_norm(op);
+         is_loss_gradient(op) || is_norm(op) || is_backward(op) ||
+         (is_plain_gradient(op) && op != WF_PROD_BACKWARD);
 }
 
 wf_op state_op_of(wf_op op) {

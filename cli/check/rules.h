@@ -8,7 +8,7 @@
 // selections and the gradients of reductions come after the other folds, and have cases of their
 // own.
 #define LAST_FOLDING_OP WF_NORMALIZE_BACKWARD
-#define LAST_KNOWN_OP WF_LOGSUMEXP_BACKWARD
+#define LAST_KNOWN_OP WF_PROD_BACKWARD
 #define LAST_KNOWN_DTYPE WF_E5M2
 
 static inline bool is_builtin(wf_op op) { return op != WF_FOLD; }
@@ -26,7 +26,7 @@ static inline bool is_loss_gradient(wf_op op) {
          op == WF_LOGSUMEXP_BACKWARD;
 }
 static inline bool is_plain_gradient(wf_op op) {
-  return op >= WF_SUM_BACKWARD && op <= WF_NORM_BACKWARD;
+  return (op >= WF_SUM_BACKWARD && op <= WF_NORM_BACKWARD) || op == WF_PROD_BACKWARD;
 }
 static inline bool takes_result_gradient(wf_op op) {
   return is_loss_gradient(op) || is_plain_gradient(op);

@@ -87,7 +87,7 @@ static PyObject *describe_option(PyObject *Py_UNUSED(module), PyObject *name) {
       [WF_OPTION_SCALAR] = "scalar",       [WF_OPTION_PER_ELEMENT] = "per element",
       [WF_OPTION_PER_SLICE] = "per slice", [WF_OPTION_VECTOR] = "vector",
       [WF_OPTION_POINTER] = "pointer",     [WF_OPTION_CHOICE] = "choice",
-      [WF_OPTION_STATISTIC] = "statistic"};
+      [WF_OPTION_STATISTIC] = "statistic", [WF_OPTION_GRADIENT] = "gradient"};
   int row = find_option(name);
   if (row < 0) return NULL;
   return Py_BuildValue("sNzN", kinds[option_table[row].kind],

@@ -11,7 +11,7 @@ static bool append(PyObject *list, PyObject *item) {
   return ok;
 }
 
-// Takes the fold over, and gives (handle, names of its results, its parameters).
+// Takes the fold over, and gives (handle, its operation, its results, its parameters).
 static PyObject *describe_fold(wf_fold *fold) {
   PyObject *handle = PyCapsule_New(fold, "warpfold.fold", destroy_fold);
   if (!handle) {
@@ -24,10 +24,11 @@ static PyObject *describe_fold(wf_fold *fold) {
   wf_dtype dtype;
   size_t offset;
   for (int i = 0; ok && (name = wf_fold_result_name(fold, i)); i++)
-    ok = append(results, PyUnicode_FromString(name));
+    ok = append(results, Py_BuildValue("si", name, wf_fold_result_length(fold, i)));
   for (int i = 0; ok && (name = wf_fold_parameter(fold, i, &dtype, &offset)); i++)
     ok = append(parameters, Py_BuildValue("sin", name, (int)dtype, (Py_ssize_t)offset));
-  PyObject *described = ok ? PyTuple_Pack(3, handle, results, parameters) : NULL;
+  PyObject *described =
+      ok ? Py_BuildValue("OsOO", handle, wf_op_name(wf_fold_op(fold)), results, parameters) : NULL;
   Py_DECREF(handle);
   Py_XDECREF(results);
   Py_XDECREF(parameters);

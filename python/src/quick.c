@@ -173,6 +173,8 @@ static PyObject *prepare(quick_call *call, int index, PyObject *request) {
     return NULL;
   for (int i = 0; i < index; i++) share_tensors(&call->parts[i].given, &own->given);
   const wf_options *given = result->options;
+  for (int i = 0; result->op == WF_FOLD && i < WF_MAX_FOLD_OUTPUTS; i++)
+    if (wf_fold_result_length(given->fold, i)) return NULL; // it has a shape of its own
   if (result->op == WF_FOLD || given->residual || given->return_log_prob)
     return prepare_by_query(call, index, dtype);
   bool has_indices = given->k.dtype != WF_NO_DTYPE;

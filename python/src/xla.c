@@ -11,7 +11,7 @@
 typedef struct packed_call {
   wf_axes axes;
   int32_t op, array_count;
-  uint8_t arrays[MAX_OPTION_TENSORS]; // the option that each argument after x is
+  uint8_t arrays[MAX_OPTION_TENSORS]; // the option that each argument after x is, or last result
   wf_options options;
 } packed_call;
 _Static_assert(offsetof(packed_call, options) == 24, "exported programs hold this layout");
@@ -56,7 +56,8 @@ static wf_tensor tensor_of(const xla_buffer *buffer) {
       buffer->shape, NULL};
 }
 
-// Reads the attribute, and points its options at `tensors`, which get the arguments after x.
+// Reads the attribute, and points its options at `tensors`, which get the arguments after x, and
+// the results after the first for the options that are written.
 static bool unpack(const xla_frame *frame, packed_call *call, wf_tensor *tensors) {
   if (frame->attributes.count != 1 || frame->attributes.kinds[0] != XLA_ARRAY_ATTRIBUTE)
     return false;
@@ -68,17 +69,20 @@ static bool unpack(const xla_frame *frame, packed_call *call, wf_tensor *tensors
   for (int option = 0; option < option_end; option++)
     if (option_table[option].dtypes || option_table[option].kind == WF_OPTION_POINTER)
       memset(fields + option_table[option].offset, 0, sizeof(void *));
-  if (call->array_count != frame->arguments.count - 1 ||
-      (uint32_t)call->array_count > MAX_OPTION_TENSORS)
-    return false;
+  if ((uint32_t)call->array_count > MAX_OPTION_TENSORS) return false;
+  int64_t arguments = 1, results = 1;
   for (int i = 0; i < call->array_count; i++) {
     if (call->arrays[i] >= option_end) return false;
     const wf_option_info *option = &option_table[call->arrays[i]];
-    if (!option->dtypes || option->kind == WF_OPTION_STATISTIC) return false;
-    tensors[i] = tensor_of(frame->arguments.at[i + 1]);
+    const bool is_written = option->kind >= WF_OPTION_STATISTIC;
+    if (!option->dtypes ||
+        (is_written ? results >= frame->results.count : arguments >= frame->arguments.count))
+      return false;
+    tensors[i] =
+        tensor_of(is_written ? frame->results.at[results++] : frame->arguments.at[arguments++]);
     *(const wf_tensor **)(fields + option->offset) = &tensors[i];
   }
-  return frame->results.count <= WF_MAX_FOLD_OUTPUTS;
+  return arguments == frame->arguments.count && frame->results.count <= WF_MAX_FOLD_OUTPUTS;
 }
 
 // The package's own table of devices needs the GIL. An ordinal of -1 is the CPU.

@@ -1,7 +1,7 @@
 """Users' own folds."""
 
 from collections import namedtuple
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -40,16 +40,19 @@ _create = lru_cache(maxsize=256)(_core.create_fold)
 
 
 class Fold:
-    """A reduction of your own, from source text in the form that docs/folds.md describes.
+    """A reduction or normalisation of your own, from source text in the form that docs/folds.md describes.
 
     It is compiled on first use, for each device and element type. Call it, or give it to `reduce`,
     `segment`, `partial` or `explain` in place of an operation's name.
 
     Args:
-        source: The fold's state, results and four functions.
+        source: The fold's state, results and four functions, and perhaps a `map`.
         name: Stands for the file in compile errors.
         constants: Macros to define for the source.
         inputs: How many arrays it reads, 1 to 3.
+        backward: For PyTorch's autograd. It is called as `backward(gradient, result, *inputs, axis=,
+            params=)`, and returns the gradient of each input. `gradient` and `result` keep the
+            reduced axes, and `axis` is a tuple.
     """
 
     name: str
@@ -61,22 +64,26 @@ class Fold:
         name: str = "fold",
         constants: Mapping[str, int | float | str] | None = None,
         inputs: int = 1,
+        backward: Callable[..., Any] | None = None,
     ) -> None:
         if not isinstance(source, str):
             raise TypeError(f"source must be the fold's text, not {type(source).__name__}")
         if inputs not in (1, 2, 3):
             raise ValueError(f"inputs must be 1, 2 or 3, not {inputs!r}")
+        if backward is not None and not callable(backward):
+            raise TypeError(f"backward must be a function, not {type(backward).__name__}")
         macros = tuple((key, _source_text(value)) for key, value in (constants or {}).items())
-        self.__setstate__((name, source, macros, inputs))
+        self.__setstate__((name, source, macros, inputs, backward))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._definition
+        return self._definition if self._backward is None else (*self._definition, self._backward)
 
-    def __setstate__(self, definition: tuple[Any, ...]) -> None:
-        self._definition = definition
-        self._handle, results, self._parameters = _create(*definition)
-        self.name = definition[0]
-        self._results = _results_type(tuple(results))
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._definition, self._backward = state[:4], (*state, None)[4]
+        self._handle, self._op, results, self._parameters = _create(*self._definition)
+        self.name = state[0]
+        names, lengths = zip(*results, strict=True)
+        self._results, self._lengths = _results_type(names), lengths if self._op == FOLD else ()
 
     def __repr__(self) -> str:
         return f"<warpfold.Fold {self.name}>"
@@ -100,7 +107,8 @@ class Fold:
         dim: Any = ...,
         keepdim: Any = ...,
     ) -> Array:
-        """The fold's result, or a named tuple if it has several.
+        """The fold's result, or a named tuple if it has several. One with a map gives an array in
+        the shape of `x`.
 
         `second` and `third` are broadcast to `x`, and `params` gives each run-time parameter by
         name. The other arguments are those of `sum`.
@@ -115,7 +123,7 @@ class Fold:
                 )
             options["second"], options["third"] = second, third
         options["where"], options["skip_nan"], options["empty"] = where, skip_nan, empty
-        result = compute(FOLD, x, axis, keepdims, dtype, out, device, options)
+        result = compute(self._op, x, axis, keepdims, dtype, out, device, options)
         return self._results(*result) if type(result) is list else result
 
     def _options(self, params: Mapping[str, Any] | None) -> Options:
@@ -140,6 +148,12 @@ class Fold:
                 raise TypeError(f"{name} must be a real number, not {value}")
             packed = packed.ljust(offset, b"\0") + np.array(value, numpy_dtype(dtype)).tobytes()
         return packed + bytes(-len(packed) % 8) or None
+
+    def _unpack(self, packed: bytes) -> dict[str, Any]:
+        return {
+            name: np.frombuffer(packed, numpy_dtype(dtype), 1, offset).item()
+            for name, dtype, offset in self._parameters
+        }
 
 
 def _fits(value: Any, dtype: np.dtype[Any]) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from ._arrays.dtypes import code_of
 from ._arrays.warning import warn
-from ._call.descriptors import CUTS, FOLD, KEYWORD, OF_SCANS, OPERATIONS, STATISTICS, Operation
+from ._call.descriptors import CUTS, KEYWORD, OF_SCANS, OPERATIONS, USERS_OWN, WRITTEN, Operation
 from ._call.request import Options, Result
 from ._call.tracing import is_compiling
 from ._folds import Fold
@@ -19,7 +19,7 @@ def _keywords_of(operation: Operation) -> tuple[str, ...]:
     hidden = (
         *CUTS,
         *OF_SCANS,
-        *STATISTICS,
+        *WRITTEN,
         "fold",
         "shard",
         *([] if operation.maps else ["state"]),
@@ -33,7 +33,7 @@ _KEYWORDS = {name: _keywords_of(operation) for name, operation in OPERATIONS.ite
 NAMED = {
     name: op
     for name, op in OPERATIONS.items()
-    if name not in (FOLD, "grouping") and op.forward is None
+    if name not in (*USERS_OWN, "grouping") and op.forward is None
 }
 _CHANGE_VALUES = ("bias", "scale", "softcap", "sink", "bias_scale", "weights")
 _WITHOUT_OPTIONS: dict[Any, Result] = {name: Result(name, {}) for name in NAMED}
@@ -41,7 +41,7 @@ _WITHOUT_OPTIONS: dict[Any, Result] = {name: Result(name, {}) for name in NAMED}
 
 def name_of(op: Op) -> str:
     if isinstance(op, Fold):
-        return FOLD
+        return op._op
     if not isinstance(op, str):
         raise TypeError(f"an operation is a name or a Fold, not {op!r}")
     if op.lower() not in NAMED:

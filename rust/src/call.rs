@@ -18,12 +18,22 @@ pub struct Request<'a> {
     pub(crate) options: &'a Options<'a>,
     pub(crate) rstd: Option<ViewMut<'a>>,
     pub(crate) mean: Option<ViewMut<'a>>,
+    pub(crate) weight_gradient: Option<ViewMut<'a>>,
+    pub(crate) bias_gradient: Option<ViewMut<'a>>,
 }
 
 impl<'a> Request<'a> {
     /// With one output.
     pub fn new(op: Op, output: ViewMut<'a>, options: &'a Options<'a>) -> Self {
-        Request { op, outputs: vec![output], options, rstd: None, mean: None }
+        Request {
+            op,
+            outputs: vec![output],
+            options,
+            rstd: None,
+            mean: None,
+            weight_gradient: None,
+            bias_gradient: None,
+        }
     }
 
     /// With a further one: top_k's indices, a norm's total, a log-probability, or a fold's next.
@@ -41,6 +51,18 @@ impl<'a> Request<'a> {
     /// layer_norm: also writes each slice's mean.
     pub fn with_mean(mut self, mean: ViewMut<'a>) -> Self {
         self.mean = Some(mean);
+        self
+    }
+
+    /// The backward operations of rms_norm and layer_norm: also write the gradient of `weight`.
+    pub fn with_weight_gradient(mut self, gradient: ViewMut<'a>) -> Self {
+        self.weight_gradient = Some(gradient);
+        self
+    }
+
+    /// layer_norm_backward: also writes the gradient of `bias`.
+    pub fn with_bias_gradient(mut self, gradient: ViewMut<'a>) -> Self {
+        self.bias_gradient = Some(gradient);
         self
     }
 }
@@ -68,6 +90,18 @@ impl<T: Element> Array<T> {
     pub fn view_mut(&mut self) -> Result<ViewMut<'_>> {
         ViewMut::new(&mut self.data, &self.shape)
     }
+}
+
+/// A fold's result that is an array has one more axis than the query's `shape`.
+fn zeros_for<T: Element>(
+    op: Op,
+    shape: &[usize],
+    options: &Options,
+    output: usize,
+) -> Result<Array<T>> {
+    let length =
+        options.fold.filter(|_| op == Op::Fold).and_then(|fold| fold.result_length(output));
+    Array::zeros(&shape.iter().copied().chain(length).collect::<Vec<_>>())
 }
 
 /// What a call would give.
@@ -230,8 +264,8 @@ impl Device {
         options: &Options,
     ) -> Result<Array<T>> {
         let axes = axes.into();
-        let mut result =
-            Array::zeros(&self.query(op, input, axes.clone(), Some(T::DTYPE), options)?.shape)?;
+        let shape = self.query(op, input, axes.clone(), Some(T::DTYPE), options)?.shape;
+        let mut result = zeros_for(op, &shape, options, 0)?;
         self.reduce(op, input, axes, result.view_mut()?, options)?;
         Ok(result)
     }
@@ -246,7 +280,8 @@ impl Device {
     ) -> Result<(Array<T>, Array<U>)> {
         let axes = axes.into();
         let shape = self.query(op, input, axes.clone(), Some(T::DTYPE), options)?.shape;
-        let (mut first, mut second) = (Array::zeros(&shape)?, Array::zeros(&shape)?);
+        let (mut first, mut second) =
+            (zeros_for(op, &shape, options, 0)?, zeros_for(op, &shape, options, 1)?);
         let request = Request::new(op, first.view_mut()?, options).and(second.view_mut()?);
         self.reduce_many(input, axes, &mut [request])?;
         Ok((first, second))

@@ -2,7 +2,7 @@ use std::mem::size_of;
 use std::ptr::{null, null_mut};
 
 use crate::error::{c_string, check, invalid, text_at, Result};
-use crate::sys;
+use crate::{sys, Op};
 
 /// A reduction of the caller's own, in the dialect that every back end compiles.
 #[derive(Debug)]
@@ -53,6 +53,20 @@ impl Fold {
     pub fn result_names(&self) -> Vec<String> {
         let names = (0..).map(|index| unsafe { sys::wf_fold_result_name(self.raw, index) });
         names.take_while(|name| !name.is_null()).map(|name| unsafe { text_at(name) }).collect()
+    }
+
+    /// The length of a result that is an array, whose output has one more axis, last.
+    pub fn result_length(&self, index: usize) -> Option<usize> {
+        let length = unsafe { sys::wf_fold_result_length(self.raw, index.try_into().ok()?) };
+        (length > 0).then_some(length as usize)
+    }
+
+    /// The operation that runs it.
+    pub fn op(&self) -> Op {
+        match unsafe { sys::wf_fold_op(self.raw) } {
+            sys::WF_FOLD_MAP => Op::FoldMap,
+            _ => Op::Fold,
+        }
     }
 
     /// A copy of `params` that is aligned, and padded as a C struct is.

@@ -153,6 +153,8 @@ impl<'d> Lowering<'d> {
             result_gradient: self.optional(&given.result_gradient)?,
             weight: self.optional(&given.weight)?,
             weights: self.optional(&given.weights)?,
+            by_weights: given.by_weights,
+            saved_rstd: self.optional(&given.saved_rstd)?,
             residual: self.optional(&given.residual)?,
             second: self.optional(&given.second)?,
             third: self.optional(&given.third)?,
@@ -226,9 +228,12 @@ impl<'d> Lowering<'d> {
         let lower = |request: &Request| {
             let views = request.outputs.iter().map(|view| &view.0);
             let mut options = self.raw_options(request.options, rank)?;
-            for (field, view) in
-                [(&mut options.rstd, &request.rstd), (&mut options.mean, &request.mean)]
-            {
+            for (field, view) in [
+                (&mut options.rstd, &request.rstd),
+                (&mut options.mean, &request.mean),
+                (&mut options.weight_gradient, &request.weight_gradient),
+                (&mut options.bias_gradient, &request.bias_gradient),
+            ] {
                 if let Some(view) = view {
                     let tensor = self.tensor(&view.0, true)?;
                     *field = self.keep(vec![tensor]);

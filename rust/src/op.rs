@@ -142,4 +142,8 @@ operations! {
     NormBackward = WF_NORM_BACKWARD => norm_backward,
     /// The gradient of logsumexp.
     LogsumexpBackward = WF_LOGSUMEXP_BACKWARD => logsumexp_backward,
+    /// The gradient of prod.
+    ProdBackward = WF_PROD_BACKWARD => prod_backward,
+    /// A fold of your own that has a `map`.
+    FoldMap = WF_FOLD_MAP => fold_map,
 }

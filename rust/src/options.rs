@@ -23,6 +23,8 @@ pub struct Options<'a> {
     pub correction: f64,
     /// sum, mean, var, std: how much each position counts. The result is a float.
     pub weights: Option<View<'a>>,
+    /// A backward operation gives the gradient of `weights`, in the input's shape.
+    pub by_weights: bool,
     /// norm, normalize: 1, 2 (the default) or infinity.
     pub ord: Option<f64>,
     /// The softmaxes, logsumexp and the losses act on `scale * x + bias`. As a tensor it is
@@ -48,6 +50,8 @@ pub struct Options<'a> {
     pub result_gradient: Option<View<'a>>,
     /// The norms: by default 1e-6 (rms_norm), 1e-5 (layer_norm) or 1e-12.
     pub eps: Option<f64>,
+    /// Their backward operations: the forward call's `rstd`, in place of `eps`.
+    pub saved_rstd: Option<View<'a>>,
     /// rms_norm, layer_norm: multiplies the result.
     pub weight: Option<View<'a>>,
     /// rms_norm: is added to `weight`.
@@ -98,7 +102,7 @@ pub struct Options<'a> {
     pub state: Option<&'a State<'a>>,
     /// Where the input lies in the whole.
     pub shard: Option<Shard<'a>>,
-    /// The fold that [`Op::Fold`](crate::Op::Fold) runs.
+    /// The fold that [`Op::Fold`](crate::Op::Fold) or [`Op::FoldMap`](crate::Op::FoldMap) runs.
     pub fold: Option<&'a Fold>,
     /// Its parameters, laid out as a C struct of them.
     pub params: &'a [u8],

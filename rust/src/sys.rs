@@ -113,6 +113,8 @@ pub const WF_VAR_BACKWARD: wf_op = 52;
 pub const WF_STD_BACKWARD: wf_op = 53;
 pub const WF_NORM_BACKWARD: wf_op = 54;
 pub const WF_LOGSUMEXP_BACKWARD: wf_op = 55;
+pub const WF_PROD_BACKWARD: wf_op = 56;
+pub const WF_FOLD_MAP: wf_op = 57;
 
 pub type wf_quantile_method = c_uint;
 pub const WF_LINEAR: wf_quantile_method = 0;
@@ -145,6 +147,7 @@ pub const WF_OPTION_VECTOR: wf_option_kind = 6;
 pub const WF_OPTION_POINTER: wf_option_kind = 7;
 pub const WF_OPTION_CHOICE: wf_option_kind = 8;
 pub const WF_OPTION_STATISTIC: wf_option_kind = 9;
+pub const WF_OPTION_GRADIENT: wf_option_kind = 10;
 
 #[repr(C)]
 pub struct wf_device {
@@ -282,6 +285,10 @@ pub struct wf_options {
     pub weights: *const wf_tensor,
     pub rstd: *const wf_tensor,
     pub mean: *const wf_tensor,
+    pub weight_gradient: *const wf_tensor,
+    pub bias_gradient: *const wf_tensor,
+    pub saved_rstd: *const wf_tensor,
+    pub by_weights: bool,
 }
 
 #[repr(C)]
@@ -539,6 +546,8 @@ extern "C" {
         dtype: *mut wf_dtype,
         offset: *mut usize,
     ) -> *const c_char;
+    pub fn wf_fold_op(fold: *const wf_fold) -> wf_op;
+    pub fn wf_fold_result_length(fold: *const wf_fold, index: c_int) -> c_int;
     #[link_name = "wf_partial_v2"]
     pub fn wf_partial(
         device: *mut wf_device,

@@ -190,6 +190,40 @@ fn a_users_fold() -> Result<()> {
 }
 
 #[test]
+fn folds_with_an_array_or_a_map() -> Result<()> {
+    let (device, x) = (device(), matrix());
+    let sums = "
+        #define STATE(FIELD, ARRAY) ARRAY(wf_real, of, 2)
+        WF_FN state identity(params p) { state s = {{0, 0}}; return s; }
+        WF_FN state step(state s, item e, params p) { s.of[0] += 1; s.of[1] += e.x; return s; }
+        WF_FN state merge(state a, state b, params p) { a.of[0] += b.of[0]; a.of[1] += b.of[1]; return a; }
+        #define RESULTS(FIELD, ARRAY) ARRAY(wf_real, of, 2)
+        WF_FN results finish(state s, params p) { results r = {{s.of[0], s.of[1]}}; return r; }\n";
+    let fold = unsafe { Fold::new("sums", sums, 1, &[]) }?;
+    let got = device.compute::<f32>(fold.op(), &x, 1, &Options { fold: Some(&fold), ..none() })?;
+    assert_eq!(got, Array { data: vec![3.0, 6.0, 3.0, 15.0], shape: vec![2, 2] });
+
+    let map = "WF_FN wf_real map(results r, item e, params p) { return e.x - r.of[1] / r.of[0]; }";
+    let fold = unsafe { Fold::new("centred", &[sums, map].concat(), 1, &[]) }?;
+    let got = device.compute::<f32>(fold.op(), &x, 1, &Options { fold: Some(&fold), ..none() })?;
+    assert_close(&got.data, &[-1.0, 0.0, 1.0, 1.0, 0.0, -1.0]);
+    Ok(())
+}
+
+#[test]
+fn the_gradients_of_a_norms_parameters() -> Result<()> {
+    let options = Options { second: Some(matrix()), eps: Some(0.0), ..none() };
+    let (mut of_x, mut of_weight, mut of_bias) = ([0f32; 6], [0f32; 3], [0f32; 3]);
+    let request = Request::new(Op::LayerNormBackward, ViewMut::new(&mut of_x, &[2, 3])?, &options)
+        .with_weight_gradient(of_weight[..].as_mut().into())
+        .with_bias_gradient(of_bias[..].as_mut().into());
+    device().reduce_many(&matrix(), 1, &mut [request])?;
+    assert_close(&of_weight, &[5.0, 0.0, -1.0].map(|sum| sum * 1.5f32.sqrt()));
+    assert_eq!(of_bias, [7.0; 3]);
+    Ok(())
+}
+
+#[test]
 fn threads_share_a_device() {
     let device = device();
     std::thread::scope(|scope| {

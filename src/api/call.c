@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "plan/selection.h"
 
 static const char *input_name(int role) {
@@ -61,6 +62,14 @@ wf_shape wf_output_shape(wf_op op, const wf_tensor *input, wf_axes axes,
     shape.dropped <<= 1;
   }
   return shape;
+}
+
+wf_status wf_add_array_axis(const wf_request *request, int output, wf_shape *shape) {
+  if (!wf_array_length(request, output)) return WF_OK;
+  if (shape->rank == WF_MAX_RANK)
+    return wf_fail(WF_INVALID, "input has rank %d, which leaves no axis for an array", WF_MAX_RANK);
+  shape->at[shape->rank++] = wf_array_length(request, output);
+  return WF_OK;
 }
 
 wf_axes wf_skipped_axes(wf_option option, const wf_tensor *tensor, const wf_shape *slices) {

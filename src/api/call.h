@@ -45,7 +45,8 @@ typedef enum wf_role {
 
 static inline bool wf_is_written(int role) {
   const bool is_option = role >= WF_ROLE_OPTION && role < WF_ROLE_STATES;
-  return is_option ? wf_is_statistic((wf_option)(role - WF_ROLE_OPTION)) : role >= WF_ROLE_OUTPUT;
+  return is_option ? wf_is_written_option((wf_option)(role - WF_ROLE_OPTION))
+                   : role >= WF_ROLE_OUTPUT;
 }
 
 static inline wf_phase wf_phase_of(const wf_call *call) {
@@ -105,6 +106,11 @@ static inline const wf_tensor *wf_tensor_of(const wf_call *call, int result, int
 // "where", "output", "output 1 of result 2"
 wf_phrase wf_role_phrase(const wf_call *call, int result, int role);
 
+// Of a result that is an array; else 0.
+static inline int wf_array_length(const wf_request *request, int output) {
+  return request->op == WF_FOLD ? wf_fold_result_length(request->fold, output) : 0;
+}
+
 // What follows takes arguments that have been checked.
 
 static inline wf_axes wf_axes_within(wf_axes axes, int rank) {
@@ -122,6 +128,8 @@ int64_t wf_segment_count(const wf_options *options); // or that of the groups
 // The input's shape with one element for each slice: 1 on reduced axes, or the count of segments.
 wf_shape wf_slices_shape(const wf_tensor *input, wf_axes axes, const wf_options *options);
 wf_shape wf_output_shape(wf_op op, const wf_tensor *input, wf_axes axes, const wf_options *options);
+// Gives `shape` the last axis of a result that is an array, if this one is.
+wf_status wf_add_array_axis(const wf_request *request, int output, wf_shape *shape);
 wf_shape wf_squeeze(const wf_shape *shape);
 bool wf_has_shape(const wf_shape *shape, int rank, const int64_t *lengths);
 int64_t wf_shape_volume(const wf_shape *shape);

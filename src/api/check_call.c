@@ -36,8 +36,10 @@ static wf_status check_outputs(const wf_device *device, const wf_call *call,
   wf_call alone = {.results = result, .count = 1, .zero_size = call->zero_size};
   for (int i = 0; i < wf_output_count(call, result); i++) {
     wf_dtypes dtypes = options->state && !options->scan ? WF_FLOATS : wf_output_dtypes(request, i);
+    wf_shape own = shape;
+    WF_TRY(wf_add_array_axis(request, i, &own));
     WF_TRY(check_output(device, wf_role_phrase(&alone, 0, WF_ROLE_OUTPUT + i).chars,
-                        &result->output[i], dtypes, &shape));
+                        &result->output[i], dtypes, &own));
   }
   if (wf_ops[result->op]->second_output.kind == WF_SECOND_INDICES)
     WF_TRY(wf_check_positions(&(wf_request){.op = WF_ARGMAX, .result = result->output[1].dtype},

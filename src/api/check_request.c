@@ -20,7 +20,7 @@ wf_status wf_check_options(wf_op op, const wf_options *options) {
   if (foreign)
     return wf_fail(WF_INVALID, "%s is given, but %s does not take it",
                    wf_option_rows[__builtin_ctzll(foreign)].name, wf_op_name(op));
-  if (op == WF_FOLD && !options->fold)
+  if (wf_op_is_users(op) && !options->fold)
     return wf_fail(WF_INVALID, "fold is NULL; give one from wf_fold_create");
   if (missing)
     return wf_fail(WF_INVALID, "%s needs %s", wf_op_name(op),
@@ -42,6 +42,13 @@ wf_status wf_check_options(wf_op op, const wf_options *options) {
     return wf_fail(WF_INVALID, "sink and sinks are both given; give one of them");
   if ((given & WF_BIAS_SCALE_OPTIONS) == WF_BIAS_SCALE_OPTIONS)
     return wf_fail(WF_INVALID, "bias_scale and bias_scales are both given; give one of them");
+  if (options->saved_rstd && options->eps.dtype)
+    return wf_fail(WF_INVALID, "eps and saved_rstd are both given; give one of them");
+  if (options->by_weights && !options->weights)
+    return wf_fail(WF_INVALID, "by_weights is set, but weights is NULL");
+  if (options->scan && options->fold && wf_fold_has_arrays(options->fold))
+    return wf_fail(WF_UNSUPPORTED, "scan is set, but fold %s has an ARRAY among its results",
+                   options->fold->name);
   if (options->residual && options->skip_nan)
     return wf_fail(WF_INVALID, "skip_nan is set, but would miss the NaNs of residual; use where");
   if (options->ord != 0 && options->ord != 1 && options->ord != 2 && options->ord != INFINITY)
@@ -119,12 +126,15 @@ static wf_status check_tensor_option(const wf_device *device, wf_op op, const wf
 
 static wf_status check_statistic(const char *name, const wf_tensor *tensor, const wf_tensor *input,
                                  wf_axes axes, const wf_options *options) {
-  if (wf_cuts_axis(options))
-    return wf_fail(WF_INVALID, "%s is given, but is not written for segments or groups", name);
   const wf_shape slices = wf_slices_shape(input, axes, options);
   if (wf_reduced_volume(input, axes) == 0 && wf_shape_volume(&slices) > 0)
     return wf_fail(WF_INVALID, "%s is given, but an empty axis has none", name);
   return wf_check_written(name, tensor, &slices);
+}
+
+static wf_status check_gradient(const char *name, const wf_tensor *tensor, const wf_tensor *input) {
+  WF_TRY(wf_check_broadcast(name, tensor, input->rank, input->shape));
+  return wf_check_distinct(name, tensor);
 }
 
 static wf_status check_tensor_options(const wf_device *device, wf_op op, const wf_tensor *input,
@@ -144,6 +154,10 @@ static wf_status check_tensor_options(const wf_device *device, wf_op op, const w
       WF_TRY(wf_check_broadcast(row->name, tensor, input->rank, input->shape));
     if (tensor && row->kind == WF_OPTION_PER_SLICE)
       WF_TRY(wf_check_per_slice(option, tensor, &slices));
+    if (tensor && wf_is_written_option(option) && wf_cuts_axis(options))
+      return wf_fail(WF_INVALID, "%s is given, but is not written for segments or groups",
+                     row->name);
+    if (tensor && row->kind == WF_OPTION_GRADIENT) WF_TRY(check_gradient(row->name, tensor, input));
     if (tensor && row->kind == WF_OPTION_STATISTIC)
       WF_TRY(check_statistic(row->name, tensor, input, axes, options));
   }
@@ -203,14 +217,15 @@ wf_status wf_check_request(const wf_device *device, wf_op op, const wf_tensor *i
                           .smoothed = given & WF_OPT(LABEL_SMOOTHING),
                           .sunk = given & WF_SINK_OPTIONS,
                           .bias_scaled = given & WF_BIAS_SCALE_OPTIONS,
+                          .has_rstd = options->saved_rstd != NULL,
                           .counted = options->empty.dtype != WF_NO_DTYPE,
                           .has_second_output = given & wf_ops[op]->second_output.given,
                           .filters = (uint8_t)wf_selection_variant(given),
                           .fold = options->fold};
-  if (op == WF_FOLD && options->second) request->second = options->second->dtype;
+  if (options->fold && options->second) request->second = options->second->dtype;
   if (options->residual) request->second = options->residual->dtype;
   if (options->weights) request->second = options->weights->dtype;
-  if (op == WF_FOLD && options->third) request->third = options->third->dtype;
+  if (options->fold && options->third) request->third = options->third->dtype;
   request->result = dtype ? dtype : wf_default_result(request);
   wf_dtypes results = wf_request_result_dtypes(request);
   if (!wf_dtype_in(request->result, results))

@@ -87,6 +87,10 @@ wf_status wf_check_written(const char *name, const wf_tensor *output, const wf_s
                    wf_shape_phrase(output->rank, output->shape).chars,
                    wf_shape_phrase(squeezed.rank, squeezed.at).chars, shape->dropped ? " or " : "",
                    shape->dropped ? wf_shape_phrase(shape->rank, shape->at).chars : "");
+  return wf_check_distinct(name, output);
+}
+
+wf_status wf_check_distinct(const char *name, const wf_tensor *output) {
   if (!wf_view_overlaps_itself(output)) return WF_OK;
   return wf_fail(WF_INVALID, "%s overlaps itself, with shape %s and strides %s", name,
                  wf_shape_phrase(output->rank, output->shape).chars,

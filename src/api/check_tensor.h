@@ -19,6 +19,8 @@ wf_status wf_check_broadcast(const char *name, const wf_tensor *tensor, int rank
 wf_status wf_check_per_slice(wf_option option, const wf_tensor *tensor, const wf_shape *slices);
 // It must have this shape, with or without the axes that may be dropped, and not overlap itself.
 wf_status wf_check_written(const char *name, const wf_tensor *output, const wf_shape *shape);
+// That no two elements share their memory.
+wf_status wf_check_distinct(const char *name, const wf_tensor *output);
 
 // For a tensor from wf_payload_of.
 wf_status wf_check_payload(const char *name, const wf_tensor *payload, const wf_shape *slices,

@@ -2,58 +2,26 @@
 
 #include <string.h>
 
+#include "api/draft.h"
+#include "api/parameter_gradients.h"
 #include "api/shard.h"
 #include "base/error.h"
 #include "plan/canonical.h"
 #include "plan/view.h"
 
-// A problem on the caller's axes.
-typedef struct {
-  const wf_call *call;
-  const wf_steps *steps;
-  wf_problem *problem;
-  wf_sources *sources;
-  wf_axis *axes;
-  int rank;
-  wf_axes reduced;
-  const wf_options *options; // of the step's first result
-  wf_shape slices, results;  // the same, but for a scan
-} draft;
-
-// Lines the tensor's axes up with the last of the input's, less those in `absent`.
-static void place(draft *d, int operand, const wf_tensor *tensor, wf_axes absent) {
-  int64_t strides[WF_MAX_RANK];
-  wf_view_strides(tensor, strides);
-  d->problem->dtype[operand] = tensor->dtype;
-  for (int axis = d->rank, own = tensor->rank; axis-- > 0 && own > 0;)
-    if (!(absent >> axis & 1)) d->axes[axis].stride[operand] = strides[--own];
-}
-
-// In C order, as stored states and temporaries are.
-static void place_dense(draft *d, int operand, wf_dtype dtype, const wf_shape *shape) {
-  place(d, operand, &(wf_tensor){.dtype = dtype, .rank = d->rank, .shape = shape->at}, 0);
-}
-
-static void add_source(draft *d, int operand, int result, int role, uint64_t byte_offset) {
-  if (role != WF_ROLE_WORKSPACE && wf_view_elements(wf_tensor_of(d->call, result, role)) == 0)
-    return;
-  d->sources->at[d->sources->count++] =
-      (wf_source){(int16_t)operand, (int16_t)result, (int16_t)role, byte_offset};
-}
-
 // A slice's count is stored behind its state.
-static void place_states(draft *d, int operand, wf_step_fold fold, int role) {
+static void place_states(wf_draft *d, int operand, wf_step_fold fold, int role) {
   int skipped = fold.purpose == WF_PURPOSE_COUNT ? d->steps->uses[fold.result].state_bytes : 0;
-  place_dense(d, operand, WF_U8, &d->slices);
-  add_source(d, operand, fold.result, role, (uint64_t)skipped);
+  wf_place_dense(d, operand, WF_U8, &d->slices);
+  wf_add_source(d, operand, fold.result, role, (uint64_t)skipped);
 }
 
-static void place_temporary(draft *d, int operand, int result) {
-  place_dense(d, operand, WF_BOOL, &d->results);
-  add_source(d, operand, result, WF_ROLE_WORKSPACE, d->steps->temporary_at[result]);
+static void place_temporary(wf_draft *d, int operand, int result) {
+  wf_place_dense(d, operand, WF_BOOL, &d->results);
+  wf_add_source(d, operand, result, WF_ROLE_WORKSPACE, d->steps->temporary_at[result]);
 }
 
-static void place_inputs(draft *d, wf_step_fold fold) {
+static void place_inputs(wf_draft *d, wf_step_fold fold) {
   const wf_call *call = d->call;
   for (int role = 0; role < WF_ROLE_OUTPUT; role++) {
     const wf_tensor *tensor = wf_step_input(call, fold, role);
@@ -71,9 +39,9 @@ static void place_inputs(draft *d, wf_step_fold fold) {
     if (d->problem->dtype[operand]) continue; // by another fold of the step
     if (use && use->map_only) d->problem->map_only |= WF_OPERAND_BIT(operand);
     if (!use || wf_option_rows[use->option].kind != WF_OPTION_VECTOR)
-      place(d, operand, tensor, use ? wf_skipped_axes(use->option, tensor, &d->slices) : 0);
+      wf_place(d, operand, tensor, use ? wf_skipped_axes(use->option, tensor, &d->slices) : 0);
     d->problem->dtype[operand] = tensor->dtype;
-    add_source(d, operand, fold.result, role, 0);
+    wf_add_source(d, operand, fold.result, role, 0);
   }
   if (!wf_combines(call)) return;
   d->problem->dtype[WF_OPERAND_X] = call->subcall->request.input;
@@ -82,7 +50,20 @@ static void place_inputs(draft *d, wf_step_fold fold) {
   d->problem->dtype[WF_OPERAND_Z] = call->subcall->request.third;
 }
 
-static void place_outputs(draft *d, wf_step_fold fold, const wf_fold_use *use) {
+// Places all but the last axis of an output that is an array, and gives that one.
+static wf_result_array place_output(wf_draft *d, int operand, int result, int number) {
+  wf_tensor output = d->call->results[result].output[number];
+  wf_result_array array = {wf_array_length(&d->steps->requests[result], number), 0};
+  int64_t strides[WF_MAX_RANK];
+  wf_view_strides(&output, strides);
+  output.strides = strides;
+  if (array.length) array.stride = strides[--output.rank];
+  wf_place(d, operand, &output, output.rank == d->rank ? 0 : d->reduced);
+  wf_add_source(d, operand, result, WF_ROLE_OUTPUT + number, 0);
+  return array;
+}
+
+static void place_outputs(wf_draft *d, wf_step_fold fold, const wf_fold_use *use) {
   wf_problem *problem = d->problem;
   for (int k = 0; k < (problem->writes_states ? 1 : use->outputs); k++) {
     int operand = WF_OPERAND_OUTPUT + problem->output_count++;
@@ -91,14 +72,12 @@ static void place_outputs(draft *d, wf_step_fold fold, const wf_fold_use *use) {
     } else if (fold.purpose == WF_PURPOSE_COUNT) {
       place_temporary(d, operand, fold.result);
     } else {
-      const wf_tensor *output = &d->call->results[fold.result].output[k];
-      place(d, operand, output, output->rank == d->rank ? 0 : d->reduced);
-      add_source(d, operand, fold.result, WF_ROLE_OUTPUT + k, 0);
+      problem->arrays[operand - WF_OPERAND_OUTPUT] = place_output(d, operand, fold.result, k);
     }
   }
 }
 
-static wf_status place_folds(draft *d, const wf_step_folds *step) {
+static wf_status place_folds(wf_draft *d, const wf_step_folds *step) {
   wf_problem *problem = d->problem;
   int param_bytes = 0;
   for (int i = 0; i < step->count; i++) {
@@ -112,7 +91,7 @@ static wf_status place_folds(draft *d, const wf_step_folds *step) {
   return WF_OK;
 }
 
-static wf_status place_index(draft *d) {
+static wf_status place_index(wf_draft *d) {
   const wf_call *call = d->call;
   wf_problem *problem = d->problem;
   bool stored = problem->writes_states || problem->dtype[WF_OPERAND_STATES];
@@ -139,17 +118,17 @@ static wf_status place_index(draft *d) {
   return WF_OK;
 }
 
-static wf_axis *cut_axis(draft *d) { return &d->axes[__builtin_ctzll(d->reduced)]; }
+static wf_axis *cut_axis(wf_draft *d) { return &d->axes[__builtin_ctzll(d->reduced)]; }
 
 // One vector holds the keys, which become the operand `keys`, then the order, then the offsets.
-static void place_grouping(draft *d, int result, int role, wf_operand keys) {
+static void place_grouping(wf_draft *d, int result, int role, wf_operand keys) {
   const wf_tensor *grouping = wf_tensor_of(d->call, result, role);
   const wf_operand parts[] = {keys, WF_OPERAND_ORDER, WF_OPERAND_OFFSETS};
   wf_problem *problem = d->problem;
   int64_t stride;
   wf_view_strides(grouping, &stride);
   for (int i = 0; i < 3; i++) {
-    if (!problem->dtype[parts[i]]) add_source(d, parts[i], result, role, 0);
+    if (!problem->dtype[parts[i]]) wf_add_source(d, parts[i], result, role, 0);
     problem->dtype[parts[i]] = grouping->dtype;
     problem->base[parts[i]] = i * cut_axis(d)->length * stride;
     (i < 2 ? cut_axis(d) : &problem->segments)->stride[parts[i]] = stride;
@@ -157,7 +136,7 @@ static void place_grouping(draft *d, int result, int role, wf_operand keys) {
 }
 
 // What has one element a slice moves along the segments, and not along the axis that they cut.
-static void place_segments(draft *d, int result) {
+static void place_segments(wf_draft *d, int result) {
   wf_problem *problem = d->problem;
   const wf_options *options = d->options;
   wf_axis *cut = cut_axis(d);
@@ -177,7 +156,7 @@ static void place_segments(draft *d, int result) {
   }
 }
 
-static wf_status lower_read(draft *d, const wf_step_folds *step) {
+static wf_status lower_read(wf_draft *d, const wf_step_folds *step) {
   const wf_call *call = d->call;
   wf_problem *problem = d->problem;
   int first = step->at[0].result;
@@ -195,24 +174,25 @@ static wf_status lower_read(draft *d, const wf_step_folds *step) {
   WF_TRY(place_folds(d, step));
   WF_TRY(place_index(d));
   if (wf_cuts_axis(d->options)) place_segments(d, first);
+  if (WF_KEEPS_PARAMETER_GRADIENTS && step->sum_parts) wf_place_sums(d, step);
   wf_canonicalise(problem, d->axes, d->rank, d->reduced);
   return WF_OK;
 }
 
-static wf_status lower_sort(draft *d, int result) {
+static wf_status lower_sort(wf_draft *d, int result) {
   wf_problem *problem = d->problem;
   problem->job = WF_JOB_SORT;
   problem->segments.length = wf_segment_count(d->options);
   d->axes[0] = (wf_axis){.length = d->call->input->shape[0]};
-  place(d, WF_OPERAND_KEYS, d->call->input, 0);
-  add_source(d, WF_OPERAND_KEYS, result, WF_ROLE_INPUT, 0);
+  wf_place(d, WF_OPERAND_KEYS, d->call->input, 0);
+  wf_add_source(d, WF_OPERAND_KEYS, result, WF_ROLE_INPUT, 0);
   place_grouping(d, result, WF_ROLE_OUTPUT, WF_OPERAND_OUTPUT);
   wf_canonicalise(problem, d->axes, d->rank, d->reduced);
   return WF_OK;
 }
 
 // An output of a selection, whose shape is `shape`. One of its axes may count the picks.
-static void place_picks(draft *d, int operand, const wf_tensor *output, const wf_shape *shape) {
+static void place_picks(wf_draft *d, int operand, const wf_tensor *output, const wf_shape *shape) {
   int64_t strides[WF_MAX_RANK];
   wf_view_strides(output, strides);
   d->problem->dtype[operand] = output->dtype;
@@ -227,7 +207,7 @@ static void place_picks(draft *d, int operand, const wf_tensor *output, const wf
 }
 
 // Counts the slices in C order, along the kept axes over which the seed is broadcast.
-static wf_status place_seed_positions(draft *d, const wf_options *options) {
+static wf_status place_seed_positions(wf_draft *d, const wf_options *options) {
   const wf_tensor *seeds = options->seeds;
   wf_axes skipped = seeds ? wf_skipped_axes(WF_OPT_SEEDS, seeds, &d->slices) : 0;
   wf_axes shared = ~d->reduced;
@@ -241,7 +221,7 @@ static wf_status place_seed_positions(draft *d, const wf_options *options) {
   return WF_OK;
 }
 
-static wf_status lower_selection(draft *d, wf_step_fold fold) {
+static wf_status lower_selection(wf_draft *d, wf_step_fold fold) {
   const wf_call *call = d->call;
   const wf_result *result = &call->results[fold.result];
   wf_problem *problem = d->problem;
@@ -257,7 +237,7 @@ static wf_status lower_selection(draft *d, wf_step_fold fold) {
   for (int k = 0; k < problem->output_count; k++) {
     problem->picks.length = 1;
     place_picks(d, WF_OPERAND_OUTPUT + k, &result->output[k], &shape);
-    add_source(d, WF_OPERAND_OUTPUT + k, fold.result, WF_ROLE_OUTPUT + k, 0);
+    wf_add_source(d, WF_OPERAND_OUTPUT + k, fold.result, WF_ROLE_OUTPUT + k, 0);
   }
   if (options->qs) {
     problem->dtype[WF_OPERAND_QS] = options->qs->dtype;
@@ -269,7 +249,7 @@ static wf_status lower_selection(draft *d, wf_step_fold fold) {
 }
 
 // The real or the imaginary parts of one output are both the input and the output.
-static wf_status lower_fill(draft *d, wf_step_fold fold) {
+static wf_status lower_fill(wf_draft *d, wf_step_fold fold) {
   wf_problem *problem = d->problem;
   const wf_tensor *output = &d->call->results[fold.result].output[fold.output];
   int parts = wf_is_complex(output->dtype) ? 2 : 1;
@@ -279,14 +259,16 @@ static wf_status lower_fill(draft *d, wf_step_fold fold) {
   for (int i = 0; i < d->rank; i++) d->axes[i] = (wf_axis){.length = d->results.at[i]};
   place_temporary(d, WF_OPERAND_MASK, fold.result);
   const wf_operand operands[] = {WF_OPERAND_X, WF_OPERAND_OUTPUT};
+  int rank = d->rank;
   for (int i = 0; i < 2; i++) {
-    place(d, operands[i], output, output->rank == d->rank ? 0 : d->reduced);
-    add_source(d, operands[i], fold.result, WF_ROLE_OUTPUT + fold.output, 0);
+    const wf_result_array array = place_output(d, operands[i], fold.result, fold.output);
+    if (array.length && i == 0) d->axes[rank++] = (wf_axis){.length = array.length};
+    if (array.length) d->axes[d->rank].stride[operands[i]] = array.stride;
     problem->dtype[operands[i]] = wf_unsigned_of_size(wf_dtype_size(output->dtype) / (size_t)parts);
     problem->base[operands[i]] = fold.part;
-    for (int axis = 0; axis < d->rank; axis++) d->axes[axis].stride[operands[i]] *= parts;
+    for (int axis = 0; axis < rank; axis++) d->axes[axis].stride[operands[i]] *= parts;
   }
-  wf_canonicalise(problem, d->axes, d->rank, 0);
+  wf_canonicalise(problem, d->axes, rank, 0);
   return wf_step_fold_use(d->call, d->steps, fold, &problem->folds[0]);
 }
 
@@ -296,17 +278,19 @@ wf_status wf_lower(const wf_call *call, const wf_steps *steps, const wf_step_fol
   lowered->sources.count = 0;
   const wf_options *options = &steps->options[step->at[0].result];
   wf_op op = call->results[step->at[0].result].op;
-  draft d = {.call = call,
-             .steps = steps,
-             .problem = &lowered->problem,
-             .sources = &lowered->sources,
-             .axes = lowered->axes,
-             .rank = call->input->rank,
-             .reduced = wf_axes_within(call->axes, call->input->rank),
-             .options = options,
-             .slices = wf_slices_shape(call->input, call->axes, options),
-             .results = wf_slices_shape(call->input, options->scan ? 0 : call->axes, options)};
+  wf_draft d = {.call = call,
+                .steps = steps,
+                .problem = &lowered->problem,
+                .sources = &lowered->sources,
+                .axes = lowered->axes,
+                .rank = call->input->rank,
+                .reduced = wf_axes_within(call->axes, call->input->rank),
+                .options = options,
+                .slices = wf_slices_shape(call->input, call->axes, options),
+                .results = wf_slices_shape(call->input, options->scan ? 0 : call->axes, options)};
   if (step->at[0].purpose == WF_PURPOSE_FILL) return lower_fill(&d, step->at[0]);
+  if (WF_KEEPS_PARAMETER_GRADIENTS && step->at[0].purpose >= WF_PURPOSE_FACTORS)
+    return wf_lower_parameter_step(&d, step);
   if (wf_op_selects(op)) return lower_selection(&d, step->at[0]);
   return wf_op_sorts(op) ? lower_sort(&d, step->at[0].result) : lower_read(&d, step);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/device.h"
+#include "api/parameter_gradients.h"
 #include "base/memory.h"
 #include "fold/user/fold.h"
 #include "api/self_test.h"
@@ -47,11 +48,23 @@ static void describe_axes(wf_text *text, const char *kind, const wf_axis *axes, 
   wf_text_print(text, rank ? "\n" : " nothing\n");
 }
 
+static wf_alignment described_alignment(const wf_plan *plan) {
+  return plan->serves[WF_ALIGNED_16] ? WF_ALIGNED_16 : WF_ALIGNED_ANY;
+}
+
+static int count_described(const wf_plan *plan, const wf_step *end) {
+  int count = 0;
+  for (const wf_step *step = plan->steps; step < end; step++)
+    count += !step->folds.skips[described_alignment(plan)];
+  return count;
+}
+
 static void describe_step(wf_plan *plan, const wf_step *step, const wf_problem *problem) {
   wf_text *text = &plan->description;
+  if (step->folds.skips[described_alignment(plan)]) return;
   wf_text_print(
-      text, "read %d of %d on %s, of %s:", (int)(step - plan->steps) + 1, plan->step_count,
-      plan->device->name,
+      text, "read %d of %d on %s, of %s:", count_described(plan, step + 1),
+      count_described(plan, plan->steps + plan->step_count), plan->device->name,
       wf_dtype_name(problem->dtype[problem->job == WF_JOB_SORT ? WF_OPERAND_KEYS : WF_OPERAND_X]));
   for (int i = 0; i < problem->fold_count; i++) {
     const wf_request *request = &plan->results[step->folds.at[i].result].request;
@@ -68,8 +81,7 @@ static void describe_step(wf_plan *plan, const wf_step *step, const wf_problem *
   if (problem->dtype[WF_OPERAND_OFFSETS] || wf_is_grouped(problem))
     wf_text_print(text, "  %s: %" PRId64 "\n", wf_is_grouped(problem) ? "groups" : "segments",
                   problem->segments.length);
-  plan->backend->explain(
-      step->programs[plan->serves[WF_ALIGNED_16] ? WF_ALIGNED_16 : WF_ALIGNED_ANY], text);
+  plan->backend->explain(step->programs[described_alignment(plan)], text);
 }
 
 static wf_status prepare_step(wf_plan *plan, wf_step *step, const wf_lowered *lowered) {
@@ -82,7 +94,7 @@ static wf_status prepare_step(wf_plan *plan, wf_step *step, const wf_lowered *lo
   WF_TRY(plan->backend->supports(plan->device->self, problem));
   WF_TRY(wf_self_test(plan->device));
   for (int alignment = WF_ALIGNED_16; alignment <= WF_ALIGNED_ANY; alignment++) {
-    if (!plan->serves[alignment]) continue;
+    if (!plan->serves[alignment] || step->folds.skips[alignment]) continue;
     wf_program *program = NULL;
     WF_TRY(plan->backend->prepare(plan->device->self, problem, (wf_alignment)alignment, &program));
     step->programs[alignment] = program;
@@ -102,6 +114,9 @@ static wf_status sign(wf_plan *plan, const wf_call *call) {
 }
 
 static wf_status fill(wf_plan *plan, const wf_call *call, scratch *s, bool describes) {
+  for (int i = 0; WF_KEEPS_PARAMETER_GRADIENTS && i < call->count; i++)
+    if (wf_has_parameter_gradients(&s->steps.options[i]))
+      WF_TRY(wf_add_parameter_steps(plan->device, call, i, plan->serves, &s->steps, &s->lowered));
   size_t count = (size_t)call->count;
   plan->results = wf_calloc(count, sizeof *plan->results);
   plan->slots = wf_calloc(count * (WF_ROLE_OUTPUT + WF_MAX_FOLD_OUTPUTS), sizeof *plan->slots);
@@ -118,8 +133,8 @@ static wf_status fill(wf_plan *plan, const wf_call *call, scratch *s, bool descr
   add_slots(plan, call);
   plan->step_count = s->steps.count;
   plan->temporary_bytes = s->steps.temporary_bytes;
+  for (int i = 0; i < plan->step_count; i++) plan->steps[i].folds = s->steps.at[i];
   for (int i = 0; i < plan->step_count; i++) {
-    plan->steps[i].folds = s->steps.at[i];
     WF_TRY(wf_lower(call, &s->steps, &s->steps.at[i], &s->lowered));
     WF_TRY(prepare_step(plan, &plan->steps[i], &s->lowered));
     if (describes) describe_step(plan, &plan->steps[i], &s->lowered.problem);

@@ -29,7 +29,7 @@ wf_status wf_write_result_info(wf_result_info *given, const wf_result_info *foun
 
 wf_status wf_find_identity(const wf_request *request, wf_dtype accumulator,
                            const wf_options *options, wf_result_info *info) {
-  if (request->op != WF_FOLD && !wf_op_sorts(request->op)) {
+  if (!wf_op_is_users(request->op) && !wf_op_sorts(request->op)) {
     wf_params params;
     WF_TRY(wf_check_params(request, accumulator, options));
     WF_TRY(wf_encode_params(request, accumulator, options, &params));
@@ -82,7 +82,7 @@ wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf
 
   // A normalising state may have widened the request's result, but not the call's.
   wf_dtype dtypes[WF_MAX_FOLD_OUTPUTS] = {dtype ? dtype : wf_default_result(request)};
-  for (int i = request->fold ? 0 : 1; i < use.outputs; i++) dtypes[i] = wf_output_dtype(request, i);
+  for (int i = op == WF_FOLD ? 0 : 1; i < use.outputs; i++) dtypes[i] = wf_output_dtype(request, i);
   wf_shape shape = wf_output_shape(op, input, axes, options);
   wf_describe_outputs(dtypes, use.outputs, &shape,
                       wf_op_reduces(op) ? wf_stored_bytes(request, &use) : 0, &found);
@@ -91,9 +91,13 @@ wf_status wf_query(const wf_device *device, wf_op op, const wf_tensor *input, wf
   WF_TRY(wf_find_identity(request, use.accumulator, options, &found));
 
   wf_tensor outputs[WF_MAX_FOLD_OUTPUTS];
-  for (int i = 0; i < found.output_count; i++)
+  wf_shape shapes[WF_MAX_FOLD_OUTPUTS];
+  for (int i = 0; i < found.output_count; i++) {
+    shapes[i] = wf_squeeze(&shape);
+    WF_TRY(wf_add_array_axis(request, i, &shapes[i]));
     outputs[i] =
-        (wf_tensor){.dtype = found.output_dtypes[i], .rank = found.rank, .shape = found.shape};
+        (wf_tensor){.dtype = found.output_dtypes[i], .rank = shapes[i].rank, .shape = shapes[i].at};
+  }
   wf_result result = {op, outputs, options};
   wf_tensor normaliser;
   WF_TRY(ask_back_end(device,

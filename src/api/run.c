@@ -108,6 +108,15 @@ static void write_params(const job *j, wf_step_fold fold, unsigned char *to, siz
     if (bytes > sizeof(wf_params)) memcpy(to, &j->params[fold.result], bytes);
     return;
   }
+  if (fold.purpose >= WF_PURPOSE_FACTORS) {
+    wf_params own = {.real = j->params[fold.result].fold.real,
+                     .given = WF_NORMS_GIVES_FACTORS | (uint32_t)wf_option_bits(request)};
+    if (fold.purpose != WF_PURPOSE_FACTORS)
+      own = (wf_params){
+          .result = wf_tensor_of(j->call, fold.result, WF_ROLE_OPTION + fold.option)->dtype};
+    memcpy(to, &own, sizeof own);
+    return;
+  }
   memset(to, 0, bytes);
   if (fold.purpose == WF_PURPOSE_RESULT && user->params.count > 0)
     memcpy(to, result->options->params, wf_fold_parameter_offset(user, user->params.count));
@@ -141,7 +150,8 @@ static wf_status run_steps(const job *j) {
   wf_launch launch = j->launch;
   launch.workspace_offset += j->plan->temporary_bytes;
   launch.workspace_bytes -= j->plan->temporary_bytes;
-  for (int i = 0; i < j->plan->step_count; i++) WF_TRY(run_step(j, &j->plan->steps[i], &launch));
+  for (const wf_step *step = j->plan->steps; step < j->plan->steps + j->plan->step_count; step++)
+    if (!step->folds.skips[j->alignment]) WF_TRY(run_step(j, step, &launch));
   return WF_OK;
 }
 

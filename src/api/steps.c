@@ -1,6 +1,7 @@
 #include "api/steps.h"
 
 #include "api/check.h"
+#include "api/parameter_gradients.h"
 #include "base/error.h"
 #include "plan/view.h"
 
@@ -12,6 +13,7 @@ const wf_tensor *wf_step_input(const wf_call *call, wf_step_fold fold, int role)
   const wf_option_set selecting =
       WF_OPT(WHERE) | WF_OPT(OFFSETS) | WF_OPT(KEYS) | WF_OPT(GROUPING) | WF_OPT(WEIGHTS);
   bool is_option = role >= WF_ROLE_OPTION && role < WF_ROLE_STATES;
+  if (is_option && wf_option_rows[role - WF_ROLE_OPTION].kind == WF_OPTION_GRADIENT) return NULL;
   if (fold.purpose == WF_PURPOSE_COUNT && is_option &&
       !(selecting & WF_OPT_BIT(role - WF_ROLE_OPTION)))
     return NULL;
@@ -42,7 +44,8 @@ static bool ignores(const wf_call *call, wf_step_fold fold, int role) {
          (fold.purpose == WF_PURPOSE_COUNT || !wf_op_tensor(call->results[fold.result].op, option));
 }
 
-// Maps, selections, and folds on stored states, have their step to themselves.
+// Maps, selections, and folds on stored states or with arrays for results, have their step to
+// themselves.
 static bool can_share(const wf_call *call, const wf_steps *steps, wf_step_fold a, wf_step_fold b) {
   if (wf_combines(call) || wf_writes_states(call) || !wf_op_reduces(call->results[a.result].op) ||
       !wf_op_reduces(call->results[b.result].op))
@@ -52,6 +55,10 @@ static bool can_share(const wf_call *call, const wf_steps *steps, wf_step_fold a
         !ignores(call, b, role))
       return false;
   const wf_options *first = &steps->options[a.result], *second = &steps->options[b.result];
+  for (int i = 0; i < 2; i++) {
+    const wf_fold *fold = (i ? second : first)->fold;
+    if (fold && wf_fold_has_arrays(fold)) return false;
+  }
   if (first->state || first->shard != second->shard || first->scan != second->scan ||
       first->exclusive != second->exclusive || first->reverse != second->reverse ||
       (wf_has_groups(first) && wf_segment_count(first) != wf_segment_count(second)))
@@ -75,7 +82,7 @@ static bool has_room(const wf_call *call, const wf_steps *steps, const wf_step_f
 }
 
 static void add_step(wf_steps *steps, wf_step_fold fold) {
-  steps->at[steps->count++] = (wf_step_folds){1, {fold}};
+  steps->at[steps->count++] = (wf_step_folds){.count = 1, .at = {fold}};
 }
 
 static void add_to_a_read(const wf_call *call, wf_steps *steps, wf_step_fold fold) {
@@ -105,7 +112,7 @@ static void add_fills(const wf_call *call, wf_steps *steps, uint8_t result) {
   steps->temporary_bytes += ((size_t)wf_view_elements(outputs) + 15) / 16 * 16;
   for (int output = 0; output < wf_output_count(call, &call->results[result]); output++)
     for (int part = 0; part <= wf_is_complex(outputs[output].dtype); part++)
-      add_step(steps, (wf_step_fold){WF_PURPOSE_FILL, result, (uint8_t)output, (uint8_t)part});
+      add_step(steps, (wf_step_fold){WF_PURPOSE_FILL, result, (uint8_t)output, (uint8_t)part, 0});
 }
 
 wf_status wf_list_steps(const wf_device *device, const wf_call *call, wf_steps *steps) {
@@ -113,9 +120,11 @@ wf_status wf_list_steps(const wf_device *device, const wf_call *call, wf_steps *
   steps->count = 0;
   steps->temporary_bytes = 0;
   for (int result = 0; result < call->count; result++) {
-    if (wf_view_elements(call->results[result].output) == 0) continue;
     WF_TRY(
         wf_read_options(call->results[result].options, call->zero_size, &steps->options[result]));
+    if (wf_view_elements(call->results[result].output) == 0 ||
+        wf_has_parameter_gradients(&steps->options[result]))
+      continue;
     wf_step_fold own = {.purpose = WF_PURPOSE_RESULT, .result = (uint8_t)result};
     wf_step_fold count = {.purpose = WF_PURPOSE_COUNT, .result = (uint8_t)result};
     bool counts = needs_count(call, steps, result);

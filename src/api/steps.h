@@ -3,24 +3,35 @@
 //
 // Most calls have one step for each read of the input. A reduction with `empty` has more: a count
 // of each slice's positions joins its read and goes to a temporary, and a last step maps the
-// output in place with that as its mask. In a partial state the count is stored instead.
+// output in place with that as its mask. In a partial state the count is stored instead. The
+// gradients of a norm's weight and bias have steps too: see api/parameter_gradients.c.
 #ifndef WF_API_STEPS_H
 #define WF_API_STEPS_H
 
 #include "api/call.h"
 
 // What a fold does for its result.
-typedef enum wf_purpose { WF_PURPOSE_RESULT, WF_PURPOSE_COUNT, WF_PURPOSE_FILL } wf_purpose;
+typedef enum wf_purpose {
+  WF_PURPOSE_RESULT,
+  WF_PURPOSE_COUNT,
+  WF_PURPOSE_FILL,
+  WF_PURPOSE_FACTORS,  // those that normalise each slice
+  WF_PURPOSE_GRADIENT, // of a parameter, from those
+  WF_PURPOSE_TOTAL,    // the same, from wf_problem.sums
+} wf_purpose;
 
 typedef struct wf_step_fold {
   uint8_t purpose; // a wf_purpose
   uint8_t result;
   uint8_t output, part; // WF_PURPOSE_FILL: which of the result's outputs; 1 for imaginary parts
+  uint8_t option;       // the tensor that gets a parameter's gradient
 } wf_step_fold;
 
 typedef struct wf_step_folds {
   int count;
   wf_step_fold at[WF_MAX_OUTPUTS];
+  bool skips[2];     // by wf_alignment: another step takes this one's place
+  int64_t sum_parts; // of wf_problem.sums, if the step writes or reads those
 } wf_step_folds;
 
 // A result's own read, that of its count, and a fill for each part of each output.
@@ -40,7 +51,8 @@ typedef struct wf_steps {
   size_t temporary_bytes;              // a multiple of 16
 } wf_steps;
 
-// Checks the call, and lists its steps. Results with an empty output are in none.
+// Checks the call, and lists its steps. Results with an empty output are in none, and
+// wf_add_parameter_steps lists those with the gradient of a parameter.
 wf_status wf_list_steps(const wf_device *device, const wf_call *call, wf_steps *steps);
 
 // Which fold that is, without its place among the others.

@@ -27,6 +27,7 @@
 #define WF_KEEPS(op) (!WF_IS_SET(WF_ONLY_OPS) | WF_IS_SET(WF_WITH_##op))
 #endif
 #define WF_WITH_grouping WF_WITH_group
+#define WF_WITH_fold_map WF_WITH_fold
 #define WF_KEEPS_EXACT (!WF_IS_SET(WF_WITHOUT_EXACT))
 #define WF_KEEPS_ALL                                                       \
   (WF_KEEPS_EXACT & !WF_IS_SET(WF_ONLY_OPS) & !WF_IS_SET(WF_ONLY_DTYPES) & \

@@ -105,6 +105,7 @@ const wf_backend wf_cpu_backend = {
     .describe = describe,
     .close = close_device,
     .supports = supports,
+    .count_sum_parts = wf_cpu_count_sum_parts,
     .prepare = wf_cpu_prepare,
     .explain = wf_cpu_explain,
     .run = run_program,

@@ -102,6 +102,7 @@ WF_FN WF_ITEM WF_NAME(item_of)(WF_RUN run, int i) {
   one.x = run.x[i];
   one.y = run.y[i];
   one.z = run.z[i];
+  one.w = run.w[i];
   one.index = run.index + (WF_INDEX)i * run.index_step;
   return one;
 }

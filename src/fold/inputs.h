@@ -2,7 +2,7 @@
 // for each set of input types, after defining:
 //   WF_ITEM, WF_RUN         the names to give the two structs
 //   WF_X_T, WF_Y_T, WF_Z_T  the inputs' element types; an absent input takes X's
-//   WF_W_T                  optional: that of the fourth input, which only maps see
+//   WF_W_T                  optional: that of the fourth input
 //   WF_INDEX_T              WF_T_U32 or WF_T_U64
 //   WF_RUN_LENGTH           up to 32
 //   WF_RUN_WORDS            optional: the run is also given as it lies in memory, in so many words
@@ -36,6 +36,7 @@ typedef struct {
   WF_VALUE_TYPE(WF_X_T) x[WF_RUN_LENGTH];
   WF_VALUE_TYPE(WF_Y_T) y[WF_RUN_LENGTH];
   WF_VALUE_TYPE(WF_Z_T) z[WF_RUN_LENGTH];
+  WF_VALUE_TYPE(WF_W_T) w[WF_RUN_LENGTH];
   // Position i has the index `index + i * index_step`, modulo the type's range.
   WF_VALUE_TYPE(WF_INDEX_T) index, index_step;
   bool descending; // whether the step stands for a negative number

@@ -9,17 +9,27 @@
 
 #define WF_MAP_OUTPUTS (WF_VARIANT & WF_NORMS_RESIDUAL ? 2 : 1)
 
-// The gradient of a reduction has no eps, and keeps `correction` in its place.
-#ifdef WF_SLICE_ARGUMENTS
+// The gradient of a reduction has included fold/gradient.h. It has no eps, and keeps `correction`
+// in its place.
+#ifdef WF_TAKES_RESULT_GRADIENT
+WF_FN bool WF_NAME(has_rstd)(wf_params p) { return false; }
 WF_FN WF_REAL WF_NAME(eps)(wf_params p) { return 0; }
 WF_FN WF_REAL WF_NAME(rough_root_of_eps)(wf_params p) { return 0; }
 #else
+#define WF_SLICE_ARGUMENTS(X) X(0, WF_REAL_T, real)
+
+WF_FN bool WF_NAME(has_rstd)(wf_params p) {
+  return ((WF_ON_GPU ? WF_VARIANT : p.given) & WF_NORMS_HAS_RSTD) != 0;
+}
+
 WF_FN WF_REAL WF_NAME(eps)(wf_params p) { return WF_NAME(parameter)(p, 0); }
 
-// Near the root of eps, from its bits.
+// Near the root of eps, or the whole divisor if the rstd is given, from the bits.
 WF_FN WF_REAL WF_NAME(rough_root_of_eps)(wf_params p) {
-  WF_REAL root = WF_FROM_BITS(((WF_WORD)p.real >> 1) + (WF_MATH(bits)((WF_REAL)1) >> 1));
-  return WF_PICK(p.real != 0, root, 0);
+  const WF_WORD bits = (WF_WORD)p.real, one = WF_MATH(bits)((WF_REAL)1);
+  const WF_REAL divisor = WF_PICK(bits < 2 * one, WF_FROM_BITS(2 * one - bits), 0);
+  return WF_PICK(bits != 0,
+                 WF_PICK(WF_NAME(has_rstd)(p), divisor, WF_FROM_BITS((bits >> 1) + (one >> 1))), 0);
 }
 #endif
 
@@ -91,6 +101,12 @@ WF_FN wf_number WF_NAME(outcome)(WF_REAL x, WF_REAL factor, WF_ITEM item, wf_par
 // The gradient of the normalised value, before the weight.
 WF_FN WF_REAL WF_NAME(gradient)(WF_ITEM item, wf_params p) {
   return (WF_REAL)item.y * WF_NAME(weight)(item, p);
+}
+
+// Beyond its own output, a gradient's map gives the terms of the gradients of the weight (1) and
+// of the bias (2), for wf_problem.sums.
+WF_FN wf_number WF_NAME(parameter_term)(WF_REAL normalised, WF_ITEM item, int output) {
+  return WF_MATH(number)(output == 1 ? normalised * (WF_REAL)item.y : (WF_REAL)item.y);
 }
 
 // The values of a run, and 0 where a position is left out.

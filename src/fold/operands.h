@@ -13,11 +13,12 @@ typedef enum wf_operand {
   WF_OPERAND_X,    // the input; unused by WF_JOB_COMBINE
   WF_OPERAND_Y,    // the bias, a gradient or a fold's second input
   WF_OPERAND_Z,    // a fold's third input
-  WF_OPERAND_W,    // a fourth input, which only a map can read
+  WF_OPERAND_W,    // a fourth input
   WF_OPERAND_MASK, // bool
   // One for each slice. Argument i of WF_SLICE_ARGUMENTS (fold/begin.h) is WF_OPERAND_SLICE + i.
   WF_OPERAND_SLICE,
   WF_OPERAND_SCALES = WF_OPERAND_SLICE,
+  WF_OPERAND_SAVED_RSTD = WF_OPERAND_SLICE,
   WF_OPERAND_QS = WF_OPERAND_SLICE, // strided along `picks` alone
   WF_OPERAND_RESULT_GRADIENT,
   WF_OPERAND_LABELS,
@@ -34,6 +35,7 @@ typedef enum wf_operand {
   WF_OPERAND_OFFSETS = WF_OPERAND_OUTPUT + WF_MAX_OUTPUTS, // strided along `segments` alone
   WF_OPERAND_KEYS,  // the segment of each position on the reduced axis
   WF_OPERAND_ORDER, // the positions on the reduced axis, in the order in which OFFSETS cuts them
+  WF_OPERAND_SUMS,  // wf_problem.sums
   WF_OPERANDS
 } wf_operand;
 

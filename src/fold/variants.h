@@ -61,6 +61,8 @@
 #define WF_SOFTMAX_SUNK 16        // there is a sink
 #define WF_SOFTMAX_BIAS_SCALED 32 // there is a bias_scale
 
+#define WF_SOFTMAX_GRADIENT_EXACT 8 // softmax_gradient only
+
 // The losses: the bits of a bias and a cap, or WF_LOSS_EXACT, which finds those in its parameters.
 #define WF_LOSS_SMOOTHED 1 // cross_entropy only
 #define WF_LOSS_EXACT 8
@@ -74,6 +76,17 @@
 // exact_norms: the first two of those, and
 #define WF_EXACT_NORMS_CENTRED 4    // layer_norm
 #define WF_EXACT_NORMS_MAGNITUDES 8 // as WF_NORMS_MAGNITUDES
+
+// exact_spread_gradient: 0 for norm, or WF_EXACT_NORMS_CENTRED for var and std
+
+// parameter_gradient
+#define WF_OF_BIAS 0
+#define WF_OF_RMS_WEIGHT 1
+#define WF_OF_LAYER_WEIGHT 2
+#define WF_PARAMETER_EXACT 4 // a bit
+
+// Element i of a user's result that is an array is that result's number plus i times this.
+#define WF_ELEMENT_STEP 8
 
 // Below this scale, a gap between two logits that overflows may still give a result in range. Such
 // gaps are halved, and the scale is doubled.
@@ -98,13 +111,21 @@ typedef struct {
 #define WF_WEIGHTED_HAS_INITIAL 1
 #define WF_WEIGHTED_ROOT 2      // std
 #define WF_WEIGHTED_SKIPS_NAN 4 // of the weights too, which the skeletons do not look at
+#define WF_WEIGHTED_OF_MEAN 8   // the gradient is that of mean, and not of var or std
+#define WF_WEIGHTED_BY_WEIGHTS 64
+
+// In wf_params.given, for the gradients that have one fold in both modes.
+#define WF_GRADIENT_IS_EXACT 32
 
 // The bits of wf_params.given for a norm.
 #define WF_NORMS_HAS_Z 1
 #define WF_NORMS_HAS_W 2
-#define WF_NORMS_CLAMPS 4      // normalize: eps is the least divisor, and the sum is no mean
-#define WF_NORMS_BY_PEAK 8     // its `ord` is inf
-#define WF_NORMS_OF_STD 16     // and not of var
+#define WF_NORMS_CLAMPS 4         // normalize: eps is the least divisor, and the sum is no mean
+#define WF_NORMS_BY_PEAK 8        // its `ord` is inf
+#define WF_NORMS_OF_STD 16        // and not of var
+#define WF_NORMS_GIVES_FACTORS 64 // `finish` gives what ops/parameter_gradient.h reads
+#define WF_NORMS_HAS_RSTD \
+  128 // `real` is each slice's rstd, and not eps. A GPU's variant has it too
 #define WF_NORMS_TOTAL_SHIFT 8 // from here on, the type of the total
 
 // The bits of wf_params.given for a loss, beside WF_SOFTMAX_BIASED and WF_SOFTMAX_CAPPED.

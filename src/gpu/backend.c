@@ -178,6 +178,14 @@ static wf_status prepare(void *self, const wf_problem *problem, wf_alignment ali
   return status;
 }
 
+static int64_t count_sum_parts(void *self, const wf_problem *problem) {
+  const gpu *g = self;
+  wf_gpu_plan *plan = wf_malloc(sizeof *plan);
+  const int64_t parts = plan ? wf_gpu_sum_parts(problem, &g->traits, &g->tuning, plan) : 0;
+  wf_free(plan);
+  return parts;
+}
+
 static void explain(const wf_program *program, wf_text *text) {
   const gpu_program *p = (const gpu_program *)program;
   wf_text_append(text, p->description.chars, p->description.length);
@@ -216,6 +224,7 @@ const wf_backend wf_gpu_backend = {
     .describe = describe,
     .close = close_gpu,
     .supports = supports,
+    .count_sum_parts = count_sum_parts,
     .prepare = prepare,
     .explain = explain,
     .run = run,

@@ -21,6 +21,7 @@ static const char *const operand_names[WF_GPU_OPERANDS] = {
     [WF_OPERAND_OFFSETS] = "OFFSETS",
     [WF_OPERAND_KEYS] = "KEYS",
     [WF_OPERAND_ORDER] = "ORDER",
+    [WF_OPERAND_SUMS] = "SUMS",
     [WF_OPERAND_SORTED] = "SORTED",
     [WF_OPERAND_FALLBACK_FLAGS] = "FALLBACK_FLAGS",
     [WF_OPERAND_FIRSTS] = "FIRSTS",
@@ -134,6 +135,7 @@ static void define_skeleton(const wf_gpu_variant *v, wf_text *text) {
   const macro macros[] = {
       {"ROWS", v->skeleton == WF_SKELETON_ROWS},
       {"PEELED", wf_is_peeled(v)},
+      {"SUM_KINDS", v->skeleton == WF_SKELETON_ROWS ? v->rows.sum_kinds : 0},
       {"COLUMNS", wf_thread_columns(v)},
       {"RESIDENT", wf_is_resident(v)},
       {"STAGED", wf_is_staged(v)},
@@ -246,6 +248,19 @@ static void define_folds(const wf_gpu_pass *pass, wf_text *text) {
   wf_text_print(text, "\n");
 }
 
+static void define_arrays(const wf_gpu_pass *pass, wf_text *text) {
+  const wf_fold *fold = pass->folds[0].user;
+  if (!fold || !wf_fold_has_arrays(fold) || pass->variant.job.output != WF_OUTPUT_RESULTS) return;
+  wf_text_print(text, "#define WF_ARRAYS(X)");
+  for (int i = 0; i < pass->output_count; i++) {
+    const wf_dtype dtype = pass->operand[WF_OPERAND_OUTPUT + i].dtype;
+    wf_text_print(text, " X(%d, %d, %d, %" PRId64 ")", i, dtype,
+                  (int)wf_max(pass->arrays[i].length, 1),
+                  pass->arrays[i].stride * (int64_t)wf_dtype_size(dtype));
+  }
+  wf_text_print(text, "\n");
+}
+
 // As the initialiser of wf_walk_axes.
 static void define_axes(const wf_gpu_pass *pass, wf_text *text) {
   wf_slots slots = wf_slots_of(pass);
@@ -276,6 +291,7 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
   define_problem(pass, text);
   define_operands(pass, text);
   define_folds(pass, text);
+  define_arrays(pass, text);
   if (wf_bakes_axes(pass, traits)) define_axes(pass, text);
   wf_text_print(text, "#include \"%s\"\n#include \"gpu/kernels/context.h\"\n", prelude);
   for (int i = 0; i < pass->fold_count && !selects; i++) {
@@ -291,7 +307,9 @@ void wf_print_preamble(const wf_gpu_pass *pass, const wf_gpu_traits *traits, con
   wf_text_print(text,
                 "#include \"gpu/kernels/%scommon.h\"\n#include \"gpu/kernels/%s.h\"\n#include "
                 "\"gpu/kernels/main.h\"\n",
-                selects ? "select/" : "", skeletons[pass->variant.skeleton].file);
+                selects ? "select/" : "",
+                pass->operand[WF_OPERAND_SUMS].used ? "row_sums"
+                                                    : skeletons[pass->variant.skeleton].file);
 }
 
 void wf_describe_pass(const wf_gpu_pass *pass, wf_text *text) {
@@ -319,5 +337,6 @@ void wf_describe_pass(const wf_gpu_pass *pass, wf_text *text) {
     wf_text_print(text, wf_maps_stored(pass)                   ? ", normalises"
                         : wf_is_resident(v) || wf_is_staged(v) ? ", reads once"
                                                                : ", reads twice");
+  if (pass->operand[WF_OPERAND_SUMS].used) wf_text_print(text, ", sums its columns");
   wf_text_print(text, "%s\n", v->job.is_fallback ? ", only for slices in doubt" : "");
 }

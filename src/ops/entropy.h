@@ -79,11 +79,9 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_loss_param
 
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p) {
-  WF_NAME(terms) values = WF_NAME(logits_of)(run, p);
-  WF_EACH_TERM
-  for (int i = 0; i < WF_RUN_LENGTH; i++)
-    WF_NAME(add_moments)(&s, values.at[i], 0, WF_NAME(at_rate)(p));
-  return s;
+  const WF_NAME(terms) values = WF_NAME(logits_of)(run, p), zeros = WF_ZEROS;
+  return WF_NAME(with_run)(s, values, WF_NAME(peak_of)(s.sums.peak, values), zeros, 0,
+                           WF_NAME(at_rate)(p));
 }
 
 WF_FN WF_NAME(summary) WF_NAME(sum_up)(WF_NAME(state) s, wf_loss_params p) {

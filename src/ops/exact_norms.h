@@ -5,12 +5,12 @@
 
 #define FORWARD(bits) (WF_BIT(bits) | WF_BIT((bits) | WF_NORMS_RESIDUAL))
 #define FOR_ANY_ORD(bits) (WF_BIT(bits) | WF_BIT((bits) | WF_EXACT_NORMS_MAGNITUDES))
-#define WF_VARIANTS(t)                                                                    \
-  (WF_KEEPS_EXACT * WF_T_IS_FLOAT(t) *                                                    \
-   (WF_FOR(rms_norm, FORWARD(0)) | WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) | \
-    WF_FOR(layer_norm, FORWARD(WF_EXACT_NORMS_CENTRED)) |                                 \
-    WF_FOR(layer_norm_backward, WF_BIT(WF_EXACT_NORMS_CENTRED | WF_NORMS_GRADIENT)) |     \
-    WF_FOR(normalize, FOR_ANY_ORD(0)) |                                                   \
+#define WF_VARIANTS(t)                                                                      \
+  (WF_KEEPS_EXACT * WF_T_IS_FLOAT(t) *                                                      \
+   (WF_KEEPS_RMS_NORM * FORWARD(0) | WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) | \
+    WF_KEEPS_LAYER_NORM * FORWARD(WF_EXACT_NORMS_CENTRED) |                                 \
+    WF_FOR(layer_norm_backward, WF_BIT(WF_EXACT_NORMS_CENTRED | WF_NORMS_GRADIENT)) |       \
+    WF_FOR(normalize, FOR_ANY_ORD(0)) |                                                     \
     WF_FOR(normalize_backward, FOR_ANY_ORD(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) (WF_SAME_BITS | WF_ASSOCIATIVE)
 
@@ -77,59 +77,6 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
 
 // ---- A slice's statistics ----
 
-// The means of a slice, in the units of its scaled values and gradients. With WF_NORMS_CLAMPS they
-// are sums. `size` is of the squared distances from the mean, or of the magnitudes.
-typedef struct {
-  WF_REAL pivot, rest; // the mean is their sum
-  WF_REAL size, level, dot;
-} WF_NAME(means);
-
-// The mean product of two factors' distances from their means: (count * products - a * b) /
-// count^2.
-WF_FN WF_REAL WF_NAME(covariance)(WF_NAME(whole) count, WF_NAME(whole) products, WF_NAME(whole) a,
-                                  WF_NAME(whole) b, WF_REAL each) {
-  WF_NAME(whole) excess = {{0}};
-  excess =
-      WF_NAME(plus_product)(WF_NAME(plus_product)(excess, count, products), WF_NAME(negated)(a), b);
-  return WF_NAME(real_of_whole)(excess) * each * (each * WF_NAME(unit_of_whole)(2));
-}
-
-WF_FN WF_NAME(means) WF_NAME(means_of)(WF_NAME(state) s, wf_params p) {
-  WF_NAME(means) m = {0, 0, 0, 0, 0};
-  const bool divides = !(p.given & WF_NORMS_CLAMPS) || (p.given & WF_NORMS_BY_PEAK);
-  // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): each variant reads only some
-  const WF_REAL each = divides && s.count > 0 ? WF_NAME(quotient)(1, (WF_REAL)s.count) : 1;
-  const WF_NAME(whole) squares = WF_NAME(total)(s, 0, WF_VALUES_FROM),
-                       values = WF_NAME(total)(s, WF_VALUES_FROM, WF_DOTS_FROM);
-  const WF_NAME(whole) dots = WF_NAME(total)(s, WF_DOTS_FROM, WF_GRADIENTS_FROM);
-  // NOLINTEND(clang-analyzer-deadcode.DeadStores)
-#if WF_IS_CENTRED
-  const WF_NAME(whole) count = {{(wf_u32)s.count, (wf_u32)(s.count >> 32)}};
-  const WF_REAL share = each * WF_NAME(unit_of_whole)(1);
-  m.size = WF_NAME(covariance)(count, squares, values, values, each);
-  // The pivot is the mean's leading digits, and what the values exceed it by is found exactly.
-  const WF_NAME(digits) digits = WF_NAME(digits_of)(WF_NAME(real_of_whole)(values) * share);
-  WF_NAME(whole) less = {{0}};
-  WF_UNROLL
-  for (int i = 0; i < WF_DIGITS; i++) {
-    m.pivot += (WF_REAL)digits.at[i] * WF_POWER_OF_TWO(-i * WF_DIGIT_BITS);
-    less = WF_NAME(plus_shifted)(less, wf_digit_sum_of(-digits.at[i]),
-                                 (WF_DIGITS - 1 - i) * WF_DIGIT_BITS);
-  }
-  m.rest = WF_NAME(real_of_whole)(WF_NAME(plus_product)(values, count, less)) * share;
-  if (WF_IS_BACKWARD) {
-    const WF_NAME(whole) gradients = WF_NAME(total)(s, WF_GRADIENTS_FROM, WF_SUM_COUNT);
-    m.level = WF_NAME(real_of_whole)(gradients) * share;
-    m.dot = WF_NAME(covariance)(count, dots, values, gradients, each);
-  }
-#else
-  m.size = WF_HAS_MAGNITUDES ? WF_NAME(real_of_whole)(values) * WF_NAME(unit_of_whole)(1)
-                             : WF_NAME(real_of_whole)(squares) * WF_NAME(unit_of_whole)(2) * each;
-  if (WF_IS_BACKWARD) m.dot = WF_NAME(real_of_whole)(dots) * WF_NAME(unit_of_whole)(2) * each;
-#endif
-  return m;
-}
-
 // A normalised value is (x * scale - pivot - rest) * shrink * inverse. Where eps is far above the
 // values, `shrink` keeps the inverse in range.
 typedef struct {
@@ -163,7 +110,10 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
 
   WF_REAL inverse = WF_INFINITY;
   bool is_clamped = false;
-  if (clamps) {
+  if (WF_NAME(has_rstd)(p)) {
+    inverse = WF_NAME(flushed)(WF_NAME(flushed)(eps) * WF_POWER_OF_TWO(-power / 2) *
+                               WF_POWER_OF_TWO(power / 2 - power));
+  } else if (clamps) {
     WF_REAL size = by_peak ? WF_NAME(scaled_less)(WF_FROM_BITS(s.peak), scale, 0) : m.size;
     if (!WF_HAS_MAGNITUDES && size > 0) size *= WF_NAME(inverse_root)(size);
     size = WF_NAME(flushed)(size * shrink * further);
@@ -206,7 +156,10 @@ WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
   return WF_MATH(number)(0);
 #else
   const WF_NAME(statistics) slice = WF_NAME(prepare)(s, p);
-  const WF_REAL value = WF_NAME(flushed)(output == 0 ? slice.rstd : slice.mean);
+  const WF_REAL shrunk = output == 0 ? slice.scale : output == 2 ? slice.pivot : slice.rest;
+  const WF_REAL factor = output == 1 ? slice.inverse : shrunk * slice.shrink;
+  const WF_REAL statistic = output == 0 ? slice.rstd : slice.mean;
+  const WF_REAL value = WF_NAME(flushed)((p.given & WF_NORMS_GIVES_FACTORS) ? factor : statistic);
   return WF_MATH(number)(WF_PICK(WF_MATH(is_nan)(value), WF_NAN, value));
 #endif
 }

@@ -11,26 +11,30 @@
 
 WF_DESCRIPTOR(min_backward) = {
     WF_GRADIENT_OF(WF_MIN, "min"),
-    .options = WF_OPT(INITIAL),
+    WF_WITHOUT_WEIGHTS(WF_OPT(EXACT) | WF_OPT(INITIAL)),
     .fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_MIN},
+    .exact_fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_MIN},
 };
 
 WF_DESCRIPTOR(max_backward) = {
     WF_GRADIENT_OF(WF_MAX, "max"),
-    .options = WF_OPT(INITIAL),
+    WF_WITHOUT_WEIGHTS(WF_OPT(EXACT) | WF_OPT(INITIAL)),
     .fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_MAX},
+    .exact_fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_MAX},
 };
 
 WF_DESCRIPTOR(absmin_backward) = {
     WF_GRADIENT_OF(WF_ABSMIN, "absmin"),
-    .options = WF_OPT(INITIAL),
+    WF_WITHOUT_WEIGHTS(WF_OPT(EXACT) | WF_OPT(INITIAL)),
     .fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_ABS | WF_PICK_MIN},
+    .exact_fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_ABS | WF_PICK_MIN},
 };
 
 WF_DESCRIPTOR(absmax_backward) = {
     WF_GRADIENT_OF(WF_ABSMAX, "absmax"),
-    .options = WF_OPT(INITIAL),
+    WF_WITHOUT_WEIGHTS(WF_OPT(EXACT) | WF_OPT(INITIAL)),
     .fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_ABS | WF_PICK_MAX},
+    .exact_fold = {WF_FOLD_EXTREMUM_GRADIENT, WF_PICK_ABS | WF_PICK_MAX},
 };
 
 #else
@@ -99,16 +103,18 @@ typedef struct {
 } WF_NAME(statistics);
 
 WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
-  const WF_WORD initial = p.given ? WF_NAME(key_of)(WF_NAME(parameter)(p, 0)) : 0;
+  const WF_WORD initial = p.given & 1 ? WF_NAME(key_of)(WF_NAME(parameter)(p, 0)) : 0;
   WF_NAME(statistics)
-  slice = {initial > s.key ? initial : s.key, WF_NAME(result_gradient)(p) / s.ties};
+  slice = {initial > s.key ? initial : s.key,
+           WF_NAME(one_nan)(WF_NAME(share_of_gradient)(s.ties, p))};
   return slice;
 }
 
 #define WF_MAP_OUTPUTS 1
 WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
   const WF_REAL x = (WF_REAL)item.x;
-  const WF_REAL share = (WF_VARIANT & WF_PICK_ABS) ? slice.share * WF_NAME(sign)(x) : slice.share;
+  const WF_REAL share =
+      (WF_VARIANT & WF_PICK_ABS) ? WF_NAME(one_nan)(slice.share * WF_NAME(sign)(x)) : slice.share;
   return WF_MATH(number)(WF_PICK(WF_NAME(key_of)(x) == slice.key, share, 0));
 }
 

@@ -131,15 +131,17 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_loss_param
 
 #define WF_HAS_RUN
 WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p) {
-  WF_NAME(terms) q;
+  WF_NAME(terms) values, q;
   WF_EACH_TERM
   for (int i = 0; i < WF_RUN_LENGTH; i++) {
     WF_NAME(pair) pair = WF_NAME(pair_of)(WF_NAME(item_of)(run, i), WF_IS_VALID(run, i), p);
-    WF_NAME(add_moments)(&s.p, pair.p, pair.q, WF_NAME(at_rate)(p));
     s.ruled_out |= WF_NAME(is_ruled_out)(pair) ? 1 : 0;
+    values.at[i] = pair.p;
     q.at[i] = pair.q;
   }
   s.q = WF_NAME(add_values)(s.q, q, WF_NAME(peak_of)(s.q.peak, q), WF_NAME(at_rate)(p));
+  s.p = WF_NAME(with_run)(s.p, values, WF_NAME(peak_of)(s.p.sums.peak, values), q, s.q.peak,
+                          WF_NAME(at_rate)(p));
   return s;
 }
 

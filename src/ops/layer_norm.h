@@ -4,9 +4,9 @@
 // they keep within range.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t)                                                             \
-  (WF_T_IS_FLOAT(t) * (WF_FOR(layer_norm, WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
-                       WF_KEEPS_SPREAD_BACKWARD * WF_BIT(WF_NORMS_OF_REDUCTION) |  \
+#define WF_VARIANTS(t)                                                                 \
+  (WF_T_IS_FLOAT(t) * (WF_KEEPS_LAYER_NORM * (WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
+                       WF_KEEPS_SPREAD_BACKWARD * WF_BIT(WF_NORMS_OF_REDUCTION) |      \
                        WF_FOR(layer_norm_backward, WF_BIT(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) 0
 
@@ -44,7 +44,8 @@ WF_DESCRIPTOR(layer_norm_backward) = {
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
     .options = WF_OPT(EXACT) | WF_OPT(EPS),
-    .tensors = {WF_GRADIENT_USE, WF_WEIGHT_USE(false), WF_TOTAL_GRADIENT_USE},
+    .tensors = {WF_GRADIENT_USE, WF_WEIGHT_USE(false), WF_TOTAL_GRADIENT_USE, WF_SAVED_RSTD_USE,
+                WF_PARAMETER_GRADIENT_USE(WEIGHT), WF_PARAMETER_GRADIENT_USE(BIAS)},
     .in_place = true,
     .last_axis = true,
     .forward = WF_LAYER_NORM,
@@ -54,14 +55,16 @@ WF_DESCRIPTOR(layer_norm_backward) = {
 
 WF_DESCRIPTOR(var_backward) = {
     WF_GRADIENT_OF(WF_VAR, "var"),
-    .options = WF_OPT(CORRECTION),
+    WF_WITH_WEIGHTS(WF_WEIGHTED_SPREAD, WF_OPT(EXACT) | WF_OPT(CORRECTION)),
     .fold = {WF_FOLD_LAYER_NORM, WF_NORMS_OF_REDUCTION},
+    .exact_fold = {WF_FOLD_EXACT_SPREAD_GRADIENT, WF_EXACT_NORMS_CENTRED},
 };
 
 WF_DESCRIPTOR(std_backward) = {
     WF_GRADIENT_OF(WF_STD, "std"),
-    .options = WF_OPT(CORRECTION),
+    WF_WITH_WEIGHTS(WF_WEIGHTED_SPREAD, WF_OPT(EXACT) | WF_OPT(CORRECTION)),
     .fold = {WF_FOLD_LAYER_NORM, WF_NORMS_OF_REDUCTION},
+    .exact_fold = {WF_FOLD_EXACT_SPREAD_GRADIENT, WF_EXACT_NORMS_CENTRED},
 };
 
 #else
@@ -200,6 +203,8 @@ typedef struct {
 } WF_NAME(statistics);
 
 WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
+  if (WF_NAME(has_rstd)(p))
+    s = WF_NAME(under)(s, WF_NAME(raised)(s.peak, WF_NAME(rough_root_of_eps)(p)));
   WF_NAME(statistics) slice;
   // Equal values are divided by the root of eps alone, which their scale might flush to 0.
   bool is_constant = (s.squares == 0) & (s.peak > WF_NAME(rough_root_of_eps)(p));
@@ -209,6 +214,9 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
   WF_REAL each = WF_MATH(reciprocal)(s.count);
   slice.inverse = WF_MATH(reciprocal)(
       WF_MATH(sqrt)(s.squares * each + WF_NAME(eps)(p) * slice.scale * slice.scale));
+  const WF_REAL saved =
+      WF_NAME(parameter)(p, 0) * WF_PICK(is_constant, 1, WF_NAME(unit_of)(s.peak));
+  slice.inverse = WF_PICK(WF_NAME(has_rstd)(p), saved, slice.inverse);
 #if WF_VARIANT & WF_NORMS_GRADIENT
   slice.level = s.gradients * each;
   slice.slope = s.dot * each * slice.inverse;
@@ -225,19 +233,24 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
   return slice;
 }
 
-// The rstd, and the mean. That is summed under the scale, where it cannot overflow.
+// The rstd and the mean, or the factors. The mean is summed under the scale, where it cannot
+// overflow.
 WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  if (WF_VARIANT & ~WF_NORMS_RESIDUAL) return WF_MATH(number)(0);
+  if (WF_VARIANT & ~(WF_NORMS_RESIDUAL | WF_NORMS_HAS_RSTD)) return WF_MATH(number)(0);
   const WF_NAME(statistics) slice = WF_NAME(prepare)(s, p);
   const WF_REAL mean = (s.pivot * WF_NAME(scale_of)(s.peak) + s.mean) * WF_NAME(unit_of)(s.peak);
-  return WF_MATH(number)(
-      WF_PICK(output == 0, slice.scale * slice.inverse, WF_PICK(s.count > 0, mean, WF_NAN)));
+  const WF_REAL statistic =
+      WF_PICK(output == 0, slice.scale * slice.inverse, WF_PICK(s.count > 0, mean, WF_NAN));
+  const WF_REAL factor = WF_PICK(output < 2, WF_PICK(output == 0, slice.scale, slice.inverse),
+                                 WF_PICK(output == 2, slice.pivot, slice.mean));
+  return WF_MATH(number)(WF_PICK(p.given & WF_NORMS_GIVES_FACTORS, factor, statistic));
 }
 
 WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
   WF_REAL gap = WF_MATH(fma)(WF_NAME(value)(item, p), slice.scale, -slice.pivot);
   WF_REAL normalised = (gap - slice.mean) * slice.inverse;
 #if WF_VARIANT & WF_NORMS_GRADIENT
+  if (output > 0) return WF_NAME(parameter_term)(normalised, item, output);
   WF_REAL own = WF_MATH(fma)(-normalised, slice.slope, WF_NAME(gradient)(item, p) - slice.level);
   return WF_NAME(outcome)(own * slice.inverse, slice.scale, item, p);
 #elif WF_VARIANT & WF_NORMS_OF_REDUCTION

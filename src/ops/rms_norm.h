@@ -4,11 +4,11 @@
 #ifdef WF_DESCRIBING
 
 #define ANY_ORD(bits) (WF_BIT(bits) | WF_BIT(WF_NORMS_MAGNITUDES | (bits)))
-#define WF_VARIANTS(t)                                                           \
-  (WF_T_IS_FLOAT(t) * (WF_FOR(rms_norm, WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
-                       WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) |    \
-                       WF_FOR(norm_backward, WF_BIT(WF_NORMS_OF_REDUCTION)) |    \
-                       WF_FOR(normalize, ANY_ORD(0)) |                           \
+#define WF_VARIANTS(t)                                                               \
+  (WF_T_IS_FLOAT(t) * (WF_KEEPS_RMS_NORM * (WF_BIT(0) | WF_BIT(WF_NORMS_RESIDUAL)) | \
+                       WF_FOR(rms_norm_backward, WF_BIT(WF_NORMS_GRADIENT)) |        \
+                       WF_FOR(norm_backward, WF_BIT(WF_NORMS_OF_REDUCTION)) |        \
+                       WF_FOR(normalize, ANY_ORD(0)) |                               \
                        WF_FOR(normalize_backward, ANY_ORD(WF_NORMS_GRADIENT))))
 #define WF_TRAITS(variant) 0
 
@@ -43,7 +43,8 @@ WF_DESCRIPTOR(rms_norm_backward) = {
     .inputs = WF_FLOATS,
     .typing = WF_TYPING_FLOAT,
     .options = WF_OPT(EXACT) | WF_OPT(EPS) | WF_OPT(WEIGHT_OFFSET),
-    .tensors = {WF_GRADIENT_USE, WF_WEIGHT_USE(false), WF_TOTAL_GRADIENT_USE},
+    .tensors = {WF_GRADIENT_USE, WF_WEIGHT_USE(false), WF_TOTAL_GRADIENT_USE, WF_SAVED_RSTD_USE,
+                WF_PARAMETER_GRADIENT_USE(WEIGHT)},
     .in_place = true,
     .last_axis = true,
     .forward = WF_RMS_NORM,
@@ -84,12 +85,14 @@ static void adapt_norm_backward(const wf_request *request, wf_fold_choice *fold,
                                 wf_fold_choice *exact_fold) {
   if (request->ord == WF_ORD_1) *fold = (wf_fold_choice){WF_FOLD_SUM_GRADIENT, WF_ADDS_MAGNITUDES};
   if (request->ord == WF_ORD_INFINITY) *fold = wf_ops[WF_ABSMAX_BACKWARD]->fold;
+  if (request->ord != WF_ORD_2) *exact_fold = *fold;
 }
 
 WF_DESCRIPTOR(norm_backward) = {
     WF_GRADIENT_OF(WF_NORM, "norm"),
-    .options = WF_OPT(ORD),
+    WF_WITHOUT_WEIGHTS(WF_OPT(EXACT) | WF_OPT(ORD)),
     .fold = {WF_FOLD_RMS_NORM, WF_NORMS_OF_REDUCTION},
+    .exact_fold = {WF_FOLD_EXACT_SPREAD_GRADIENT, 0},
     .adapt = adapt_norm_backward,
 };
 
@@ -211,6 +214,8 @@ typedef struct {
 WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
   const bool clamps =
       (WF_VARIANT & WF_NORMS_OF_REDUCTION) ? true : (p.given & WF_NORMS_CLAMPS) != 0;
+  if (WF_NAME(has_rstd)(p))
+    s = WF_NAME(under)(s, WF_NAME(raised)(s.peak, WF_NAME(rough_root_of_eps)(p)));
   WF_NAME(statistics) slice = WF_ZEROS;
   slice.scale = WF_NAME(scale_of)(s.peak);
   WF_REAL eps = WF_NAME(eps)(p) * slice.scale;
@@ -225,6 +230,8 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
 #endif
   const bool is_clamped = clamps & ((size < eps) | ((sharers == 0) & (size == eps)));
   slice.inverse = WF_MATH(reciprocal)(WF_PICK(is_clamped, eps, size));
+  slice.inverse = WF_PICK(WF_NAME(has_rstd)(p), WF_NAME(parameter)(p, 0) * WF_NAME(unit_of)(s.peak),
+                          slice.inverse);
   if (WF_VARIANT & WF_NORMS_OF_REDUCTION) slice.inverse = WF_PICK(size == 0, 0, slice.inverse);
 #if WF_VARIANT & WF_NORMS_GRADIENT
   slice.slope = WF_PICK(is_clamped, 0, s.dot * slice.inverse * WF_MATH(reciprocal)(sharers));
@@ -233,16 +240,19 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
   return slice;
 }
 
-// The rstd.
+// The rstd, or the factors.
 WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, wf_params p, int output) {
-  if (WF_VARIANT & ~WF_NORMS_RESIDUAL) return WF_MATH(number)(0);
+  if (WF_VARIANT & ~(WF_NORMS_RESIDUAL | WF_NORMS_HAS_RSTD)) return WF_MATH(number)(0);
   const WF_NAME(statistics) slice = WF_NAME(prepare)(s, p);
-  return WF_MATH(number)(slice.scale * slice.inverse);
+  const WF_REAL factor = WF_PICK(output == 0, slice.scale, slice.inverse);
+  return WF_MATH(number)(
+      WF_PICK(p.given & WF_NORMS_GIVES_FACTORS, factor, slice.scale * slice.inverse));
 }
 
 WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) slice, WF_ITEM item, wf_params p, int output) {
   WF_REAL x = WF_NAME(value)(item, p), normalised = x * slice.scale * slice.inverse;
 #if WF_VARIANT & WF_NORMS_GRADIENT
+  if (output > 0) return WF_NAME(parameter_term)(normalised, item, output);
   WF_REAL derivative = normalised;
 #if WF_VARIANT & WF_NORMS_MAGNITUDES
   WF_REAL size = WF_MATH(abs)(x);

@@ -1,7 +1,8 @@
 // sum. Integers accumulate as unsigned, and so wrap.
 #ifdef WF_DESCRIBING
 
-#define WF_VARIANTS(t) WF_FOR(sum, !WF_T_IS_SIGNED(t) * WF_BIT(0))
+#define WF_VARIANTS(t) \
+  ((WF_KEEPS(sum) | WF_KEEPS_PARAMETER_GRADIENTS) * !WF_T_IS_SIGNED(t) * WF_BIT(0))
 #define WF_TRAITS(variant) WF_IS_CHEAP
 
 // Bools add up to a bool by "or", as in NumPy.

@@ -27,6 +27,9 @@ typedef struct wf_backend {
 
   // Refuses what the device cannot do, without compiling.
   wf_status (*supports)(const void *self, const wf_problem *problem);
+  // How many parts wf_problem.sums should have, or 0 if no program can write them. The problem has
+  // one reduced axis, along which X and SUMS are dense. Only aligned programs are asked for.
+  int64_t (*count_sum_parts)(void *self, const wf_problem *problem);
   // Plans and compiles. The program keeps no pointer to `problem`.
   wf_status (*prepare)(void *self, const wf_problem *problem, wf_alignment alignment,
                        wf_program **program);

@@ -36,7 +36,7 @@ wf_dtype wf_default_result(const wf_request *request) {
 }
 
 wf_dtype wf_output_dtype(const wf_request *request, int output) {
-  if (request->fold) return wf_fold_result_dtype(request, output);
+  if (request->op == WF_FOLD) return wf_fold_result_dtype(request, output);
   switch (output == 0 ? WF_NO_SECOND_OUTPUT : wf_ops[request->op]->second_output.kind) {
   case WF_SECOND_TOTAL: return (wf_dtype)WF_TOTAL_T(request->input, request->second);
   case WF_SECOND_INDICES: return WF_I64;
@@ -46,7 +46,7 @@ wf_dtype wf_output_dtype(const wf_request *request, int output) {
 }
 
 wf_dtypes wf_output_dtypes(const wf_request *request, int output) {
-  if (request->fold) return wf_convertible_dtypes(wf_fold_result_dtype(request, output));
+  if (request->op == WF_FOLD) return wf_convertible_dtypes(wf_fold_result_dtype(request, output));
   bool is_index = output > 0 && wf_ops[request->op]->second_output.kind == WF_SECOND_INDICES;
   return is_index ? WF_INDEX_DTYPES : WF_DTYPE_BIT(wf_output_dtype(request, output));
 }
@@ -63,7 +63,7 @@ bool wf_gains_from_f64(const wf_request *request) {
   if (wf_needs_f64(request->input) || wf_needs_f64(request->second)) return false;
   // No product of f32 values leaves the range of f64.
   return request->exact ? is_wide_integer(request->input) || is_wide_integer(request->second)
-                        : request->op != WF_SUM;
+                        : request->op != WF_SUM && request->op != WF_SUM_BACKWARD;
 }
 
 wf_dtypes wf_request_result_dtypes(const wf_request *request) {
@@ -119,8 +119,14 @@ wf_status wf_use_built_in_fold(wf_fold_choice fold, wf_dtype accumulator, wf_fol
 }
 
 static wf_status choose_weighted_fold(const wf_request *request, wf_fold_use *use) {
-  const wf_fold_choice fold = {request->exact ? WF_FOLD_EXACT_WEIGHTED : WF_FOLD_WEIGHTED,
-                               wf_ops[request->op]->weighted_variant};
+  const wf_descriptor *op = wf_ops[request->op];
+  if (op->forward && request->exact)
+    return wf_fail(WF_UNSUPPORTED, "exact is set, but %s does not take it with weights",
+                   wf_op_name(request->op));
+  const wf_fold_choice fold = {op->forward      ? WF_FOLD_WEIGHTED_GRADIENT
+                               : request->exact ? WF_FOLD_EXACT_WEIGHTED
+                                                : WF_FOLD_WEIGHTED,
+                               op->weighted_variant};
   const wf_dtype accumulator = accumulator_of(request, false);
   if (request->exact && fold.variant == WF_WEIGHTED_SPREAD && accumulator == WF_C128)
     return wf_fail(WF_UNSUPPORTED,
@@ -151,7 +157,7 @@ static wf_status choose_built_in_fold(const wf_request *request, wf_fold_use *us
 
 wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
   WF_TRY(wf_check_kept(request));
-  if (request->op == WF_FOLD) return wf_choose_user_fold(request, use);
+  if (wf_op_is_users(request->op)) return wf_choose_user_fold(request, use);
   if (wf_op_sorts(request->op))
     *use = (wf_fold_use){.accumulator = WF_U32};
   else if (wf_op_selects(request->op))
@@ -163,7 +169,7 @@ wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
                          .same_bits = request->op == WF_SAMPLE};
   else
     WF_TRY(choose_built_in_fold(request, use));
-  use->option_bits = wf_softmax_option_bits(request);
+  use->option_bits = wf_option_bits(request);
   use->outputs = 1 + request->has_second_output;
   return WF_OK;
 }

@@ -11,7 +11,9 @@ static wf_status check_dtype(wf_dtype dtype) {
 
 wf_status wf_check_kept(const wf_request *request) {
   if (!kept_ops[request->op])
-    return wf_refuse_left_out(wf_op_sorts(request->op) ? "group" : wf_op_name(request->op),
+    return wf_refuse_left_out(wf_op_sorts(request->op)      ? "group"
+                              : wf_op_is_users(request->op) ? "fold"
+                                                            : wf_op_name(request->op),
                               "WARPFOLD_OPS");
   if (!WF_KEEPS_EXACT && request->exact) return wf_refuse_left_out("exact mode", "WARPFOLD_EXACT");
   if (!WF_KEEPS(weights) && wf_is_weighted(request))

@@ -114,12 +114,14 @@ static wf_status encode_norm(const wf_request *request, wf_dtype accumulator,
                   (request->ord == WF_ORD_INFINITY ? WF_NORMS_BY_PEAK : 0);
   if (request->second)
     params->given |= (uint32_t)wf_output_dtype(request, 1) << WF_NORMS_TOTAL_SHIFT;
-  return encode_eps(request->op, &options->eps, accumulator, params);
+  params->given |= (uint32_t)wf_option_bits(request);
+  return request->has_rstd ? WF_OK : encode_eps(request->op, &options->eps, accumulator, params);
 }
 
 wf_status wf_encode_params(const wf_request *request, wf_dtype accumulator,
                            const wf_options *options, wf_params *params) {
-  wf_option_set takes = wf_ops[request->op]->options;
+  const wf_option_set takes = wf_ops[request->op]->options;
+  const wf_op forward = wf_ops[request->op]->forward;
   *params = (wf_params){.result = request->result};
   if (takes & WF_OPT(EPS)) return encode_norm(request, accumulator, options, params);
   if (request->capped) WF_TRY(encode_softcap(options->softcap, accumulator, params));
@@ -129,12 +131,13 @@ wf_status wf_encode_params(const wf_request *request, wf_dtype accumulator,
     if (correction.special)
       return wf_fail(WF_INVALID, "correction is %g, but must be finite", options->correction);
     params->real = wf_round_to_float(correction, accumulator);
-    if (request->op == WF_STD_BACKWARD) params->given = WF_NORMS_OF_STD;
+    if (forward == WF_STD) params->given = WF_NORMS_OF_STD;
   } else if (options->initial.dtype) {
     WF_TRY(encode_initial(request, initial_dtype(request, accumulator), &options->initial, params));
   } else if (wf_is_integer(request->input)) {
     default_initial(request, params);
   }
+  if (forward && request->exact) params->given |= WF_GRADIENT_IS_EXACT;
   if (accumulator == WF_I32 || accumulator == WF_U32) params->real &= UINT32_MAX;
   return WF_OK;
 }
@@ -149,7 +152,11 @@ wf_status wf_encode_partial_params(const wf_request *request, wf_dtype accumulat
 }
 
 uint32_t wf_weighted_bits(const wf_request *request, const wf_options *options) {
-  return (request->op == WF_STD ? WF_WEIGHTED_ROOT : 0) |
+  const wf_op forward = wf_ops[request->op]->forward;
+  // Only a backward operation's options are sure to be long enough for `by_weights`.
+  return (request->op == WF_STD || forward == WF_STD ? WF_WEIGHTED_ROOT : 0) |
+         (forward == WF_MEAN ? WF_WEIGHTED_OF_MEAN : 0) |
+         (forward && options->by_weights ? WF_WEIGHTED_BY_WEIGHTS : 0) |
          (options->skip_nan ? WF_WEIGHTED_SKIPS_NAN : 0);
 }
 

@@ -39,6 +39,12 @@ typedef struct wf_fold_use {
   bool same_bits; // is made for exact mode, which needs a device that rounds to nearest
 } wf_fold_use;
 
+// The elements of a result that is an array. Any other has a length of 0.
+typedef struct wf_result_array {
+  int length;
+  int64_t stride;
+} wf_result_array;
+
 // Axes of length 1 are gone, X has no negative stride, neighbours that all operands walk alike
 // are merged, and each list is sorted by X's stride (COMBINE: by STATES'), innermost first, with
 // stride 0 last. Either list may be empty. No kept axis has length 0; where a slice is empty
@@ -48,7 +54,8 @@ typedef struct wf_problem {
   int fold_count;
   wf_fold_use folds[WF_MAX_OUTPUTS];
   int output_count;
-  bool skip_nan;           // leaves out positions where X is NaN
+  wf_result_array arrays[WF_MAX_OUTPUTS]; // by output. With one, there is only a user's fold
+  bool skip_nan;                          // leaves out positions where X is NaN
   bool writes_states;      // OUTPUT gets the one fold's stored states, with strides in states
   bool exclusive, reverse; // of a scan
   int stored_bytes; // from one stored state to the next: the fold's own may be followed by others
@@ -56,7 +63,7 @@ typedef struct wf_problem {
   // position is below 2^32 - 1 and no stored state is read or written, else WF_U64.
   wf_dtype dtype[WF_OPERANDS];
   // The operands that the map reads and the fold does not, such as a norm's weight, as a set of
-  // WF_OPERAND_BIT. W is always one of them.
+  // WF_OPERAND_BIT.
   uint32_t map_only;
   int64_t base[WF_OPERANDS]; // offset of the first element walked, from flipped axes and shards
   int kept_rank, reduced_rank;
@@ -73,6 +80,13 @@ typedef struct wf_problem {
   // the reduced axes keep the caller's order and direction, so that a position is its index. INDEX
   // gives sample a slice's position among those that share a seed.
   wf_axis picks;
+  // The gradient of a norm may also add up its map's further outputs over the slices: those are the
+  // terms of the gradients of the weight and the bias. SUMS then holds `parts` x `kinds` dense rows
+  // of the accumulator's type, each as long as a slice. All are written, for a later step to add.
+  struct {
+    int kinds;
+    int64_t parts;
+  } sums;
 } wf_problem;
 
 // What may change from run to run.
@@ -94,6 +108,18 @@ static inline int64_t wf_axes_volume(const wf_axis *axes, int rank) {
   int64_t volume = 1;
   for (int i = 0; i < rank; i++) volume *= axes[i].length;
   return volume;
+}
+
+// The slices that one part of wf_problem.sums may add in a row.
+#define WF_MAX_SUMS_CHAIN 512
+
+// The most parts that keep wf_problem.sums within about 4% of the input, and 1 MB.
+static inline int64_t wf_affordable_sums(const wf_problem *problem) {
+  const int64_t length = wf_axes_volume(problem->reduced, problem->reduced_rank);
+  const int64_t input_bytes = wf_axes_volume(problem->kept, problem->kept_rank) * length *
+                              (int64_t)wf_dtype_size(problem->dtype[WF_OPERAND_X]);
+  return (input_bytes / 24 + (800 << 10)) /
+         (problem->sums.kinds * length * (int64_t)wf_dtype_size(problem->dtype[WF_OPERAND_SUMS]));
 }
 
 #endif

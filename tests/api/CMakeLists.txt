@@ -40,6 +40,7 @@ add_api_test(empty cpu runner cuda)
 add_api_test(maps cpu runner cuda)
 add_api_test(losses cpu runner cuda)
 add_api_test(statistics cpu runner cuda)
+add_api_test(parameter_gradients cpu runner cuda)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_api_test(memory cpu runner)

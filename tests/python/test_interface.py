@@ -15,7 +15,7 @@ import warpfold
 import warpfold.distributed
 import warpfold.nn
 import warpfold.torch_ops
-from warpfold._call.descriptors import KEYWORD, STATISTICS
+from warpfold._call.descriptors import KEYWORD, WRITTEN
 from warpfold._results import NAMED
 
 
@@ -61,7 +61,7 @@ def test_each_function_takes_the_options_of_its_descriptor():
         # `segment`, `group` and `scan` take these, and a reduction's state only starts a scan.
         others = {"offsets", "shard", "keys", "grouping", "groups", "scan", "exclusive", "reverse"}
         others |= {"state"} if operation.job == "reduces" else set()
-        others |= {*STATISTICS}
+        others |= {*WRITTEN}
         options = {KEYWORD[option] for option in operation.options} - others
         options = {"largest" if option == "smallest" else option for option in options}
         assert keywords - {"keepdims", "keepdim", "ddof"} == options | {"dtype", "out", "device"}

@@ -16,7 +16,6 @@ from torch.testing import assert_close
 
 import warpfold as wf
 from warpfold._call import tiles
-from warpfold._frameworks import torch_namespace
 
 NORMS = ("rms_norm", "layer_norm", "normalize")
 CALLS = [
@@ -125,8 +124,7 @@ def test_gradients_ignore_a_shared_offset(offset, normal):
 
 
 @pytest.mark.parametrize("op", NORMS[:2])
-def test_a_weight_gradient_in_blocks(op, normal, monkeypatch):
-    monkeypatch.setattr(torch_namespace, "_BLOCK_BYTES", 0)
+def test_a_float32_weight_of_masked_bfloat16_rows(op, normal):
     x, seed = (normal(2, 203, 64, dtype=torch.bfloat16) for _ in range(2))
     tensors, where = operands(op, normal, 64, dtype=torch.float32), normal(203, 64) > -1
     got = with_gradients(partial(getattr(wf, op), where=where), x, seed, **tensors)

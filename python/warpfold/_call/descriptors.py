@@ -39,6 +39,7 @@ class Operation(NamedTuple):
 
 OPERATIONS = {name: Operation(*_core.describe_op(name)) for name in _core.OPS}
 FOLD = "fold"  # the operation that runs a user's fold
+USERS_OWN = (FOLD, "fold_map")  # the second is for one that has a map
 
 
 def _options(*kinds: str) -> tuple[str, ...]:
@@ -52,7 +53,7 @@ PER_SLICE = _options("per slice")
 SKIP_REDUCED_AXES = tuple(name for name in PER_SLICE if _core.describe_option(name)[3])
 BROADCAST = _options("per element", "per slice")
 ARRAYS = _options("per element", "per slice", "vector")
-STATISTICS = _options("statistic")  # which a call writes, and so are no keywords
+WRITTEN = _options("statistic", "gradient")  # which a call writes, and so are no keywords
 # These cut the reduced axis into segments or groups.
 CUTS = ("offsets", "keys", "grouping", "groups")
 OF_SCANS = ("scan", "exclusive", "reverse")

@@ -45,7 +45,7 @@ def partial(call: Adopted, start: Shape | None, whole: Shape | None) -> Partial:
     x, result, library = call.x, call.result, library_of(call.x)
     source = library.view(x)
     options = views.of_options(result.options, x, source.device)
-    _, shape, _, state_bytes = layout.query(call, result, source, options)
+    _, shape, _, state_bytes, _ = layout.query(call, result, source, options)
     if result.options.get("scan"):
         shape = tuple(n for axis, n in enumerate(shape) if axis not in call.axes)
     payload = library.empty(x, (*shape, state_bytes), None, BYTE)

@@ -16,20 +16,33 @@ class Layout(NamedTuple):
     shape: Shape
     strides: Shape | None
     state_bytes: int
+    lengths: tuple[int, ...] = ()  # of a user's fold's results: that of each array, and else 0
+
+    def shapes(self) -> list[Shape]:
+        lengths = self.lengths or (0,) * len(self.dtypes)
+        return [(*self.shape, length) if length else self.shape for length in lengths]
 
     def allocate(self, like: Array) -> list[Array]:
         empty = library_of(like).empty
-        return [empty(like, self.shape, self.strides, dtype) for dtype in self.dtypes]
+        return [
+            empty(like, shape, self.strides if shape == self.shape else None, dtype)
+            for shape, dtype in zip(self.shapes(), self.dtypes, strict=True)
+        ]
 
     def check(self, op: str, outs: list[View]) -> None:
         if len(outs) != len(self.dtypes):
             raise ValueError(f"out has {len(outs)} arrays, but {op} gives {len(self.dtypes)}")
-        for out, dtype in zip(outs, self.dtypes, strict=True):
+        for out, dtype, shape in zip(outs, self.dtypes, self.shapes(), strict=True):
             is_index = op == "top_k" and out is outs[1] and TYPES[out.dtype].is_integer
             if out.dtype != dtype and not is_index:  # C names the types that an index may have
                 raise TypeError(f"out holds {TYPES[out.dtype].name}, not {TYPES[dtype].name}")
-            if out.shape != self.shape:
-                raise ValueError(f"out has shape {out.shape}, but the result has {self.shape}")
+            if out.shape != shape:
+                raise ValueError(f"out has shape {out.shape}, but the result has {shape}")
+
+
+def lengths_of(options: Options) -> tuple[int, ...]:
+    """For a Layout."""
+    return options["fold"]._lengths if "fold" in options else ()
 
 
 def result_dtype(x: Array, result: Result) -> int:
@@ -43,7 +56,8 @@ def result_dtype(x: Array, result: Result) -> int:
 def query(call: Adopted, result: Result, source: View, options: Options) -> Layout:
     """Given the views of the input and of the options."""
     arguments = source.device, source, call.axes, result.op, options
-    return Layout(*_core.query(*arguments, result_dtype(call.x, result), call.keepdims))
+    answer = _core.query(*arguments, result_dtype(call.x, result), call.keepdims)
+    return Layout(*answer, lengths_of(options))
 
 
 def checked(call: Adopted, result: Result, device: str | None = None) -> Layout:

@@ -10,7 +10,7 @@ from .._arrays.library import Array, View
 from .._arrays.lookup import library_of
 from . import direct, emptied, staging, views
 from .descriptors import OPERATIONS, PER_SLICE
-from .layout import Layout
+from .layout import Layout, lengths_of
 from .request import Adopted, Options, Partial, Result
 
 
@@ -52,7 +52,8 @@ def finish(state: Partial, replaced: Options, out: Array = None) -> list[Array]:
     like, library, source = state.payload, library_of(state.payload), pair(state)
     device = source[1].device
     op, dtypes, shape = _core.query_state(source)
-    layout, outs = Layout(dtypes, shape, None, 0), Result(op, {}, None, out).outs()
+    layout = Layout(dtypes, shape, None, 0, lengths_of(state.carried))
+    outs = Result(op, {}, None, out).outs()
     for array in outs:
         library_of(array).will_write(array)
         if not library_of(array).is_direct(array):

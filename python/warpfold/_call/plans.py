@@ -15,12 +15,13 @@ def describe(given: Call) -> tuple[str, int]:
     requests = []
     outputs: list[View] = []
     for result in call.results:
-        dtypes, shape, strides, _ = layout.checked(call, result, device)
+        shaped = layout.checked(call, result, device)
         options = views.of_options(result.options, call.x, source.device, views.stand_in)
         requests.append((result.op, options, len(outputs)))
         if result.out is None or elsewhere:
-            strides = strides or dense_strides(shape)
-            outputs += [View(0, 0, dtype, shape, strides, device, None) for dtype in dtypes]
+            for shape, dtype in zip(shaped.shapes(), shaped.dtypes, strict=True):
+                strides = shaped.strides if shape == shaped.shape else None
+                outputs.append(View(0, 0, dtype, shape, strides or dense_strides(shape), device, None))
         else:
             outputs += map(views.stand_in, result.outs())
     return _core.plan(device, source, call.axes, tuple(requests), tuple(outputs))

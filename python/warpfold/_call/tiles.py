@@ -226,7 +226,7 @@ def _execute_one(call: Adopted, shaped: Layout) -> list[Array]:
     axes, options, shape = call.axes, call.result.options, tuple(call.x.shape)
     unsqueeze = tuple(None if axis in axes else slice(None) for axis in range(len(shape)))
     outs = [sliceable(out) for out in outputs]
-    outs = [out if out.ndim == len(shape) else out[(*unsqueeze, ...)] for out in outs]
+    outs = outs if len(shaped.shape) == len(shape) else [out[(*unsqueeze, ...)] for out in outs]
     # A state covers all of its slices, so those cannot be taken apart.
     kept = [] if "state" in options else [a for a in range(len(shape)) if a not in axes]
     room = TILE // max(math.prod(shape[axis] for axis in axes), 1)

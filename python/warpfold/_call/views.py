@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from .._arrays.library import Array, View
 from .._arrays.lookup import library_of
-from .descriptors import ARRAYS, KEYWORD
+from .descriptors import ARRAYS, KEYWORD, WRITTEN
 from .request import Options
 
 
@@ -44,7 +44,7 @@ def of_options(
 ) -> Options:
     """The options with views in place of arrays."""
     result = dict(options)
-    for name in options.keys() & ARRAYS:
+    for name in options.keys() & (*ARRAYS, *WRITTEN):
         result[name] = beside(KEYWORD[name], options[name], x, device, view_of)
     if (state := options.get("state")) is not None:
         result["state"] = state.header, beside("state", state.payload, x, device)

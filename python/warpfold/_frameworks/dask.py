@@ -147,9 +147,9 @@ def _eagerly(call: Call, x: Contents, axes: Shape) -> list[Array]:
         for out in result.outs():
             library_of(out).will_write(out)
         if result.out is not None:
-            shaped = layout.Layout(
-                tuple(code_of(a.dtype) for a in arrays), arrays[0].shape, None, 0
-            )
+            lengths = layout.lengths_of(result.options)
+            shape = arrays[0].shape[:-1] if lengths and lengths[0] else arrays[0].shape
+            shaped = layout.Layout(tuple(code_of(a.dtype) for a in arrays), shape, None, 0, lengths)
             shaped.check(result.op, [views.stand_in(out) for out in result.outs()])
     results = []
     for result, arrays in zip(call.results, dask.compute(*lazy), strict=True):

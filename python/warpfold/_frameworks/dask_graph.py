@@ -15,6 +15,7 @@ from .._arrays.dtypes import numpy_dtype
 from .._arrays.library import Array, Shape
 from .._call import dispatch, operands, partials
 from .._call.descriptors import FOLD, OPERATIONS
+from .._call.layout import lengths_of
 from .._call.request import Adopted, Call, Result
 from .._states import State, merge
 
@@ -108,6 +109,9 @@ class Graph:
         self.tasks: dict[Any, Any] = {}
         x, axes = inputs[0], job.call.axes
         options = job.call.result.options
+        # A result that is an array has one more axis, of one chunk.
+        lengths = lengths_of(options) or (0,) * len(job.dtypes)
+        self.trailing = [((length,),) if length else () for length in lengths]
         self.leading = (0,) if "qs" in options else ()
         keeps_all = len(chunks) - len(self.leading) == x.ndim
         dropped = () if keeps_all else axes[:-1] if "k" in options else axes
@@ -133,8 +137,8 @@ class Graph:
         return List(*map(TaskRef, keys))
 
     def _add_outputs(self, block: Shape, parts: Any) -> None:
-        for index in range(len(self.job.dtypes)):
-            place = (*self.leading, *(block[a] for a in self.kept))
+        for index, trailing in enumerate(self.trailing):
+            place = (*self.leading, *(block[a] for a in self.kept), *[0] * len(trailing))
             self._add(f"result{index}", place, _part, parts, index)
 
     def _shard_at(self, block: Shape) -> tuple[Shape, Shape]:
@@ -214,6 +218,7 @@ class Graph:
         for index, dtype in enumerate(self.job.dtypes):
             name = f"result{index}-{self.token}"
             layers = HighLevelGraph.from_collections(name, self.tasks, dependencies=self.inputs)
-            meta = np.empty((0,) * len(self.chunks), numpy_dtype(dtype))
-            arrays.append(da.Array(layers, name, self.chunks, meta=meta))
+            chunks = self.chunks + self.trailing[index]
+            meta = np.empty((0,) * len(chunks), numpy_dtype(dtype))
+            arrays.append(da.Array(layers, name, chunks, meta=meta))
         return arrays

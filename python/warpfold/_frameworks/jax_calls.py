@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from .._arrays.dtypes import numpy_dtype
 from .._arrays.library import Array
 from .._call import layout, operands
-from .._call.descriptors import ARRAYS, FOLD
+from .._call.descriptors import ARRAYS, USERS_OWN
 from .._call.request import Adopted, Call, Options, Result, package
 from . import gradients, jax_ffi
 from .gradients.quantiles import gathered
@@ -110,7 +110,7 @@ def _apply_one(call: Adopted, result: Result) -> Array:
 
 def apply(given: Call) -> list[Array]:
     for result in given.results:
-        if result.op == FOLD or result.options.get("state") is not None:
+        if result.op in USERS_OWN or result.options.get("state") is not None:
             raise TypeError(
                 "a user's fold and state= need concrete JAX arrays, so not jit, vmap or grad"
             )

@@ -31,6 +31,7 @@ class Request(NamedTuple):
     keepdims: bool
     numbers: Options
     dtypes: tuple[Any, ...]  # of the outputs
+    written: tuple[tuple[str, Shape, Any], ...] = ()  # options that follow those: name, shape, type
 
 
 def query(request: Request, dtype: int, x: Array, arrays: Options) -> tuple[Shape, Shape]:
@@ -65,14 +66,13 @@ def varying_alike(arrays: Any) -> Any:
 
 def _custom_call(request: Request, x: Array, arrays: Options) -> list[Array]:
     _, shape = query(request, code_of(request.dtypes[0]), x, arrays)
-    call = _core.pack_call(request.op, request.axes, x.ndim, request.numbers, tuple(arrays))
+    names = *arrays, *(name for name, _, _ in request.written)
+    call = _core.pack_call(request.op, request.axes, x.ndim, request.numbers, names)
     x, arrays = varying_alike((x, arrays))
     kind = jax.typeof(x)
     whole = kind.sharding.update(spec=jax.P())  # XLA gathers a custom call's arguments
-    results = [
-        kind.update(shape=shape, dtype=dtype, weak_type=False, sharding=whole)
-        for dtype in request.dtypes
-    ]
+    outputs = [(shape, dtype) for dtype in request.dtypes] + [each[1:] for each in request.written]
+    results = [kind.update(shape=s, dtype=t, weak_type=False, sharding=whole) for s, t in outputs]
     with jax.enable_x64(True):  # or a seed would lose its upper half
         function = jax.ffi.ffi_call(_TARGET, results)
         return list(function(x, *arrays.values(), call=np.frombuffer(call, np.uint8)))
@@ -95,9 +95,14 @@ def _batched(request: Request, size: int, mapped: Any, x: Array, arrays: Options
         for name in arrays.keys() & BROADCAST:
             array = arrays[name] if maps.get(name) else arrays[name][None]
             arrays[name] = batching.lined_up(jnp, name, array, x, request.axes, is_cut)
-    results = run(
-        request._replace(axes=tuple(a + 1 for a in request.axes), numbers=numbers), x, arrays
+    written = tuple(
+        (name, (size, *(1,) * (x.ndim - 1 - len(shape)), *shape), dtype)
+        for name, shape, dtype in request.written
     )
+    axes = tuple(a + 1 for a in request.axes)
+    results = run(request._replace(axes=axes, numbers=numbers, written=written), x, arrays)
+    for at, (_, shape, _) in enumerate(request.written, len(request.dtypes)):
+        results[at] = results[at].reshape(size, *shape)
     return [jnp.moveaxis(result, 1, 0) for result in results] if "qs" in arrays else results
 
 
@@ -106,7 +111,7 @@ def run(request: Request, x: Array, arrays: Options) -> list[Array]:
     function = jax.custom_batching.custom_vmap(lambda *given: _custom_call(request, *given))
 
     def rule(*arguments: Any) -> tuple[list[Array], list[bool]]:
-        return _batched(request, *arguments), [True] * len(request.dtypes)
+        return _batched(request, *arguments), [True] * (len(request.dtypes) + len(request.written))
 
     function.def_vmap(rule)
     with jax.enable_x64(True):

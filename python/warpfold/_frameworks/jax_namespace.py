@@ -5,7 +5,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from .._arrays.library import Array
+from .._arrays.library import Array, Shape
+from .._call.descriptors import ARRAYS
+from .._call.operands import given
+from .._call.request import Options
+from . import jax_ffi
 from .gradients.namespace import Namespace
 
 
@@ -20,6 +24,9 @@ class _Jax(Namespace):
 
     def is_complex(self, values: Array) -> bool:
         return jnp.iscomplexobj(values)
+
+    def is_floating(self, values: Array) -> bool:
+        return jnp.issubdtype(values.dtype, jnp.floating)
 
     def complex(self, real: Array, imaginary: Array) -> Array:
         return jax.lax.complex(real, imaginary)
@@ -44,6 +51,14 @@ class _Jax(Namespace):
 
     def take_along_last(self, values: Array, indices: Array) -> Array:
         return jnp.take_along_axis(values, indices, -1)
+
+    def with_parameter_gradients(
+        self, op: str, x: Array, axes: Shape, options: Options, parameters: Options
+    ) -> list[Array]:
+        numbers = given(options)
+        arrays = {name: numbers.pop(name) for name in ARRAYS if name in numbers}
+        written = tuple((name, each.shape, each.dtype) for name, each in parameters.items())
+        return jax_ffi.run(jax_ffi.Request(op, axes, True, numbers, (x.dtype,), written), x, arrays)
 
 
 JAX = _Jax()

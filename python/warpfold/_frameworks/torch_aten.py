@@ -10,7 +10,6 @@ import torch
 
 from .. import _core
 from .._arrays.library import Array, Shape
-from .._call import dispatch
 from .._call.request import Options
 
 _FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64])
@@ -78,8 +77,12 @@ def _aligned(parameter: Array) -> Array:
     return parameter if is_aligned else parameter.clone()
 
 
+def _empty(x: Array, shape: Shape, dtype: Any) -> Array:
+    return x.new_empty(shape, dtype=dtype)
+
+
 def _statistic(x: Array, axes: Shape, dtype: Any) -> Array:
-    return x.new_empty(tuple(x.shape)[: -len(axes)] + (1,) * len(axes), dtype=dtype)
+    return _empty(x, tuple(x.shape)[: -len(axes)] + (1,) * len(axes), dtype)
 
 
 def _real(x: Array) -> Any:
@@ -220,21 +223,9 @@ class Kernels:
                 raise Declined("a gradient of another shape or type")
             if self.weighs_speed(y) and y.itemsize >= 4 and _is_outer(y, [dim]):
                 raise Declined(_SLOWER)
-            if not self.exact:
-                return _run(y, dim, False, (op, {"second": gradient}, input_dtype, None))[0]
-            # These kernels have no exact mode. PyTorch's sums and products round alike everywhere.
-            y, gradient = y.to(_real(y)), gradient.to(_real(y))
-            if op == "softmax_backward":
-                terms = y * (gradient - self.sum(y * gradient, dim))
-            else:
-                p = _run(y, dim, False, ("softmax", self.options, None, None))[0]
-                terms = gradient - p * self.sum(gradient, dim)
-            return terms.to(input_dtype).contiguous()
+            return _run(y, dim, False, (op, self.options | {"second": gradient}, input_dtype, None))[0]
 
         return kernel
-
-    def sum(self, terms: Array, dims: Any) -> Array:
-        return _run(terms, dims, True, ("sum", self.options, None, None))[0]
 
     def layer_norm(
         self, x: Array, shape: list[int], weight: Array, bias: Array, eps: float
@@ -262,54 +253,27 @@ class Kernels:
         self, gradient: Array, x: Array, shape: list[int], mean: Array, rstd: Array, *rest: Any
     ) -> tuple[Array, ...]:
         weight, bias, wanted = rest
-        _norm_axes(x, shape, weight, bias)
-        if not self.exact:
-            raise Declined(_SLOWER)
-        if x.itemsize == 2 and not x.is_cuda:
-            raise Declined("statistics that the CPU keeps in 16 bits")
-        return self.norm_backward(gradient, x, len(shape), mean, rstd, weight, wanted)
+        axes = _norm_axes(x, shape, weight, bias)
+        return self.norm_backward("layer_norm_backward", gradient, x, axes, rstd, weight, wanted)
 
     def rms_norm_backward(
         self, gradient: Array, x: Array, shape: list[int], rstd: Array, weight: Array, wanted: Any
     ) -> tuple[Array, ...]:
-        if x.is_cuda and not self.exact:
-            raise Declined(_SLOWER)
-        return self.norm_backward(gradient, x, len(shape), None, rstd, weight, [*wanted, False])[:2]
+        axes = _norm_axes(x, shape, weight)
+        return self.norm_backward("rms_norm_backward", gradient, x, axes, rstd, weight, wanted)
 
     def norm_backward(
-        self,
-        gradient: Array,
-        x: Array,
-        rank: int,
-        mean: Array,
-        rstd: Array,
-        weight: Array,
-        wanted: Any,
+        self, op: str, gradient: Array, x: Array, axes: Shape, rstd: Array, weight: Array, wanted: Any
     ) -> tuple[Array, ...]:
-        """From the statistics, since PyTorch passes no eps. Those of an RMS norm have no mean."""
-        kept, axes = tuple(range(x.ndim - rank)), tuple(range(-rank, 0))
-        wide = torch.promote_types(x.dtype, torch.float32)
-
-        def fold(op: str, terms: Array, dims: Shape) -> Array:
-            return dispatch.compute(
-                op, terms.detach(), dims, dims == axes, None, None, None, self.options
-            )
-
-        with torch.no_grad():
-            gradient = gradient.to(wide)
-            y = (x.to(wide) if mean is None else x.to(wide) - mean) * rstd
-            of_x = of_weight = of_bias = None
-            if wanted[0]:
-                own = gradient if weight is None else gradient * weight
-                of_x = own - y * fold("mean", own * y, axes)
-                of_x = (of_x if mean is None else of_x - fold("mean", own, axes)) * rstd
-            if wanted[1] and weight is not None:
-                of_weight = fold("sum", gradient * y, kept)
-            if wanted[2]:
-                of_bias = fold("sum", gradient, kept)
-        return tuple(
-            g if g is None else g.to(x.dtype).contiguous() for g in (of_x, of_weight, of_bias)
-        )
+        """`wanted` has a flag for x, the weight and perhaps the bias."""
+        if gradient.shape != x.shape or (wanted[1] and weight is None):
+            raise Declined("a gradient of another shape, or of a weight that is not there")
+        shape = x.shape[axes[0] :]
+        written = [_empty(x, shape, x.dtype) if is_wanted else None for is_wanted in wanted[1:]]
+        own = {"second": gradient, "saved_rstd": rstd, "weight": _aligned(weight), **self.options}
+        own.update(zip(("weight_gradient", "bias_gradient"), written, strict=False))
+        of_x = _run(x, axes, False, (op, own, None, None))[0]
+        return of_x if wanted[0] else None, *written
 
     def top_k(
         self, x: Array, k: int, dim: int = -1, largest: bool = True, sorted: bool = True

@@ -14,10 +14,10 @@ from .._arrays.dtypes import code_of
 from .._arrays.library import Array
 from .._arrays.lookup import library_of
 from .._call import dispatch, operands
-from .._call.descriptors import ARRAY_FORM, ARRAYS, FOLD, NUMBERS, OPERATIONS
+from .._call.descriptors import ARRAY_FORM, ARRAYS, NUMBERS, OPERATIONS, USERS_OWN
 from .._call.request import Call, Options, Result, cuts_of
 from .._call.tracing import untraced
-from . import torch_autograd, torch_operators
+from . import torch_autograd, torch_folds, torch_operators
 from .gradients.slices import used_positions
 from .torch_namespace import TORCH
 
@@ -41,8 +41,9 @@ def as_operators(call: Call) -> list[Array]:
 
 def _results(call: Call, is_eager: bool) -> list[Array]:
     for result in call.results:
-        if result.op == FOLD or result.options.get("state") is not None:
-            return dispatch.execute(call, "a user's fold or a softmax by a state")
+        has_no_gradient = result.op in USERS_OWN and result.options["fold"]._backward is None
+        if has_no_gradient or result.options.get("state") is not None:
+            return dispatch.execute(call, "a user's fold with no backward, or a softmax by a state,")
     return [_apply_one(call, result, is_eager) for result in call.results]
 
 
@@ -162,6 +163,10 @@ def _outputs(call: Call, op: str, options: Options, dtype: Any, is_eager: bool) 
 
 
 def _apply_one(call: Call, result: Result, is_eager: bool) -> Array:
+    if result.op in USERS_OWN:
+        given = operands.given(result.options)
+        given |= {name: _as_tensor(name, given[name], call.x) for name in given if name in ARRAYS}
+        return torch_folds.record(call, result._replace(options=given))
     outs = result.outs()
     dtype = _torch_dtype(result.dtype, outs[0] if outs else None)
     options = operator_options(call.x, result.options, dtype)

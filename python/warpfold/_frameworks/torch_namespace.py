@@ -4,51 +4,48 @@ from typing import Any
 
 import torch
 
+from .. import _core
 from .._arrays import torch as tensors
 from .._arrays.library import Array, Shape
 from .._call import dispatch
 from .._call.request import Call, Options, Result
-from .gradients.logits import summed_to
-from .gradients.namespace import Namespace, broadcast_axes
+from .gradients.namespace import Namespace
 
-# The terms of a weight's gradient are made a block at a time. A block has so many bytes, and so
-# many more for each of the input's.
-_BLOCK_BYTES, _BLOCK_SHARE = 1 << 19, 0.04
-_NORM_OPTIONS = ("where", "offsets", "keys", "grouping", "groups", "skip_nan", "eps", "exact")
+_NORM_OPTIONS = ("second", "third", "weight", "where", "skip_nan", "eps", "weight_offset", "exact")
+_PARAMETERS = ("weight_gradient", "bias_gradient")
 
 
-def _of_norm_weight(
-    op: str, x: Array, gradient: Array, axes: list[int], shape: list[int], dtype: Any, *values: Any
-) -> Array:
-    options = dict(zip(_NORM_OPTIONS, values, strict=True))
-    free = [axis for axis in broadcast_axes(tuple(shape), x.ndim) if axis not in axes]
-    if not free or x.numel() == 0:
-        whole = x, gradient, tuple(axes), tuple(shape)
-        return Namespace.of_norm_weight(TORCH, op, *whole, dtype, options).contiguous()
-    axis = max(free, key=lambda a: x.shape[a])
-    room = _BLOCK_BYTES + _BLOCK_SHARE * x.numel() * x.element_size()
-    step = max(int(room * x.shape[axis] / (x.numel() * dtype.itemsize)), 1)
-    block = torch.empty_like(x.narrow(axis, 0, min(step, x.shape[axis])), dtype=dtype)
-    where = options["where"]
-    total = x.new_zeros(shape, dtype=dtype)
-    for first in range(0, x.shape[axis], step):
-        cut = (*[slice(None)] * axis, slice(first, first + step))
-        terms = block.narrow(axis, 0, x[cut].shape[axis])
-        options["where"] = None if where is None else where.expand(x.shape)[cut]
-        result = Result(op, options | {"weight": gradient[cut]}, None, terms)
-        dispatch.perform(Call(x[cut], axes, True, None, [result]))
-        total += summed_to(tuple(shape), terms, bool(options["exact"]))
-    return total
+def _norm_backward(op: str, x: Array, axes: Any, options: Options, out: Array = None) -> Array:
+    results = [Result(op, options, None if out is not None else x.dtype, out)]
+    if arrays := _core.quick(x, axes, True, None, results):
+        return arrays[0]
+    # The general path would convert these a tile at a time, and keep only the last tile's sums.
+    whole = tensors.LIBRARY.convert_if_needed
+    options = {n: whole(v) if isinstance(v, torch.Tensor) else v for n, v in options.items()}
+    return dispatch.execute(Call(whole(x), axes, True, None, [results[0]._replace(options=options)]))[0]
+
+
+def _empty_gradients(op: str, x: Array, axes: list[int], *given: Any) -> tuple[Array, ...]:
+    """An operator has a fixed number of results, so an absent parameter gets an empty one."""
+    parameters = (x.new_empty(0) if each is None else torch.empty_like(each) for each in given[:2])
+    return torch.empty_like(x), *parameters
+
+
+def _as_operator(op: str, x: Array, axes: list[int], *given: Any) -> tuple[Array, ...]:
+    of_x, *written = _empty_gradients(op, x, axes, *given)
+    options = dict(zip(_NORM_OPTIONS, given[2:], strict=True))
+    options |= {_PARAMETERS[i]: written[i] for i in range(2) if given[i] is not None}
+    return _norm_backward(op, x, axes, options, of_x), *written
 
 
 torch.library.custom_op(
-    "warpfold::norm_weight_backward",
-    _of_norm_weight,
+    "warpfold::norm_backward",
+    _as_operator,
     mutates_args=(),
-    schema="(str op, Tensor x, Tensor gradient, int[] axis, SymInt[] shape, ScalarType dtype,"
-    " Tensor? where, Tensor? offsets, Tensor? keys, Tensor? grouping, SymInt? groups,"
-    " bool? skip_nan, float? eps, bool? exact) -> Tensor",
-).register_fake(lambda op, x, gradient, axes, shape, dtype, *_: x.new_empty(shape, dtype=dtype))
+    schema="(str op, Tensor x, int[] axis, Tensor? like_weight, Tensor? like_bias, Tensor second,"
+    " Tensor? third, Tensor? weight, Tensor? where, bool? skip_nan, float? eps,"
+    " float? weight_offset, bool? exact) -> (Tensor, Tensor, Tensor)",
+).register_fake(_empty_gradients)
 
 
 class _Torch(Namespace):
@@ -62,6 +59,9 @@ class _Torch(Namespace):
 
     def is_complex(self, values: Array) -> bool:
         return values.is_complex()
+
+    def is_floating(self, values: Array) -> bool:
+        return values.is_floating_point()
 
     def complex(self, real: Array, imaginary: Array) -> Array:
         return torch.complex(real, imaginary)
@@ -85,19 +85,14 @@ class _Torch(Namespace):
     def take_along_last(self, values: Array, indices: Array) -> Array:
         return values.gather(-1, indices)
 
-    def of_norm_weight(
-        self,
-        op: str,
-        x: Array,
-        gradient: Array,
-        axes: Shape,
-        shape: Shape,
-        dtype: Any,
-        own: Options,
-    ) -> Array:
-        is_eager = tensors.is_eager([x, gradient])
-        function = _of_norm_weight if is_eager else torch.ops.warpfold.norm_weight_backward
-        return function(op, x, gradient, [*axes], [*shape], dtype, *map(own.get, _NORM_OPTIONS))
+    def with_parameter_gradients(
+        self, op: str, x: Array, axes: Shape, options: Options, parameters: Options
+    ) -> list[Array]:
+        if tensors.is_eager([x, options["second"]]):
+            written = {name: torch.empty_like(each) for name, each in parameters.items()}
+            return [_norm_backward(op, x, axes, options | written), *written.values()]
+        given = *map(parameters.get, _PARAMETERS), *map(options.get, _NORM_OPTIONS)
+        return [*torch.ops.warpfold.norm_backward(op, x, [*axes], *given)][: 1 + len(parameters)]
 
 
 TORCH = _Torch()

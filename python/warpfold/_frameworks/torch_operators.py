@@ -31,7 +31,8 @@ _REDUCE = (
     " Tensor? weight=None, float? eps=None, float? weight_offset=None, Tensor? second=None,"
     " Tensor? keys=None, Tensor? grouping=None, SymInt? groups=None, bool scan=False,"
     " bool exclusive=False, bool reverse=False, float? sink=None, Tensor? sinks=None,"
-    " float? bias_scale=None, Tensor? bias_scales=None, Tensor? weights=None, Tensor? third=None"
+    " float? bias_scale=None, Tensor? bias_scales=None, Tensor? weights=None, Tensor? third=None,"
+    " bool by_weights=False"
 )
 _SELECT = (
     "Tensor? where, bool skip_nan, Scalar? empty, SymInt? k, bool smallest, str? method,"

@@ -49,7 +49,7 @@ typedef struct wf_cpu_batch {
   wf_cpu_view index;   // u64: the index of lane l of block b, to which steps[s] is added
   ptrdiff_t ahead;     // bytes from an element of x to the memory that is worth prefetching, or 0
   const void *params;
-  wf_cpu_view w; // since version 2. As x, y and z, but only for `map`
+  wf_cpu_view w; // since version 2. As x, y and z
 } wf_cpu_batch;
 
 // `count` values of `size` bytes in a state, which a block holds as [count][WF_CPU_LANES].

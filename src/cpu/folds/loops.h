@@ -5,6 +5,7 @@
 //   WF_CPU_IS_CHEAP    define it for the kernel to have `scan_row`
 //   WF_CPU_NO_TABLES   define it for the kernel to have no tables by key
 //   WF_CPU_SAFE_STEP   define it if `step` may be given values that are left out
+//   WF_PAIRED_INPUTS   if it is defined, `step` reads W too
 //   WF_CPU_COMPLEX     define it if results may be complex though the accumulator is not
 #include "cpu/folds/kernel.h"
 #include "cpu/folds/block.h"
@@ -65,15 +66,20 @@ typedef struct {
   const WF_VALUE_TYPE(WF_X_T) * x;
   const WF_VALUE_TYPE(WF_Y_T) * y;
   const WF_VALUE_TYPE(WF_Z_T) * z;
+  const WF_VALUE_TYPE(WF_W_T) * w;
   const wf_u64 *index;
   wf_u64 index_offset;
 } WF_NAME(row);
 
 WF_FN WF_NAME(row) WF_NAME(row_at)(const wf_cpu_batch *batch, int block, int step) {
-  WF_NAME(row) row = {batch->x.data, batch->y.data, batch->z.data, batch->index.data, 0};
+  WF_NAME(row)
+  row = {batch->x.data, batch->y.data, batch->z.data, batch->w.data, batch->index.data, 0};
   row.x += wf_cpu_view_offset(&batch->x, block, step);
   row.y += wf_cpu_view_offset(&batch->y, block, step);
   row.z += wf_cpu_view_offset(&batch->z, block, step);
+#ifdef WF_PAIRED_INPUTS
+  row.w += wf_cpu_view_offset(&batch->w, block, step);
+#endif
 #ifdef WF_CPU_INDEXED
   row.index += block * batch->index.block_stride;
   row.index_offset = (wf_u64)wf_cpu_offset(batch->index.steps, step);
@@ -86,6 +92,9 @@ WF_FN WF_NAME(row) WF_NAME(row_at)(const wf_cpu_batch *batch, int block, int ste
 
 WF_FN WF_ITEM WF_NAME(item_at)(WF_NAME(row) row, int lane) {
   WF_ITEM item = {.x = row.x[lane], .y = row.y[lane], .z = row.z[lane]};
+#ifdef WF_PAIRED_INPUTS
+  item.w = row.w[lane];
+#endif
 #ifdef WF_CPU_INDEXED
   item.index = row.index[lane] + row.index_offset;
 #endif
@@ -109,7 +118,7 @@ WF_FN WF_NAME(state)
                   .descending = batch->index.steps.stride < 0};
     for (int i = 0; i < steps; i++) {
       WF_ITEM item = WF_NAME(item_at)(rows[i], lane);
-      run.x[i] = item.x, run.y[i] = item.y, run.z[i] = item.z;
+      run.x[i] = item.x, run.y[i] = item.y, run.z[i] = item.z, run.w[i] = item.w;
       if (!batch->valid.data || WF_NAME(valid_at)(batch, block, first + i)[lane])
         run.valid |= 1u << i;
     }
@@ -288,7 +297,7 @@ static int WF_NAME(cpu_finish)(void *values, const void *blocks, int count, cons
 static void WF_NAME(cpu_start)(void *blocks, int count, const void *x, const uint64_t *index,
                                const void *params) {
   const WF_NAME(params) p = WF_NAME(cpu_params)(params);
-  WF_NAME(row) row = {x, x, x, index, 0};
+  WF_NAME(row) row = {x, x, x, x, index, 0};
   for (WF_NAME(block) *block = blocks; count > 0; count--, block++) {
     WF_CPU_EACH_LANE
     for (int lane = 0; lane < WF_CPU_LANES; lane++) {

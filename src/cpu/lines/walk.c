@@ -98,7 +98,8 @@ static wf_dtype finish(const wf_cpu_line_work *w, char *set, int count, int outp
   if (w->fold->kind == WF_FOLD_USER)
     wf_cpu_copy_lanes(kernel_of(w), (wf_cpu_lane_copy){set, set, wf_cpu_padded(count) - count,
                                                        count, 0, 0, NULL});
-  wf_dtype stored = w->plan->problem.dtype[WF_OPERAND_OUTPUT + w->fold->first_output + output];
+  wf_dtype stored =
+      w->plan->problem.dtype[WF_OPERAND_OUTPUT + w->fold->first_output + output % WF_ELEMENT_STEP];
   return (wf_dtype)kernel_of(w)->finish(values, set, wf_cpu_blocks(count), w->params, output,
                                         wf_is_complex(stored));
 }
@@ -285,7 +286,16 @@ void wf_cpu_write_line_results(const wf_cpu_line_work *w, char *set) {
                 w->lines->count);
     return;
   }
-  for (int k = 0; k < w->fold->outputs; k++)
-    wf_cpu_move_lanes(w, (wf_operand)(WF_OPERAND_OUTPUT + w->fold->first_output + k),
-                      finish(w, set, w->lines->count, k, w->values), w->values, false);
+  wf_cpu_line_work moved = *w;
+  wf_cpu_lines lines = *w->lines;
+  moved.lines = &lines;
+  for (int k = 0; k < w->fold->outputs; k++) {
+    const int output = w->fold->first_output + k;
+    for (int element = 0; element == 0 || element < problem->arrays[output].length; element++) {
+      wf_cpu_move_lanes(&moved, (wf_operand)(WF_OPERAND_OUTPUT + output),
+                        finish(w, set, lines.count, k + element * WF_ELEMENT_STEP, w->values),
+                        w->values, false);
+      lines.origin[WF_OPERAND_OUTPUT + output] += problem->arrays[output].stride;
+    }
+  }
 }

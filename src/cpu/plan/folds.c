@@ -1,4 +1,6 @@
 // Finds each fold's kernel, and a microkernel if one takes these operands.
+#include <string.h>
+
 #include "base/error.h"
 #include "cpu/exact/exact.h"
 #include "cpu/plan/stages.h"
@@ -47,11 +49,13 @@ static wf_dtype common_type(const wf_cpu_pass *pass, wf_dtype type, wf_dtype acc
 }
 
 static void find_for_all_inputs(const wf_cpu_pass *pass, wf_dtype accumulator, wf_cpu_fold *fold) {
-  const wf_dtype *dtypes = pass->operands.dtype, total = dtypes[WF_OPERAND_OUTPUT + 1];
+  const wf_dtype *dtypes = pass->operands.dtype,
+                 total = wf_cpu_maps(pass) ? dtypes[WF_OPERAND_OUTPUT + 1] : WF_NO_DTYPE;
   wf_dtype input = accumulator;
   if (accumulator == WF_F32 && wf_cpu_is_half(dtypes[WF_OPERAND_X]))
     input = common_type(pass, dtypes[WF_OPERAND_X], accumulator,
-                        WF_OPERAND_BIT(WF_OPERAND_Y) | WF_OPERAND_BIT(WF_OPERAND_OUTPUT));
+                        WF_OPERAND_BIT(WF_OPERAND_Y) |
+                            (wf_cpu_maps(pass) ? WF_OPERAND_BIT(WF_OPERAND_OUTPUT) : 0));
   // A microkernel rounds the total to the type that it reads.
   if (wf_cpu_is_masked(pass) || (total && total != input)) return;
   pass->isa->routines->find_microkernel(fold, input, input);
@@ -65,7 +69,7 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
     return wf_fail(WF_UNSUPPORTED, "the CPU has no loops for fold %d, variant %d, in %s", use->kind,
                    use->variant, wf_dtype_name(use->accumulator));
   if (!wf_cpu_has(pass, WF_OPERAND_X)) return WF_OK;
-  if (wf_is_norm_fold(use->kind) || wf_is_gradient_fold(use->kind)) {
+  if (!use->same_bits && (wf_is_norm_fold(use->kind) || wf_is_gradient_fold(use->kind))) {
     find_for_all_inputs(pass, use->accumulator, fold);
     return WF_OK;
   }
@@ -100,6 +104,7 @@ static wf_status plan_map(wf_cpu_folds *folds, const wf_problem *problem) {
 
 wf_status wf_cpu_plan_folds(wf_cpu_pass *pass, const wf_problem *problem, wf_cpu_device *device) {
   pass->folds.count = problem->fold_count;
+  memcpy(pass->folds.arrays, problem->arrays, sizeof problem->arrays);
   for (int f = 0; f < problem->fold_count; f++) {
     const wf_fold_use *use = &problem->folds[f];
     wf_cpu_fold *fold = &pass->folds.at[f];

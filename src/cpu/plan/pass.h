@@ -33,7 +33,8 @@ typedef struct wf_cpu_operands {
 typedef struct wf_cpu_folds {
   int count;
   wf_cpu_fold at[WF_MAX_OUTPUTS];
-  size_t block_bytes; // a block of each
+  size_t block_bytes;                     // a block of each
+  wf_result_array arrays[WF_MAX_OUTPUTS]; // as in wf_problem
   // A map has one fold. These are the types in which its kernel writes each output.
   int map_outputs;
   wf_dtype map_type[WF_MAX_OUTPUTS];
@@ -100,10 +101,12 @@ typedef struct wf_cpu_prefetch_plan {
 // ---- Threads ----
 
 typedef struct wf_cpu_tasks {
-  int64_t bytes;           // about what a run reads and writes
-  int64_t splits;          // parts of a group's steps; with segments, of the ragged axis
-  int64_t groups_per_task; // 1 if split
-  size_t partial_bytes;    // of one split's states, in the workspace
+  int64_t bytes;                 // about what a run reads and writes
+  int64_t splits;                // parts of a group's steps; with segments, of the ragged axis
+  int64_t groups_per_task;       // 1 if split
+  int64_t sum_parts, sum_length; // with wf_problem.sums, a task for each part; and a row's length
+  int sum_kinds;
+  size_t partial_bytes; // of one split's states, in the workspace
   size_t workspace_bytes;
 } wf_cpu_tasks;
 

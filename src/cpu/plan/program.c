@@ -100,6 +100,15 @@ wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment a
   return status;
 }
 
+int64_t wf_cpu_count_sum_parts(void *device, const wf_problem *problem) {
+  wf_cpu_program *program = WF_KEEPS_PARAMETER_GRADIENTS ? wf_calloc(1, sizeof *program) : NULL;
+  if (!program) return 0;
+  const bool planned = plan_pass(&program->first, WF_CPU_MAP, problem, device) == WF_OK;
+  const int64_t parts = planned ? wf_cpu_sum_parts(&program->first, problem) : 0;
+  wf_cpu_destroy(&program->base);
+  return parts;
+}
+
 void wf_cpu_destroy(wf_program *base) {
   wf_cpu_program *program = (wf_cpu_program *)base;
   if (program->fallback) wf_cpu_free_tables(program->fallback);

@@ -15,7 +15,8 @@ typedef struct wf_cpu_program {
   wf_cpu_arena *arena;
 } wf_cpu_program;
 
-// These three are entries of wf_backend.
+// These are entries of wf_backend.
+int64_t wf_cpu_count_sum_parts(void *device, const wf_problem *problem);
 wf_status wf_cpu_prepare(void *device, const wf_problem *problem, wf_alignment alignment,
                          wf_program **made);
 void wf_cpu_explain(const wf_program *base, wf_text *text);

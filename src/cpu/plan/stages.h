@@ -14,6 +14,8 @@ bool wf_cpu_plan_indices(wf_cpu_pass *pass);
 bool wf_cpu_plan_segment_batches(wf_cpu_pass *pass);
 void wf_cpu_plan_prefetch(wf_cpu_pass *pass);
 void wf_cpu_plan_tasks(wf_cpu_pass *pass, const wf_problem *problem);
+// As wf_backend.count_sum_parts, for a pass that is planned.
+int64_t wf_cpu_sum_parts(const wf_cpu_pass *pass, const wf_problem *problem);
 void wf_cpu_plan_scratch(wf_cpu_pass *pass); // and `cascade`
 
 // Whether the folds do so little with an element that only memory sets their pace.

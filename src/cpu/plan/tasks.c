@@ -26,4 +26,24 @@ void wf_cpu_plan_tasks(wf_cpu_pass *pass, const wf_problem *problem) {
   tasks->splits = wf_cpu_max(wf_cpu_min(splits, most_workspace / split_bytes), 1);
   tasks->groups_per_task = tasks->splits > 1 ? 1 : wf_cpu_max(groups / wanted, 1);
   tasks->workspace_bytes = tasks->splits > 1 ? (size_t)(tasks->splits * split_bytes) : 0;
+  tasks->sum_parts = problem->sums.parts;
+  tasks->sum_kinds = problem->sums.kinds;
+  tasks->sum_length = problem->reduced[0].length;
+}
+
+// Only the norms' microkernels add up, so they must take every panel.
+int64_t wf_cpu_sum_parts(const wf_cpu_pass *pass, const wf_problem *problem) {
+  const wf_cpu_microkernel *microkernel = &pass->folds.at[0].microkernel;
+  const wf_cpu_panels *panels = &pass->panels;
+  if (!microkernel->input || panels->layout != WF_CPU_ROWS || pass->tasks.splits > 1) return 0;
+  const int64_t last_width = (pass->tasks.sum_length - 1) % panels->columns.count + 1;
+  if (last_width * WF_T_BYTES(microkernel->input) < WF_CPU_LINE_BYTES ||
+      (int64_t)panels->rows.count * wf_cpu_padded(panels->columns.count) >
+          pass->tiles.microkernel_elements)
+    return 0;
+  const int64_t slices = wf_axes_volume(problem->kept, problem->kept_rank);
+  const int64_t for_threads =
+      wf_cpu_min(pass->tasks.bytes / WF_CPU_TASK_BYTES, WF_CPU_MOST_SUM_TASKS);
+  const int64_t wanted = wf_cpu_max(for_threads, wf_cpu_ceil_div(slices, WF_MAX_SUMS_CHAIN));
+  return wf_cpu_min(wf_cpu_min(wanted, panels->groups.count), wf_affordable_sums(problem));
 }

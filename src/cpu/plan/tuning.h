@@ -107,6 +107,8 @@ enum {
   WF_CPU_THREAD_BYTES = 196608,
   // A task takes about this many.
   WF_CPU_TASK_BYTES = 65536,                 //   2: 1.03 0.98 1.09    3: 0.97 0.95 0.99
+  // The same where each task has sums of its own to clear, which a later step adds up. Not swept.
+  WF_CPU_MOST_SUM_TASKS = 32,
   // Groups are split until there are this many tasks.
   WF_CPU_MOST_SPLITS = 128,                  // 404: 0.96 0.91 1.04  262: 1.04 0.99 1.09
   // The workspace is at most the first of these, and the input over the second.

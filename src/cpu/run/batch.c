@@ -19,7 +19,7 @@ wf_cpu_batch wf_cpu_fetch_batch(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                         .params = wf_cpu_params(worker, fold)};
   wf_cpu_rows x = {0};
   wf_cpu_view *views[] = {&batch.x, &batch.y, &batch.z, &batch.w};
-  for (int i = 0; i < (for_map ? WF_CPU_INPUTS : WF_OPERAND_W); i++) {
+  for (int i = 0; i < WF_CPU_INPUTS; i++) {
     if (!wf_cpu_has(pass, i) || (!for_map && (pass->operands.map_only & WF_OPERAND_BIT(i)))) {
       static const uint64_t zeros[2 * WF_CPU_LANES]; // a block of the widest type
       views[i]->data = zeros;
@@ -58,10 +58,11 @@ wf_cpu_batch wf_cpu_fetch_batch(wf_cpu_worker *worker, const wf_cpu_fold *fold,
 wf_cpu_batch wf_cpu_ragged_edge(wf_cpu_batch batch, const wf_cpu_kernel *kernel, bool along_rows,
                                 int lanes, uint64_t *index) {
   int skipped = (along_rows ? batch.steps : batch.blocks) - 1;
-  wf_cpu_view *views[] = {&batch.x, &batch.y, &batch.z};
-  for (int i = 0; i < WF_OPERAND_W; i++) {
+  wf_cpu_view *views[] = {&batch.x, &batch.y, &batch.z, &batch.w};
+  for (int i = 0; i < WF_CPU_INPUTS; i++) {
     int64_t stride = along_rows ? views[i]->steps.stride : views[i]->block_stride;
-    views[i]->data = (const char *)views[i]->data + skipped * stride * WF_T_BYTES(kernel->input[i]);
+    views[i]->data =
+        (const char *)views[i]->data + skipped * stride * WF_T_BYTES(wf_cpu_input_type(kernel, i));
   }
   if (batch.index.data && !along_rows) batch.index.data = index + (size_t)skipped * WF_CPU_LANES;
   for (int lane = 0; batch.index.data && along_rows && lane < WF_CPU_LANES; lane++)

@@ -110,6 +110,9 @@ int wf_cpu_microkernel_map(wf_cpu_worker *worker, const wf_cpu_window *window, c
   taken.width = share.width;
   wf_cpu_panel panel = panel_of(worker, fold, &taken);
   if (wf_cpu_writes_statistics(pass)) panel.states = worker->latest;
+  for (int kind = 0; kind < pass->tasks.sum_kinds; kind++)
+    panel.sums[kind] = wf_cpu_in_place(worker, WF_OPERAND_SUMS, &taken).data +
+                       kind * pass->tasks.sum_length * pass->operands.size[WF_OPERAND_SUMS];
   wf_cpu_rows out[WF_MAX_OUTPUTS];
   for (int k = 0; k < pass->folds.map_outputs; k++)
     out[k] = writes_in_place(pass, window, k)

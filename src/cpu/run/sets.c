@@ -105,6 +105,25 @@ void wf_cpu_write_statistics(wf_cpu_worker *worker, const wf_cpu_group *group, c
   }
 }
 
+static void write_result(wf_cpu_worker *worker, const wf_cpu_group *group, const wf_cpu_fold *fold,
+                         const char *blocks, int number) {
+  const wf_cpu_pass *pass = worker->pass;
+  const wf_operand output = WF_OPERAND_OUTPUT + fold->first_output + number;
+  const wf_result_array *array = &pass->folds.arrays[fold->first_output + number];
+  wf_cpu_window window = wf_cpu_lane_window(group, group->box, group->slices);
+  int64_t origin[WF_OPERANDS];
+  window.origin = origin;
+  for (int element = 0; element == 0 || element < array->length; element++) {
+    origin[output] = group->origin[output] + element * array->stride;
+    int type = fold->kernel->finish(worker->values, blocks, wf_cpu_blocks(group->slices),
+                                    wf_cpu_params(worker, fold), number + element * WF_ELEMENT_STEP,
+                                    WF_T_IS_COMPLEX(pass->operands.dtype[output]));
+    if (fold->kind == WF_FOLD_EXACT_QUICK)
+      wf_cpu_note_fallback(worker->run, worker->values, (wf_dtype)type, group->slices);
+    wf_cpu_store(worker, output, &window, (wf_dtype)type, worker->values);
+  }
+}
+
 void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char *set) {
   const wf_cpu_pass *pass = worker->pass;
   int count = group->slices;
@@ -114,7 +133,6 @@ void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char
                 count);
     return;
   }
-  wf_cpu_window window = wf_cpu_lane_window(group, group->box, count);
   for (const wf_cpu_fold *fold = pass->folds.at; fold < pass->folds.at + pass->folds.count;
        fold++) {
     char *blocks = wf_cpu_blocks_of(pass, fold, set);
@@ -123,14 +141,6 @@ void wf_cpu_write_results(wf_cpu_worker *worker, const wf_cpu_group *group, char
       wf_cpu_copy_lanes(
           fold->kernel,
           (wf_cpu_lane_copy){blocks, blocks, wf_cpu_padded(count) - count, count, 0, 0, NULL});
-    for (int i = 0; i < fold->outputs; i++) {
-      wf_operand output = WF_OPERAND_OUTPUT + fold->first_output + i;
-      int type = fold->kernel->finish(worker->values, blocks, wf_cpu_blocks(count),
-                                      wf_cpu_params(worker, fold), i,
-                                      WF_T_IS_COMPLEX(pass->operands.dtype[output]));
-      if (fold->kind == WF_FOLD_EXACT_QUICK)
-        wf_cpu_note_fallback(worker->run, worker->values, (wf_dtype)type, count);
-      wf_cpu_store(worker, output, &window, (wf_dtype)type, worker->values);
-    }
+    for (int i = 0; i < fold->outputs; i++) write_result(worker, group, fold, blocks, i);
   }
 }

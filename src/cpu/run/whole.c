@@ -1,5 +1,7 @@
 // Runs a pass whose slices are all alike. With few groups, each group's steps are split among
 // tasks, whose states meet in the workspace.
+#include <string.h>
+
 #include "cpu/run/cascade.h"
 #include "cpu/run/fallback.h"
 #include "cpu/run/groups.h"
@@ -14,6 +16,22 @@ static void do_groups(wf_cpu_worker *worker, int64_t task) {
   for (int64_t index = first; index < end; index++) {
     wf_cpu_group group;
     wf_cpu_find_group(worker->run, index, &group);
+    wf_cpu_do_group(worker, &group);
+  }
+}
+
+// A task adds to its own part of wf_problem.sums.
+static void do_groups_and_sums(wf_cpu_worker *worker, int64_t task) {
+  const wf_cpu_pass *pass = worker->pass;
+  const int64_t part = pass->tasks.sum_kinds * pass->tasks.sum_length,
+                groups = pass->panels.groups.count;
+  const size_t bytes = (size_t)(part * pass->operands.size[WF_OPERAND_SUMS]);
+  const int64_t each = groups / pass->tasks.sum_parts, longer = groups % pass->tasks.sum_parts;
+  memset(worker->run->data[WF_OPERAND_SUMS] + (size_t)task * bytes, 0, bytes);
+  for (int64_t i = 0; i < each + (task < longer); i++) {
+    wf_cpu_group group;
+    wf_cpu_find_group(worker->run, task * each + wf_cpu_min(task, longer) + i, &group);
+    group.origin[WF_OPERAND_SUMS] += task * part;
     wf_cpu_do_group(worker, &group);
   }
 }
@@ -73,6 +91,10 @@ static void map_split(wf_cpu_worker *worker, int64_t task) {
 void wf_cpu_run_whole(const wf_cpu_run *run) {
   const wf_cpu_pass *pass = run->pass;
   int64_t groups = pass->panels.groups.count, tasks = groups * pass->tasks.splits;
+  if (WF_KEEPS_PARAMETER_GRADIENTS && pass->tasks.sum_parts) {
+    wf_cpu_do_tasks(run, do_groups_and_sums, pass->tasks.sum_parts, pass->tasks.bytes);
+    return;
+  }
   if (pass->tasks.splits == 1) {
     wf_cpu_do_tasks(run, do_groups, wf_cpu_ceil_div(groups, pass->tasks.groups_per_task),
                     pass->tasks.bytes);

@@ -44,7 +44,8 @@ typedef struct wf_cpu_panel {
   // Only if the microkernel `has_mask_or_bias`, and each may be absent: Y, a flag for what counts,
   // and Z in a tile of its own. One that `takes_all_inputs` gets Y, Z and W, wherever they lie.
   wf_cpu_rows bias, valid, third, fourth;
-  void *states; // where a norm's `fold_and_map` also leaves them, for the statistics; or NULL
+  void *states;  // where a norm's `fold_and_map` also leaves them, for the statistics; or NULL
+  void *sums[2]; // a row for each kind of wf_problem.sums, which a map adds to; or NULL
 } wf_cpu_panel;
 
 // Microkernels load the integers, f32, f64 and these two. Other floats are converted to f32 first.

@@ -171,7 +171,12 @@ WF_FN statistics prepare_gradient(state s, wf_params p, const void *blocks, int 
   return (statistics){own.scale, .inverse = own.inverse, .factor = of_norm_result_gradient(p)};
 }
 
-WF_FN statistics prepare(state s, wf_params p, int mode) {
+WF_FN statistics prepare(state s, wf_params p, const void *blocks, int number, int mode) {
+  const int lane = number % WF_CPU_LANES;
+  if (mode == BACKWARD)
+    p = rms_backward_lane_params(BLOCK_OF(rms_backward, blocks, number), lane, p);
+  if (mode == (BACKWARD | CENTRED))
+    p = layer_backward_lane_params(BLOCK_OF(layer_backward, blocks, number), lane, p);
   if (mode & CENTRED) {
     const layer_backward_statistics own = layer_backward_prepare(s, p);
     return (statistics){own.scale, own.pivot, own.mean, own.inverse, own.level, own.slope, 0};
@@ -181,13 +186,33 @@ WF_FN statistics prepare(state s, wf_params p, int mode) {
   return (statistics){.scale = own.scale, .inverse = own.inverse, .slope = own.slope};
 }
 
+WF_FN vreal normalised(const row *r, statistics s, ptrdiff_t at, int mode) {
+  const vreal v = get(r->values, at);
+  return (mode & CENTRED ? multiply_add(v, all(s.scale), all(-s.pivot)) - s.mean : v * s.scale) *
+         s.inverse;
+}
+
+// The sums at one vector, with this row's terms added.
+WF_FN vreal with_terms(const row *r, statistics s, const real *sums_so_far, ptrdiff_t at,
+                       bool of_weight, int mode, wf_dtype type) {
+  const vreal gradient = load_reals(r->y, at, type), before = get(sums_so_far, at);
+  return of_weight ? multiply_add(normalised(r, s, at, mode), gradient, before) : before + gradient;
+}
+
+// The last vector overlaps the one before, and so is read first.
+WF_FN void add_terms(const row *r, statistics s, real *to, bool of_weight, int mode,
+                     wf_dtype type) {
+  const vreal last = with_terms(r, s, to, r->width - REALS, of_weight, mode, type);
+  for (ptrdiff_t at = 0; at + REALS < r->width; at += REALS)
+    put(to, at, with_terms(r, s, to, at, of_weight, mode, type));
+  put(to, r->width - REALS, last);
+}
+
 WF_FN void map_row(const row *r, statistics s, void *result, void *total, int mode, wf_dtype type) {
   for (ptrdiff_t next = 0; next < r->width; next += REALS) {
     const ptrdiff_t at = start_of(r, next);
-    vreal v = get(r->values, at);
-    if (mode & RESIDUAL) store_reals(total, at, v, false, type);
-    v = mode & CENTRED ? multiply_add(v, all(s.scale), all(-s.pivot)) - s.mean : v * s.scale;
-    v *= s.inverse;
+    if (mode & RESIDUAL) store_reals(total, at, get(r->values, at), false, type);
+    vreal v = normalised(r, s, at, mode);
     if (mode & BACKWARD)
       v = multiply_add(v, all(-s.slope), get(r->gradients, at) - s.level) * s.inverse * s.scale;
     else
@@ -281,22 +306,25 @@ WF_FN void do_rows(const job *j, int mode, wf_dtype type) {
     if (j->given) read_row(&r, mode, type);
     const state s = j->given ? get_state(j->given, number, mode) : fold_row(&r, mode, type);
     if (j->folded) put_state(j->folded, number, s, mode);
-    if (j->out)
-      map_row(&r,
-              mode & OF_REDUCTION ? prepare_gradient(s, r.params, j->arguments, number, mode)
-                                  : prepare(s, r.params, mode),
-              row_if_any(j->out[0], number, type),
-              mode & RESIDUAL ? row_if_any(j->out[1], number, type) : NULL, mode, type);
+    if (!j->out) continue;
+    const statistics slice = mode & OF_REDUCTION
+                                 ? prepare_gradient(s, r.params, j->arguments, number, mode)
+                                 : prepare(s, r.params, j->arguments, number, mode);
+    if (mode & BACKWARD && panel->sums[0]) add_terms(&r, slice, panel->sums[0], true, mode, type);
+    if (mode == (BACKWARD | CENTRED) && panel->sums[1])
+      add_terms(&r, slice, panel->sums[1], false, mode, type);
+    map_row(&r, slice, row_if_any(j->out[0], number, type),
+            mode & RESIDUAL ? row_if_any(j->out[1], number, type) : NULL, mode, type);
   }
 }
 
 WF_FN void do_rows_of(const job *j, wf_dtype type) {
   const int mode = j->microkernel->mode;
   // NOLINTNEXTLINE(misc-redundant-expression): equal only in a build that keeps both
-  if (mode == 0 && WF_KEEPS(rms_norm) | WF_KEEPS(normalize)) do_rows(j, 0, type);
+  if (mode == 0 && WF_KEEPS_RMS_NORM | WF_KEEPS(normalize)) do_rows(j, 0, type);
   if (mode == RESIDUAL && WF_KEEPS(rms_norm)) do_rows(j, RESIDUAL, type);
   if (mode == BACKWARD && WF_CPU_KEEPS_RMS_BACKWARD) do_rows(j, BACKWARD, type);
-  if (mode == CENTRED && WF_KEEPS(layer_norm)) do_rows(j, CENTRED, type);
+  if (mode == CENTRED && WF_KEEPS_LAYER_NORM) do_rows(j, CENTRED, type);
   if (mode == (CENTRED | RESIDUAL) && WF_KEEPS(layer_norm)) do_rows(j, CENTRED | RESIDUAL, type);
   if (mode == (CENTRED | BACKWARD) && WF_KEEPS(layer_norm_backward))
     do_rows(j, CENTRED | BACKWARD, type);

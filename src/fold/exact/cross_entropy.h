@@ -28,13 +28,43 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_loss_
   return a;
 }
 
-WF_FN void WF_NAME(add_for_smoothing)(WF_PRIVATE WF_NAME(state) * s, WF_REAL value) {
+WF_FN void WF_NAME(add_for_smoothing)(WF_PRIVATE WF_NAME(state) * s, WF_REAL value,
+                                      wf_loss_params p) {
 #if WF_VARIANT & WF_LOSS_SMOOTHED
   wf_u32 one = 1;
   s->count++;
   s->has_minus_infinity |= value == -WF_INFINITY ? 1 : 0;
-  WF_NAME(add_to_moment)(s->values, &one, 1, value, false);
+  WF_NAME(add_to_moment)(s->values, &one, 1, value, false, WF_NAME(at_rate)(p));
 #endif
+}
+
+WF_COLD_FN WF_NAME(state) WF_NAME(with_each_for_smoothing)(WF_NAME(state) s, WF_NAME(terms) values,
+                                                           wf_u32 valid, wf_loss_params p) {
+  WF_NO_UNROLL
+  for (int i = 0; i < WF_RUN_LENGTH; i++)
+    if (valid >> i & 1) WF_NAME(add_for_smoothing)(&s, values.at[i], p);
+  return s;
+}
+
+WF_FN WF_NAME(state) WF_NAME(with_run_for_smoothing)(WF_NAME(state) s, WF_NAME(terms) values,
+                                                     wf_u32 valid, wf_loss_params p) {
+#if WF_VARIANT & WF_LOSS_SMOOTHED
+  WF_REAL size = 0;
+  WF_EACH_TERM
+  for (int i = 0; i < WF_RUN_LENGTH; i++) {
+    values.at[i] = WF_PICK(valid >> i & 1, values.at[i], 0);
+    size = WF_MATH(max)(size, WF_MATH(abs)(values.at[i]));
+  }
+  if (!WF_NAME(fits_fixed)(size, WF_NAME(at_rate)(p)))
+    return WF_NAME(with_each_for_smoothing)(s, values, valid, p);
+  wf_i64 sum = 0;
+  WF_EACH_TERM
+  for (int i = 0; i < WF_RUN_LENGTH; i++) sum += WF_NAME(fixed)(values.at[i], WF_NAME(at_rate)(p));
+  const wf_window none = {0, 0, 0};
+  WF_NAME(add_window)(s.values, WF_NAME(plus_multiple)(none, 1, sum, 0));
+  s.count += wf_popcount_u32(valid);
+#endif
+  return s;
 }
 
 // Equal data must give equal bytes.
@@ -48,7 +78,7 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_loss_param
   WF_REAL value = WF_NAME(logit)(WF_REAL_OF(WF_X_T, item.x), item.y, p);
   if (item.index == p.label) return WF_NAME(with_label)(s, value);
   s.others = WF_NAME(add_any_value)(s.others, value, WF_NAME(at_rate)(p));
-  WF_NAME(add_for_smoothing)(&s, value);
+  WF_NAME(add_for_smoothing)(&s, value, p);
   return s;
 }
 
@@ -59,10 +89,7 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
   if (WF_NAME(take_label)(&run, &values, &own, p)) s = WF_NAME(with_label)(s, own);
   s.others = WF_NAME(add_values)(s.others, values, WF_NAME(peak_of)(s.others.peak, values),
                                  WF_NAME(at_rate)(p));
-  WF_EACH_TERM
-  for (int i = 0; i < WF_RUN_LENGTH; i++)
-    if (WF_IS_VALID(run, i)) WF_NAME(add_for_smoothing)(&s, values.at[i]);
-  return s;
+  return WF_NAME(with_run_for_smoothing)(s, values, run.valid, p);
 }
 
 WF_FN WF_NAME(summary) WF_NAME(sum_up)(WF_NAME(state) s, wf_loss_params p) {
@@ -70,7 +97,7 @@ WF_FN WF_NAME(summary) WF_NAME(sum_up)(WF_NAME(state) s, wf_loss_params p) {
 #if WF_VARIANT & WF_LOSS_SMOOTHED
   wf_u32 count[2] = {(wf_u32)s.count, (wf_u32)(s.count >> 32)};
   summary.count = (WF_REAL)s.count;
-  WF_NAME(add_to_moment)(s.values, count, 2, s.others.peak, true);
+  WF_NAME(add_to_moment)(s.values, count, 2, s.others.peak, true, WF_NAME(at_rate)(p));
   summary.mean =
       s.has_minus_infinity
           ? -WF_INFINITY

@@ -107,6 +107,19 @@ typedef struct {
   wf_u32 shift[WF_RUN_LENGTH];
 } WF_NAME(weighed);
 
+// In units of the bin that starts at `edge`.
+WF_FN WF_NAME(weighed) WF_NAME(weigh)(WF_NAME(terms) values, WF_REAL slope, WF_REAL edge) {
+  WF_NAME(weighed) terms;
+  WF_EACH_TERM
+  for (int i = 0; i < WF_RUN_LENGTH; i++) {
+    WF_REAL power = WF_NAME(near_power)(values.at[i], slope);
+    terms.weight[i] = WF_NAME(weight)(WF_NAME(near_fraction)(values.at[i], slope, power));
+    terms.shift[i] = (wf_u32)(WF_MATH(bits)(power) - WF_MATH(bits)(edge));
+    if (WF_REAL_T == WF_T_F64 && power < edge - 32 * WF_BINS) terms.shift[i] = 32; // lest it wrap
+  }
+  return terms;
+}
+
 WF_FN WF_NAME(sums) WF_NAME(add_weighed)(WF_NAME(sums) s, int bin, WF_NAME(weighed) terms) {
   wf_u64 low = 0, high = 0; // a weight of f64 goes in two halves
   WF_EACH_TERM
@@ -138,14 +151,7 @@ WF_FN WF_NAME(sums)
   }
   s.peak = peak;
 
-  WF_NAME(weighed) terms;
-  WF_EACH_TERM
-  for (int i = 0; i < WF_RUN_LENGTH; i++) {
-    WF_REAL power = WF_NAME(near_power)(values.at[i], slope);
-    terms.weight[i] = WF_NAME(weight)(WF_NAME(near_fraction)(values.at[i], slope, power));
-    terms.shift[i] = (wf_u32)(WF_MATH(bits)(power) - WF_MATH(bits)(edge));
-    if (WF_REAL_T == WF_T_F64 && power < edge - 32 * WF_BINS) terms.shift[i] = 32; // lest it wrap
-  }
+  WF_NAME(weighed) terms = WF_NAME(weigh)(values, slope, edge);
   // Lower bins are passed over unless a term needs them: most runs fit in one or two.
   WF_UNROLL
   for (int bin = 0; bin < WF_BINS; bin++) {

@@ -61,6 +61,15 @@ WF_FN WF_REAL WF_NAME(times_power)(WF_REAL x, WF_REAL rounded) {
   return WF_FROM_BITS(WF_MATH(bits)(x) + (WF_MATH(bits)(rounded) << WF_FRACTION_BITS));
 }
 
+// 0 or inf near the ends of the range.
+WF_FN WF_REAL WF_NAME(exponential)(WF_REAL x) {
+  const WF_REAL slope = WF_CONSTANT(1.4426950408889634), limit = WF_REAL_T == WF_T_F32 ? 86 : 706;
+  const WF_REAL rounded = WF_MATH(fma)(x, slope, WF_ROUNDER);
+  const WF_REAL fraction = WF_MATH(fma)(x, slope, WF_ROUNDER - rounded);
+  const WF_REAL within = WF_NAME(times_power)(WF_NAME(exp2_near_zero)(fraction, 1, 0), rounded);
+  return WF_PICK(WF_MATH(abs)(x) < limit, within, WF_PICK(x < 0, 0, x * WF_INFINITY));
+}
+
 // For x of at least 1. With x = 2^n (1 + f) and s = f / (2 + f), log(1 + f) is 2 atanh(s).
 WF_FN WF_REAL WF_NAME(logarithm)(WF_REAL x) {
   WF_WORD root_half = WF_MATH(bits)(WF_CONSTANT(0.7071067811865476));

@@ -1,4 +1,5 @@
-// The state of ops/exact_norms.h: the sums of digits.h, of x and of the gradient g.
+// The state of the exact norms, and of the gradients of var, std and norm: the sums of digits.h, of
+// x and of the gradient g.
 //
 // There are four kinds: squares, values, dots of x and g, and gradients. A variant keeps those that
 // it needs.
@@ -151,4 +152,57 @@ WF_FN WF_NAME(whole) WF_NAME(total)(WF_NAME(state) s, int first, int end) {
     total = WF_NAME(plus_shifted)(total, s.sum[at], places * WF_DIGIT_BITS + doubled);
   }
   return total;
+}
+
+// The means of a slice, in the units of its scaled values and gradients. With WF_NORMS_CLAMPS they
+// are sums. `size` is of the squared distances from the mean, or of the magnitudes.
+typedef struct {
+  WF_REAL pivot, rest; // the mean is their sum
+  WF_REAL size, level, dot;
+} WF_NAME(means);
+
+// The mean product of two factors' distances from their means: (count * products - a * b) /
+// count^2.
+WF_FN WF_REAL WF_NAME(covariance)(WF_NAME(whole) count, WF_NAME(whole) products, WF_NAME(whole) a,
+                                  WF_NAME(whole) b, WF_REAL each) {
+  WF_NAME(whole) excess = {{0}};
+  excess =
+      WF_NAME(plus_product)(WF_NAME(plus_product)(excess, count, products), WF_NAME(negated)(a), b);
+  return WF_NAME(real_of_whole)(excess) * each * (each * WF_NAME(unit_of_whole)(2));
+}
+
+WF_FN WF_NAME(means) WF_NAME(means_of)(WF_NAME(state) s, wf_params p) {
+  WF_NAME(means) m = {0, 0, 0, 0, 0};
+  const bool divides = !(p.given & WF_NORMS_CLAMPS) || (p.given & WF_NORMS_BY_PEAK);
+  // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): each variant reads only some
+  const WF_REAL each = divides && s.count > 0 ? WF_NAME(quotient)(1, (WF_REAL)s.count) : 1;
+  const WF_NAME(whole) squares = WF_NAME(total)(s, 0, WF_VALUES_FROM),
+                       values = WF_NAME(total)(s, WF_VALUES_FROM, WF_DOTS_FROM);
+  const WF_NAME(whole) dots = WF_NAME(total)(s, WF_DOTS_FROM, WF_GRADIENTS_FROM);
+  // NOLINTEND(clang-analyzer-deadcode.DeadStores)
+#if WF_IS_CENTRED
+  const WF_NAME(whole) count = {{(wf_u32)s.count, (wf_u32)(s.count >> 32)}};
+  const WF_REAL share = each * WF_NAME(unit_of_whole)(1);
+  m.size = WF_NAME(covariance)(count, squares, values, values, each);
+  // The pivot is the mean's leading digits, and what the values exceed it by is found exactly.
+  const WF_NAME(digits) digits = WF_NAME(digits_of)(WF_NAME(real_of_whole)(values) * share);
+  WF_NAME(whole) less = {{0}};
+  WF_UNROLL
+  for (int i = 0; i < WF_DIGITS; i++) {
+    m.pivot += (WF_REAL)digits.at[i] * WF_POWER_OF_TWO(-i * WF_DIGIT_BITS);
+    less = WF_NAME(plus_shifted)(less, wf_digit_sum_of(-digits.at[i]),
+                                 (WF_DIGITS - 1 - i) * WF_DIGIT_BITS);
+  }
+  m.rest = WF_NAME(real_of_whole)(WF_NAME(plus_product)(values, count, less)) * share;
+  if (WF_IS_BACKWARD) {
+    const WF_NAME(whole) gradients = WF_NAME(total)(s, WF_GRADIENTS_FROM, WF_SUM_COUNT);
+    m.level = WF_NAME(real_of_whole)(gradients) * share;
+    m.dot = WF_NAME(covariance)(count, dots, values, gradients, each);
+  }
+#else
+  m.size = WF_HAS_MAGNITUDES ? WF_NAME(real_of_whole)(values) * WF_NAME(unit_of_whole)(1)
+                             : WF_NAME(real_of_whole)(squares) * WF_NAME(unit_of_whole)(2) * each;
+  if (WF_IS_BACKWARD) m.dot = WF_NAME(real_of_whole)(dots) * WF_NAME(unit_of_whole)(2) * each;
+#endif
+  return m;
 }

@@ -2,7 +2,8 @@
 // text's lists, and defined them again in terms of these files:
 //   WF_STATE(FIELD, ARRAY)  as for a built-in fold
 //   WF_PARAMS(FIELD)        FIELD(type, name), with at least one field
-//   WF_RESULTS(FIELD)       FIELD(position, element type's number, name)
+//   WF_RESULTS(FIELD, ARRAY)  FIELD(position, element type's number, name), and ARRAY with a length
+//   WF_MAP_OUTPUTS          if the text has a `map`
 // The text follows, and then fold/user/end.h.
 #include "fold/begin.h"
 
@@ -21,10 +22,12 @@ typedef struct {
 } WF_NAME(own_params);
 
 #define WF_DECLARE_RESULT(position, t, name) WF_VALUE_TYPE(t) name;
+#define WF_DECLARE_RESULTS(position, t, name, length) WF_VALUE_TYPE(t) name[length];
 typedef struct {
-  WF_RESULTS(WF_DECLARE_RESULT)
+  WF_RESULTS(WF_DECLARE_RESULT, WF_DECLARE_RESULTS)
 } WF_NAME(own_results);
 #undef WF_DECLARE_RESULT
+#undef WF_DECLARE_RESULTS
 
 typedef WF_NAME(state) WF_NAME(own_state);
 

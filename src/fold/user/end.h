@@ -24,9 +24,13 @@ typedef union {
 
 WF_FN WF_NAME(state) WF_NAME(identity)(WF_NAME(params) p) { return WF_NAME(own_identity)(p.own); }
 
-WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM one, WF_NAME(params) p) {
+WF_FN WF_NAME(own_item) WF_NAME(as_own)(WF_ITEM one) {
   WF_NAME(own_item) own = {one.x, one.y, one.z, (wf_i64)one.index};
-  return WF_NAME(own_step)(s, own, p.own);
+  return own;
+}
+
+WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM one, WF_NAME(params) p) {
+  return WF_NAME(own_step)(s, WF_NAME(as_own)(one), p.own);
 }
 
 WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, WF_NAME(params) p) {
@@ -34,13 +38,35 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, WF_NAME(
 }
 
 #define WF_PICK_RESULT(position, t, name) \
-  if (output == (position)) return WF_PASTE(wf_number_, WF_VALUE_NAME(t))(all.name);
-WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, WF_NAME(params) p, int output) {
-  WF_NAME(own_results) all = WF_NAME(own_finish)(s, p.own);
-  WF_RESULTS(WF_PICK_RESULT)
+  if (output == (position)) return WF_PASTE(wf_number_, WF_VALUE_NAME(t))(all->name);
+#define WF_PICK_ELEMENT(position, t, name, length) WF_PICK_RESULT(position, t, name[element])
+WF_FN wf_number WF_NAME(pick)(const WF_PRIVATE WF_NAME(own_results) * all, int output,
+                              int element) {
+  WF_RESULTS(WF_PICK_RESULT, WF_PICK_ELEMENT)
   return wf_number_u64(0);
 }
 #undef WF_PICK_RESULT
+#undef WF_PICK_ELEMENT
+
+WF_FN wf_number WF_NAME(finish)(WF_NAME(state) s, WF_NAME(params) p, int output) {
+  WF_NAME(own_results) all = WF_NAME(own_finish)(s, p.own);
+  return WF_NAME(pick)(&all, output % WF_ELEMENT_STEP, output / WF_ELEMENT_STEP);
+}
+
+#ifdef WF_MAP_OUTPUTS
+typedef WF_NAME(own_results) WF_NAME(statistics);
+
+WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, WF_NAME(params) p) {
+  return WF_NAME(own_finish)(s, p.own);
+}
+
+WF_FN wf_number WF_NAME(map)(WF_NAME(statistics) all, WF_ITEM one, WF_NAME(params) p, int output) {
+  return WF_MATH(number)(WF_NAME(own_map)(all, WF_NAME(as_own)(one), p.own));
+}
+
+WF_FN wf_number WF_NAME(left_out)(WF_NAME(params) p, int output) { return WF_MATH(number)(0); }
+#endif
+
 #undef WF_PARAMS
 #undef WF_RESULTS
 

@@ -37,13 +37,16 @@ static void print_fields(wf_text *text, const char *list, const wf_fields *field
 static void print_lists(wf_text *text, const wf_fold *fold) {
   print_fields(text, "WF_STATE(FIELD, ARRAY)", &fold->state);
   print_fields(text, "WF_PARAMS(FIELD)", &fold->params);
-  wf_text_print(text, "#define WF_RESULTS(FIELD)");
+  wf_text_print(text, "#define WF_RESULTS(FIELD, ARRAY)");
   for (int i = 0; i < fold->results.count; i++) {
-    wf_text_print(text, " FIELD(%d, ", i);
-    print_type(text, fold->results.at[i].type);
-    wf_text_print(text, ", %s)", fold->results.at[i].name);
+    const wf_field *field = &fold->results.at[i];
+    wf_text_print(text, " %s(%d, ", field->is_array ? "ARRAY" : "FIELD", i);
+    print_type(text, field->type);
+    wf_text_print(text, ", %s", field->name);
+    if (field->is_array) wf_text_print(text, ", %d", field->count);
+    wf_text_print(text, ")");
   }
-  wf_text_print(text, "\n");
+  wf_text_print(text, fold->maps ? "\n#define WF_MAP_OUTPUTS 1\n" : "\n");
 }
 
 // Every name that the text declares is prefixed or undefined, so that folds can share a kernel.
@@ -65,6 +68,18 @@ static void adapt(wf_text *text, const wf_fold *fold, const wf_declarations *dec
     wf_text_print(text, "#undef %.*s\n", declared->names[i].name.length,
                   declared->names[i].name.at);
   wf_text_print(text, "#include \"fold/user/end.h\"\n");
+}
+
+// A fold of release 1.0 may have a helper that is called `map`, so the signature decides.
+static bool has_map(const char *text) {
+  static const char *const signature[] = {"wf_real", "map", "(", "results", NULL, ",", "item"};
+  const size_t length = sizeof signature / sizeof *signature;
+  wf_scanner scanner = {.at = text};
+  size_t matched = 0;
+  for (wf_token token; matched < length && (token = wf_next_token(&scanner)).length > 0;)
+    if (!wf_token_ends_line(token))
+      matched = !signature[matched] || wf_token_is(token, signature[matched]) ? matched + 1 : 0;
+  return matched == length;
 }
 
 // Saved states and precompiled folds hold this hash, so it is of the lines as they were given.
@@ -112,6 +127,7 @@ static wf_status fill(wf_fold *fold, const wf_fold_source *source, wf_text *text
   WF_TRY(wf_read_lists(declared, fold));
   fold->inputs = source->inputs ? source->inputs : 1;
   fold->indexed = declared->indexed;
+  fold->maps = has_map(text->chars);
   fold->hash = hash_source(source, fold->inputs);
   fold->precompiled = source->precompiled;
   wf_text adapted = {0};
@@ -181,6 +197,19 @@ const char *wf_fold_wide_field(const wf_fold *fold, wf_dtype *dtype) {
 
 const char *wf_fold_result_name(const wf_fold *fold, int index) {
   return fold && index >= 0 && index < fold->results.count ? fold->results.at[index].name : NULL;
+}
+
+wf_op wf_fold_op(const wf_fold *fold) { return fold && fold->maps ? WF_FOLD_MAP : WF_FOLD; }
+
+int wf_fold_result_length(const wf_fold *fold, int index) {
+  const bool is_array = wf_fold_result_name(fold, index) && fold->results.at[index].is_array;
+  return is_array ? fold->results.at[index].count : 0;
+}
+
+bool wf_fold_has_arrays(const wf_fold *fold) {
+  for (int i = 0; i < fold->results.count; i++)
+    if (fold->results.at[i].is_array) return true;
+  return false;
 }
 
 const char *wf_fold_parameter(const wf_fold *fold, int index, wf_dtype *dtype, size_t *offset) {

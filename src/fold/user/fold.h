@@ -27,7 +27,7 @@ typedef struct wf_fields {
 struct wf_fold {
   atomic_int references;
   int inputs;
-  bool indexed;
+  bool indexed, maps;
   wf_fields state, results, params;
   uint64_t hash; // of the text, the constants and `inputs`
   const void *precompiled;
@@ -39,6 +39,8 @@ struct wf_fold {
 size_t wf_fold_parameter_offset(const wf_fold *fold, int index);
 // The name of a field whose type is f64 or c128 for any input, and that type; else NULL.
 const char *wf_fold_wide_field(const wf_fold *fold, wf_dtype *dtype);
+
+bool wf_fold_has_arrays(const wf_fold *fold); // among its results
 
 // Appends what stands in place of a built-in fold's `#include "ops/sum.h"` line. It includes
 // files of src/fold/, and leaves no macro behind.

@@ -10,6 +10,7 @@
 #define MAX_NUMBER 1000000
 #define MAX_NESTING 16
 #define MAX_OPERANDS 1000
+#define MAX_RESULT_ELEMENTS 519 // the longest array, and seven fields
 
 typedef struct {
   const wf_declarations *declared;
@@ -99,7 +100,7 @@ typedef struct {
   const char *name, *form, *types_accepted;
   int first_type, last_type;
   int fewest, most;
-  bool has_arrays;
+  bool may_have_arrays; // if its form has ARRAY
 } list_rules;
 
 #define FIXED_TYPES "wf_i32, wf_i64, wf_u32, wf_u64, wf_f32, wf_f64, wf_c64 or wf_c128"
@@ -143,6 +144,13 @@ static wf_status read_field(reader *r, const list_rules *rules, bool is_array, w
   return expect(r, ")");
 }
 
+// (FIELD), or (FIELD, ARRAY). A state has always the second.
+static bool read_form(reader *r, const list_rules *rules, bool *has_arrays) {
+  if (!accept(r, "(") || !accept(r, "FIELD")) return false;
+  *has_arrays = rules->may_have_arrays && accept(r, ",");
+  return (*has_arrays ? accept(r, "ARRAY") : !strstr(rules->form, "ARRAY")) && accept(r, ")");
+}
+
 static wf_status read_list(const wf_declarations *declared, const list_rules *rules,
                            wf_fields *fields) {
   const wf_declared *list =
@@ -152,17 +160,15 @@ static wf_status read_list(const wf_declarations *declared, const list_rules *ru
     return wf_fail(WF_COMPILE_ERROR, "%s: error: the text must have one #define %s%s",
                    declared->file, rules->name, rules->form);
   reader r = {declared, list->body, 0};
-  wf_scanner form = {.at = rules->form};
-  for (wf_token token; (token = wf_next_token(&form)).length > 0;) {
-    wf_token found = wf_next_token(&r.scanner);
-    if (!wf_tokens_equal(token, found)) return wf_expected(declared, rules->form, found);
-  }
+  bool has_arrays = false;
+  if (!read_form(&r, rules, &has_arrays))
+    return wf_expected(declared, rules->form, wf_peek_token(&r.scanner));
   for (;;) {
     wf_token token = wf_next_token(&r.scanner);
     if (wf_token_ends_line(token) && fields->count >= rules->fewest) return WF_OK;
-    bool is_array = rules->has_arrays && wf_token_is(token, "ARRAY");
+    bool is_array = has_arrays && wf_token_is(token, "ARRAY");
     if (!is_array && !wf_token_is(token, "FIELD"))
-      return wf_expected(declared, rules->has_arrays ? "FIELD or ARRAY" : "FIELD", token);
+      return wf_expected(declared, has_arrays ? "FIELD or ARRAY" : "FIELD", token);
     if (fields->count == rules->most)
       return wf_fail(WF_COMPILE_ERROR, "%s:%d: error: %s has more than %d fields", declared->file,
                      token.line, rules->name, rules->most);
@@ -174,12 +180,17 @@ wf_status wf_read_lists(const wf_declarations *declared, wf_fold *fold) {
   static const list_rules state = {"STATE", "(FIELD, ARRAY)", ALL_TYPES, WF_I32, WF_FIELD_REAL,
                                    1,       WF_MAX_FIELDS,    true};
   static const list_rules results = {"RESULTS",     "(FIELD)", "bool, " ALL_TYPES,  WF_BOOL,
-                                     WF_FIELD_REAL, 1,         WF_MAX_FOLD_OUTPUTS, false};
+                                     WF_FIELD_REAL, 1,         WF_MAX_FOLD_OUTPUTS, true};
   static const list_rules params = {"PARAMS", "(FIELD)", FIXED_TYPES,   WF_I32,
                                     WF_C128,  0,         WF_MAX_FIELDS, false};
   WF_TRY(read_list(declared, &state, &fold->state));
   WF_TRY(read_list(declared, &results, &fold->results));
   WF_TRY(read_list(declared, &params, &fold->params));
+  int elements = 0;
+  for (int i = 0; i < fold->results.count; i++) elements += fold->results.at[i].count;
+  if (elements > MAX_RESULT_ELEMENTS)
+    return wf_fail(WF_COMPILE_ERROR, "%s: error: RESULTS has %d elements; the limit is %d",
+                   declared->file, elements, MAX_RESULT_ELEMENTS);
   size_t bytes = wf_fold_parameter_offset(fold, fold->params.count);
   if (bytes <= WF_PARAM_BYTES) return WF_OK;
   return wf_fail(WF_COMPILE_ERROR, "%s: error: PARAMS takes %zu bytes; the limit is %d",

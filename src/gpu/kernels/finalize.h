@@ -97,7 +97,7 @@ WF_FN void wf_finalize(wf_context_ptr c, wf_thread_work work, wf_states s) {
 #elif WF_COLUMNS == 1
   wf_emit_reduced(c, work.slice, work.live, work.item,
                   wf_reduce_states(c, work.item.map, s.at[0], work.params[0]), work.params[0]);
-#elif WF_WRITES_STATES
+#elif WF_WRITES_STATES || defined(WF_ARRAYS)
   WF_UNROLL
   for (wf_u32 column = 0; column < WF_COLUMNS; column++)
     if (work.live)

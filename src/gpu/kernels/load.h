@@ -133,5 +133,6 @@ WF_FN void wf_put_in_run(WF_PRIVATE wf_run *run, wf_u32 position, wf_loaded load
   run->x[position] = item.x;
   run->y[position] = item.y;
   run->z[position] = item.z;
+  run->w[position] = item.w;
   run->valid |= wf_counts(loaded, i) ? 1u << position : 0;
 }

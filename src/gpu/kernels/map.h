@@ -58,11 +58,17 @@ WF_FN wf_numbers wf_map_each(wf_context_ptr c, const WF_PRIVATE f0_statistics *s
                   WF_VECTOR_STRIDE(WF_SLOT_OUTPUT + (n)), dtype, step,               \
                   wf_map_each(c, statistics, loaded, offsets, p, n));
 
+// It follows wf_load_for_map.
+WF_FN void wf_write_mapped(wf_context_ptr c, const WF_PRIVATE f0_statistics *statistics,
+                           wf_loaded loaded, wf_offsets offsets,
+                           const WF_PRIVATE wf_joined_params *p) {
+  WF_OUTPUTS(WF_WRITE_MAPPED_VECTOR);
+}
+
 WF_FN void wf_map_vector(wf_context_ptr c, const WF_PRIVATE f0_statistics *statistics,
                          wf_loaded loaded, wf_offsets offsets,
                          const WF_PRIVATE wf_joined_params *p) {
-  loaded = wf_load_for_map(c, loaded, offsets, true);
-  WF_OUTPUTS(WF_WRITE_MAPPED_VECTOR);
+  wf_write_mapped(c, statistics, wf_load_for_map(c, loaded, offsets, true), offsets, p);
 }
 
 #define WF_WRITE_STATISTIC(NAME, number)                                \

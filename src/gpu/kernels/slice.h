@@ -63,11 +63,21 @@ WF_FN wf_joined wf_merge_stored(wf_context_ptr c, int slot, wf_offsets slice, wf
   wf_write_number(c->buffer[WF_SLOT_OUTPUT + (n)] + slice.at[WF_SLOT_OUTPUT + (n)], \
                   WF_RESULT_OF(fold, own, s, p), dtype);
 
+// If the one fold is a user's with arrays among its results, WF_ARRAYS lists the outputs too.
+#define WF_WRITE_ARRAY(n, dtype, length, stride)                                       \
+  for (int element = 0; element < (length); element++)                                 \
+    wf_write_number(c->buffer[WF_SLOT_OUTPUT + (n)] + slice.at[WF_SLOT_OUTPUT + (n)] + \
+                        element * (wf_i64)(stride),                                    \
+                    f0_pick(&all, n, element), dtype);
+
 #if !WF_MAPS && defined(WF_SLOT_OUTPUT)
 WF_FN void wf_emit(wf_context_ptr c, wf_offsets slice, wf_count part, wf_joined s,
                    wf_joined_params p) {
 #if WF_WRITES_STATES
   wf_write_state(c, WF_SLOT_OUTPUT, slice, (wf_i64)part * c->a.layout.part_stride, s);
+#elif defined(WF_ARRAYS)
+  const f0_own_results all = f0_own_finish(s.s0, p.p0.own);
+  WF_ARRAYS(WF_WRITE_ARRAY)
 #else
   WF_OUTPUTS(WF_WRITE_RESULT)
   wf_flag_for_fallback(c, slice, s, p);

@@ -31,9 +31,19 @@ typedef struct {
   bool clustered;
 } shape;
 
+// The registers that one position of a strip takes. An input that all columns share is loaded once.
+static int64_t position_words(const wf_gpu_pass *pass, int columns) {
+  int64_t bytes = 0;
+  for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_MASK; operand++)
+    if (pass->operand[operand].used && !pass->operand[operand].map_only)
+      bytes += (int64_t)wf_dtype_size(pass->operand[operand].dtype) *
+               (pass->kept[0].stride[operand] ? columns : 1);
+  return wf_max(wf_ceil_div(bytes, 4), 1);
+}
+
 static int64_t registers_for(const wf_gpu_planner *planner, const wf_gpu_pass *pass,
                              const shape *s) {
-  int64_t held = s->run_length * wf_ceil_div((int64_t)s->columns * wf_position_bytes(pass), 4);
+  int64_t held = s->run_length * position_words(pass, s->columns);
   return wf_max(planner->tuning->min_registers,
                 28 + held + (wf_x_bytes(pass) == 8 ? 16 : 0) +
                     (int64_t)(s->columns + 1) * wf_state_words(pass));
@@ -114,7 +124,7 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   wf_gpu_variant *variant = &pass->variant;
   bool small = wf_is_small(planner, pass);
   int64_t slices = wf_slice_count(pass) / columns, length = pass->reduced[0].length;
-  int64_t words = wf_ceil_div((int64_t)columns * wf_position_bytes(pass), 4);
+  int64_t words = position_words(pass, columns);
   shape s = {.threads = wf_block_threads(planner, planner->tuning->threads), .columns = columns};
   s.narrowest = wf_min(wf_min(narrowest, s.threads), wf_ceil_power(slices));
   s.widest = wf_min(wf_min(widest, s.threads), wf_ceil_power(slices));

@@ -18,6 +18,7 @@ static void start_job(const wf_problem *problem, wf_gpu_pass *job) {
   memset(job, 0, sizeof *job);
   job->fold_count = problem->fold_count;
   job->output_count = problem->output_count;
+  memcpy(job->arrays, problem->arrays, sizeof job->arrays);
   job->kept[0].length = job->reduced[0].length = 1;
   job->layout.cluster = 1;
   wf_pass_output output = problem->job == WF_JOB_MAP ? WF_OUTPUT_MAPPED
@@ -221,10 +222,19 @@ void wf_plan_for_gpu(const wf_problem *problem, bool aligned, const wf_gpu_trait
     add_groups(&planner, job);
   } else if (job->operand[WF_OPERAND_OFFSETS].used) {
     wf_plan_segments(&planner, job);
+  } else if (problem->sums.parts) {
+    wf_add_row_sums(&planner, job, problem->sums.kinds, problem->sums.parts);
   } else if (problem->job == WF_JOB_MAP) {
     add_map(&planner, job);
   } else {
     if (!problem->writes_states) add_quick_reduction(&planner, job);
     add_reduction(&planner, job, 0);
   }
+}
+
+int64_t wf_gpu_sum_parts(const wf_problem *problem, const wf_gpu_traits *traits,
+                         const wf_gpu_tuning *tuning, wf_gpu_plan *plan) {
+  start_job(problem, &plan->job);
+  return wf_row_sum_parts(&(wf_gpu_planner){traits, tuning, true, plan}, &plan->job,
+                          problem->sums.kinds, wf_affordable_sums(problem));
 }

@@ -38,6 +38,7 @@ typedef struct wf_gpu_pass {
   wf_gpu_variant variant;
   int fold_count, output_count;
   wf_fold_use folds[WF_MAX_OUTPUTS];
+  wf_result_array arrays[WF_MAX_OUTPUTS];
   wf_gpu_operand operand[WF_GPU_OPERANDS];
   int kept_rank, reduced_rank; // at least 1
   wf_gpu_axis kept[WF_MAX_AXES], reduced[WF_MAX_AXES], segments;
@@ -64,6 +65,10 @@ typedef struct wf_gpu_plan {
 // `aligned`: every operand but OFFSETS starts on a 16-byte boundary.
 void wf_plan_for_gpu(const wf_problem *problem, bool aligned, const wf_gpu_traits *traits,
                      const wf_gpu_tuning *tuning, wf_gpu_plan *plan);
+
+// As wf_backend.count_sum_parts. `plan` is scratch.
+int64_t wf_gpu_sum_parts(const wf_problem *problem, const wf_gpu_traits *traits,
+                         const wf_gpu_tuning *tuning, wf_gpu_plan *plan);
 
 // The room that the folds' joined state takes in memory.
 int64_t wf_joined_bytes(const wf_gpu_pass *pass);

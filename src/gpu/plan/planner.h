@@ -23,6 +23,11 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
 bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort);
 bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 void wf_plan_general(const wf_gpu_planner *planner, wf_gpu_pass *pass);
+// For wf_problem.sums: how many parts they should have, up to `most`, or 0; and the pass.
+int64_t wf_row_sum_parts(const wf_gpu_planner *planner, const wf_gpu_pass *job, int kinds,
+                         int64_t most);
+void wf_add_row_sums(const wf_gpu_planner *planner, const wf_gpu_pass *job, int kinds,
+                     int64_t parts);
 // Adds all the passes of a segmented problem.
 void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job);
 // The same for a selection.
@@ -67,6 +72,8 @@ int64_t wf_choose_parts(const wf_gpu_planner *planner, const wf_gpu_pass *pass, 
 // Sets the vector length and works out how each operand steps along `axis`.
 void wf_use_vectors(const wf_gpu_planner *planner, wf_gpu_pass *pass, const wf_gpu_axis *axis,
                     int vector);
+// How many of a batch's vectors a fold sees at once, in rows.
+int wf_run_vectors(const wf_gpu_tuning *tuning, const wf_gpu_pass *pass, int unrolled);
 // How many neighbouring slices, up to `most`, a thread can load as one vector.
 int wf_column_vector(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int64_t most);
 // Whether all of an operand's addresses, the walk along `axis` aside, are multiples of `bytes`.

@@ -108,9 +108,9 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
                  slices * s->parts <= processors && s->parts <= wf_cluster_limit(planner, pass);
 }
 
-// The vectors of a run. Longer runs spread a fold's cost for each, but have no even index step,
+// Longer runs spread a fold's cost for each, but have no even index step,
 // and incomplete ones cost a selection for each element, which narrow types cannot afford.
-static int run_vectors(const wf_gpu_tuning *tuning, const wf_gpu_pass *pass, int unrolled) {
+int wf_run_vectors(const wf_gpu_tuning *tuning, const wf_gpu_pass *pass, int unrolled) {
   int size = wf_x_bytes(pass);
   if (pass->operand[WF_OPERAND_INDEX].used ||
       (pass->variant.loop.ragged && pass->variant.rows.resident && size < 4))
@@ -169,7 +169,7 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   variant->loop.unrolled = (int)s.unrolled;
   // A kernel without its loop is worth having where the length of a row alone calls for it.
   variant->rows.resident = iterations == 1 && (wf_maps(pass) || pass->parts == 1);
-  int vectors = run_vectors(tuning, pass, variant->loop.unrolled);
+  int vectors = wf_run_vectors(tuning, pass, variant->loop.unrolled);
   variant->loop.run_length = vectors * vector;
 
   variant->loop.cascade = variant->rows.resident || wf_maps_stored(pass) || !wf_rounds(pass)

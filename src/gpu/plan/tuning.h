@@ -31,6 +31,8 @@
   POWER(resident_threads, 32, 1024)   /* in a block, for a row that outgrows the usual one */      \
   POWER(run_elements, 4, 32)          /* that a fold sees at once */                               \
   X(small_row_blocks, 1, 64)          /* a processor, in a small problem */                        \
+  X(summing_words, 8, 192)            /* registers for a thread's rows and column sums */          \
+  X(summing_registers, 0, 128)        /* that it needs beside those */                             \
   /* ---- Columns ---- */                                                                          \
   X(strip_words, 8, 128)              /* registers that a thread's loads in flight may take */     \
   X(column_strips, 1, 64)             /* that a thread gets before its slice gets more threads */  \

@@ -47,6 +47,9 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .free_slots = 5,                    // 1.000 0.96 1.09   1.000 0.99 1.03
 
     // The rest were chosen on the few cases in docs/performance.md, and not by that method.
+    .summing_words = 64,
+    .summing_registers = 64,
+
     .swept_elements = 128,
     .chunk_bias = 3,
     .top_nodes = 8192,

@@ -79,7 +79,8 @@ typedef struct wf_gpu_shared_memory {
 // `resident`: a slice takes one iteration, and stays in registers until it is mapped.
 typedef struct wf_rows_variant {
   bool resident;
-  bool peeled; // lines may start or end off a 16-byte boundary
+  bool peeled;   // lines may start or end off a 16-byte boundary
+  int sum_kinds; // of wf_problem.sums, which take row_sums.h
 } wf_rows_variant;
 
 typedef struct wf_columns_variant {

@@ -5,6 +5,7 @@
 //   WF_TRAITS(variant)  a set of the traits below
 //   WF_INPUT_T(t, variant)  optional: the value type that the CPU feeds it, if not the accumulator
 //   WF_REAL_SECOND_INPUT    optional: the CPU feeds it a real Y, even where X is complex
+//   WF_PAIRED_INPUTS        optional: Z and W are pairs of reals, in the complex types
 #ifndef WF_OPS_TABLE_DESCRIPTOR_H
 #define WF_OPS_TABLE_DESCRIPTOR_H
 
@@ -106,7 +107,7 @@ typedef struct wf_request {
   wf_dtype second, third; // of a user's fold; the second also of a residual or of weights
   wf_dtype result;        // of a user's fold: that of its `wf_real` results
   wf_ord ord;
-  bool exact, last, biased, capped, smoothed, sunk, bias_scaled;
+  bool exact, last, biased, capped, smoothed, sunk, bias_scaled, has_rstd;
   bool counted; // has `empty`, and so a count of positions beside each stored state
   bool widened; // accumulates in f64 although its types are narrower
   bool has_second_output;
@@ -123,6 +124,11 @@ static inline int wf_logit_variant(const wf_request *request) {
 static inline int wf_softmax_option_bits(const wf_request *request) {
   return (request->sunk ? WF_SOFTMAX_SUNK : 0) |
          (request->bias_scaled ? WF_SOFTMAX_BIAS_SCALED : 0);
+}
+
+// What a GPU finds in its variant, and the CPU in its parameters.
+static inline int wf_option_bits(const wf_request *request) {
+  return request->has_rstd ? WF_NORMS_HAS_RSTD : wf_softmax_option_bits(request);
 }
 
 // The set of the variants of wf_logit_variant, each with these further bits.
@@ -183,14 +189,22 @@ typedef struct wf_tensor_use {
   }
 #define WF_STATISTIC_USE(NAME) \
   { .option = WF_OPT_##NAME, .operand = WF_OPERAND_##NAME, .dtypes = WF_FLOATS, .map_only = true }
+#define WF_PARAMETER_GRADIENT_USE(NAME) \
+  { .option = WF_OPT_##NAME##_GRADIENT, .operand = WF_OPERAND_OUTPUT, .dtypes = WF_FLOATS }
+#define WF_SAVED_RSTD_USE \
+  { .option = WF_OPT_SAVED_RSTD, .operand = WF_OPERAND_SAVED_RSTD, .dtypes = WF_FLOATS }
 #define WF_TOTAL_GRADIENT_USE \
   { .option = WF_OPT_THIRD, .operand = WF_OPERAND_W, .dtypes = WF_FLOATS, .map_only = true }
 
 // The fields that the gradients of all plain reductions have alike.
-#define WF_GRADIENT_OF(op, name)                                                    \
-  .summary = "the gradient of " name, .job = WF_MAPS, .inputs = WF_FLOATS,          \
-  .typing = WF_TYPING_FLOAT, .tensors = {WF_RESULT_GRADIENT_USE}, .in_place = true, \
-  .forward = (op)
+#define WF_GRADIENT_OF(op, name)                                           \
+  .summary = "the gradient of " name, .job = WF_MAPS, .inputs = WF_FLOATS, \
+  .typing = WF_TYPING_FLOAT, .in_place = true, .forward = (op)
+// And those of the ones that take `weights`, or do not.
+#define WF_WITHOUT_WEIGHTS(more) .tensors = {WF_RESULT_GRADIENT_USE}, .options = (more)
+#define WF_WITH_WEIGHTS(variant, more)                                                \
+  .tensors = {WF_RESULT_GRADIENT_USE, WF_WEIGHTS_USE}, .weighted_variant = (variant), \
+  .options = WF_OPT(BY_WEIGHTS) | (more)
 
 typedef enum wf_second_output {
   WF_NO_SECOND_OUTPUT,
@@ -236,6 +250,8 @@ static inline bool wf_op_maps(wf_op op) { return wf_ops[op]->job == WF_MAPS; }
 static inline bool wf_op_selects(wf_op op) { return wf_ops[op]->job == WF_SELECTS; }
 static inline bool wf_op_sorts(wf_op op) { return wf_ops[op]->job == WF_SORTS; }
 static inline bool wf_op_folds(wf_op op) { return wf_op_reduces(op) || wf_op_maps(op); }
+
+static inline bool wf_op_is_users(wf_op op) { return wf_ops[op]->fold.kind == WF_FOLD_USER; }
 
 // All the options that an operation takes.
 wf_option_set wf_op_options(wf_op op);

@@ -36,6 +36,13 @@
 #define WF_EACH_REAL_T WF_EACH_T
 #endif
 
+#undef WF_EACH_PAIR_T
+#if WF_EACH_T == WF_T_F64
+#define WF_EACH_PAIR_T WF_T_C128
+#else
+#define WF_EACH_PAIR_T WF_T_C64
+#endif
+
 #define WF_EACH_VARIANT 0
 #include "ops/table/each_instance.h"
 #define WF_EACH_VARIANT 1

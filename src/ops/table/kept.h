@@ -41,6 +41,10 @@
 #define WF_KEEPS_KL_DIV (WF_KEEPS(kl_div) | WF_KEEPS(kl_div_backward) | WF_KEEPS(kl_div_backward_q))
 #define WF_KEEPS_MOMENTS (WF_KEEPS(var) | WF_KEEPS(std))
 #define WF_KEEPS_SPREAD_BACKWARD (WF_KEEPS(var_backward) | WF_KEEPS(std_backward))
+// The gradient of a weight may need the forward fold.
+#define WF_KEEPS_RMS_NORM (WF_KEEPS(rms_norm) | WF_KEEPS(rms_norm_backward))
+#define WF_KEEPS_LAYER_NORM (WF_KEEPS(layer_norm) | WF_KEEPS(layer_norm_backward))
+#define WF_KEEPS_PARAMETER_GRADIENTS (WF_KEEPS(rms_norm_backward) | WF_KEEPS(layer_norm_backward))
 #define WF_KEEPS_SELECTION \
   (WF_KEEPS(top_k) | WF_KEEPS(median) | WF_KEEPS(quantile) | WF_KEEPS(sample))
 

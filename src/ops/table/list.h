@@ -3,32 +3,36 @@
 #define WF_OPS_TABLE_LIST_H
 
 // X(NAME, file) for each file of src/ops/.
-#define WF_BUILT_IN_FOLDS(X)            \
-  X(SUM, sum)                           \
-  X(PRODUCT, product)                   \
-  X(EXTREMUM, extremum)                 \
-  X(ARG, arg)                           \
-  X(NONZERO, nonzero)                   \
-  X(BITWISE, bitwise)                   \
-  X(MEAN, mean)                         \
-  X(INTEGER_MEAN, integer_mean)         \
-  X(MOMENTS, moments)                   \
-  X(POWER_SUM, power_sum)               \
-  X(NORM, norm)                         \
-  X(LOGSUMEXP, logsumexp)               \
-  X(SOFTMAX_GRADIENT, softmax_gradient) \
-  X(COUNT, count)                       \
-  X(FILL, fill)                         \
-  X(CROSS_ENTROPY, cross_entropy)       \
-  X(ENTROPY, entropy)                   \
-  X(KL_DIV, kl_div)                     \
-  X(RMS_NORM, rms_norm)                 \
-  X(LAYER_NORM, layer_norm)             \
-  X(EXACT_NORMS, exact_norms)           \
-  X(WEIGHTED, weighted)                 \
-  X(EXACT_WEIGHTED, exact_weighted)     \
-  X(SUM_GRADIENT, sum_gradient)         \
-  X(EXTREMUM_GRADIENT, extremum_gradient)
+#define WF_BUILT_IN_FOLDS(X)                      \
+  X(SUM, sum)                                     \
+  X(PRODUCT, product)                             \
+  X(EXTREMUM, extremum)                           \
+  X(ARG, arg)                                     \
+  X(NONZERO, nonzero)                             \
+  X(BITWISE, bitwise)                             \
+  X(MEAN, mean)                                   \
+  X(INTEGER_MEAN, integer_mean)                   \
+  X(MOMENTS, moments)                             \
+  X(POWER_SUM, power_sum)                         \
+  X(NORM, norm)                                   \
+  X(LOGSUMEXP, logsumexp)                         \
+  X(SOFTMAX_GRADIENT, softmax_gradient)           \
+  X(COUNT, count)                                 \
+  X(FILL, fill)                                   \
+  X(CROSS_ENTROPY, cross_entropy)                 \
+  X(ENTROPY, entropy)                             \
+  X(KL_DIV, kl_div)                               \
+  X(RMS_NORM, rms_norm)                           \
+  X(LAYER_NORM, layer_norm)                       \
+  X(EXACT_NORMS, exact_norms)                     \
+  X(WEIGHTED, weighted)                           \
+  X(EXACT_WEIGHTED, exact_weighted)               \
+  X(SUM_GRADIENT, sum_gradient)                   \
+  X(EXTREMUM_GRADIENT, extremum_gradient)         \
+  X(PRODUCT_GRADIENT, product_gradient)           \
+  X(WEIGHTED_GRADIENT, weighted_gradient)         \
+  X(EXACT_SPREAD_GRADIENT, exact_spread_gradient) \
+  X(PARAMETER_GRADIENT, parameter_gradient)
 
 // The same for src/fold/exact/, whose folds are made for each input type as they are needed.
 #define WF_EXACT_FOLDS(X) \
@@ -94,6 +98,8 @@
   X(VAR_BACKWARD, var_backward)                     \
   X(STD_BACKWARD, std_backward)                     \
   X(NORM_BACKWARD, norm_backward)                   \
-  X(LOGSUMEXP_BACKWARD, logsumexp_backward)
+  X(LOGSUMEXP_BACKWARD, logsumexp_backward)         \
+  X(PROD_BACKWARD, prod_backward)                   \
+  X(FOLD_MAP, fold_map)
 
 #endif

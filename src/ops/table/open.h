@@ -18,7 +18,12 @@
 #else
 #define WF_Y_T WF_X_T
 #endif
+#ifdef WF_PAIRED_INPUTS
+#define WF_Z_T WF_EACH_PAIR_T
+#define WF_W_T WF_EACH_PAIR_T
+#else
 #define WF_Z_T WF_X_T
+#endif
 #define WF_RUN_LENGTH ((WF_TRAITS(WF_EACH_VARIANT) & WF_SAME_BITS) ? 16 : 1)
 #define WF_KEEP_FOLD
 

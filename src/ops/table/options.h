@@ -64,7 +64,11 @@
   X(BIAS_SCALES, bias_scales, PER_SLICE, "a bias_scale for each slice")                        \
   X(WEIGHTS, weights, PER_ELEMENT, "how much each position counts")                            \
   X(RSTD, rstd, STATISTIC, "gets the reciprocal of each slice's divisor")                      \
-  X(MEAN, mean, STATISTIC, "gets each slice's mean")
+  X(MEAN, mean, STATISTIC, "gets each slice's mean")                                           \
+  X(WEIGHT_GRADIENT, weight_gradient, GRADIENT, "gets the gradient of the norm's weight")      \
+  X(BIAS_GRADIENT, bias_gradient, GRADIENT, "gets the gradient of the norm's bias")            \
+  X(SAVED_RSTD, saved_rstd, PER_SLICE, "the forward call's rstd, in place of eps")             \
+  X(BY_WEIGHTS, by_weights, FLAG, "give the gradient of the weights, and not of the input")
 
 #define WF_OPTION_INDEX(NAME, field, kind, summary) WF_OPT_##NAME,
 typedef enum wf_option { WF_OPTIONS(WF_OPTION_INDEX) WF_OPT_COUNT } wf_option;
@@ -75,7 +79,7 @@ typedef uint64_t wf_option_set;
 
 #define WF_OPTION_IF_TENSOR(NAME, field, kind, summary)                                     \
   | ((WF_OPTION_##kind >= WF_OPTION_PER_ELEMENT && WF_OPTION_##kind <= WF_OPTION_VECTOR) || \
-             WF_OPTION_##kind == WF_OPTION_STATISTIC                                        \
+             WF_OPTION_##kind >= WF_OPTION_STATISTIC                                        \
          ? WF_OPT(NAME)                                                                     \
          : 0)
 #define WF_TENSOR_OPTIONS (0 WF_OPTIONS(WF_OPTION_IF_TENSOR))
@@ -98,6 +102,11 @@ const char *const *wf_option_choices(wf_option option);
 
 static inline bool wf_is_statistic(wf_option option) {
   return wf_option_rows[option].kind == WF_OPTION_STATISTIC;
+}
+
+// Whether the call writes this tensor.
+static inline bool wf_is_written_option(wf_option option) {
+  return wf_option_rows[option].kind >= WF_OPTION_STATISTIC;
 }
 
 // Whether a tensor with one value a slice, and of lower rank than the input, lines up with the kept

@@ -124,7 +124,7 @@ def of_softmax(op: str, slices: Slices, y: Array, gradient: Array) -> Gradients:
 def _by_kernel(backward: str, slices: Slices, y: Array, gradient: Array) -> Gradients:
     own = slices.options
     where = slices.used if own.get("skip_nan") else own.get("where")
-    options = {"second": gradient, "where": where, **slices.cuts}
+    options = {"second": gradient, "where": where, "exact": slices.exact, **slices.cuts}
     if own.get("softcap") or "bias" in slices.learned or "bias_scales" in slices.learned:
         return of_arguments(slices, run(backward, y, slices.axes, options, slices.real), 0)
     options["scale"] = slices.lined_up("scales") if "scales" in own else own.get("scale")
@@ -133,7 +133,7 @@ def _by_kernel(backward: str, slices: Slices, y: Array, gradient: Array) -> Grad
 
 def _of_softmax(op: str, slices: Slices, y: Array, gradient: Array) -> Gradients:
     is_log = op == "log_softmax"
-    if y is not None and slices.by_kernels and not slices.exact:  # which the kernel cannot be
+    if y is not None and slices.by_kernels:
         return _by_kernel(str(OPERATIONS[op].backward), slices, y, gradient)
     if y is None:
         probabilities = slices.probabilities()

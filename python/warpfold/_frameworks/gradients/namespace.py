@@ -42,6 +42,10 @@ class Namespace(ABC):
     def is_complex(self, values: Array) -> bool: ...
 
     @abstractmethod
+    def is_floating(self, values: Array) -> bool:
+        """And real."""
+
+    @abstractmethod
     def complex(self, real: Array, imaginary: Array) -> Array: ...
 
     @abstractmethod
@@ -65,20 +69,12 @@ class Namespace(ABC):
     @abstractmethod
     def take_along_last(self, values: Array, indices: Array) -> Array: ...
 
-    def of_norm_weight(
-        self,
-        op: str,
-        x: Array,
-        gradient: Array,
-        axes: Shape,
-        shape: Shape,
-        dtype: Any,
-        own: Options,
-    ) -> Array:
-        """Each term is a normalised value times its gradient: the norm, with that as its weight."""
-        terms = run(op, x, axes, own | {"weight": gradient}, dtype)
-        total = run("sum", terms, broadcast_axes(shape, x.ndim), {"exact": own.get("exact")})
-        return total.reshape(shape)
+    @abstractmethod
+    def with_parameter_gradients(
+        self, op: str, x: Array, axes: Shape, options: Options, parameters: Options
+    ) -> list[Array]:
+        """A norm's backward operation: the gradient of x, and then that of each of `parameters`,
+        which are named as their gradients are in C."""
 
     def expand(self, values: Array, shape: Shape) -> Array:
         return values if values.shape == shape else self.broadcast_to(values, shape)

@@ -1,5 +1,4 @@
-"""The gradients of the norms. That of the input is one kernel, and those of a weight and a bias are
-sums of what the kernels give. The formulas here are for second derivatives."""
+"""The gradients of the norms. One call gives those of the input, the weight and the bias. The formulas here are for second derivatives."""
 
 import math
 
@@ -13,21 +12,22 @@ DEFAULT_EPS = {"rms_norm": 1e-6, "layer_norm": 1e-5, "normalize": 1e-12}
 
 
 def _by_kernels(op: str, slices: Slices, gradient: Array, of_total: Array) -> Gradients:
-    found, options, backward = {}, slices.options, str(OPERATIONS[op].backward)
+    options, backward = slices.options, str(OPERATIONS[op].backward)
+    own = {name: options[name] for name in options if name in OPERATIONS[backward].options}
+    own |= {"second": gradient, "third": of_total}
+    if "weight" in slices.learned and not slices.cuts:
+        names = [name for name in ("weight", "bias") if name in slices.learned]
+        parameters = {f"{name}_gradient": options[name] for name in names}
+        arrays = slices.xp.with_parameter_gradients(backward, slices.x, slices.axes, own, parameters)
+        return dict(zip(["x", *names], arrays, strict=True))
+    found = {}
     if "weight" in slices.learned:
-        own = {n: options[n] for n in ("where", "skip_nan", "eps", "exact", *CUTS) if n in options}
-        found["weight"] = slices.xp.of_norm_weight(
-            op, slices.x, gradient, slices.axes, options["weight"].shape, slices.real, own
-        )
+        # Each term is a normalised value times its gradient: the norm, with that as its weight.
+        plain = {n: options[n] for n in ("where", "skip_nan", "eps", "exact", *CUTS) if n in options}
+        terms = run(op, slices.x, slices.axes, plain | {"weight": gradient}, slices.real)
+        found["weight"] = summed_to(options["weight"].shape, terms, slices.exact)
     if "x" in slices.learned:
-        own = {name: options[name] for name in options if name in OPERATIONS[backward].options}
-        found["x"] = run(
-            backward,
-            slices.x,
-            slices.axes,
-            own | {"second": gradient, "third": of_total},
-            slices.x.dtype,
-        )
+        found["x"] = run(backward, slices.x, slices.axes, own, slices.x.dtype)
     return found
 
 
@@ -76,7 +76,7 @@ def of_norm(op: str, slices: Slices, gradient: Array, of_total: Array) -> Gradie
     found = (_by_kernels if slices.by_kernels else _by_formula)(op, slices, gradient, of_total)
     if "residual" in slices.learned:
         found["residual"] = _of_residual(slices, found["x"])
-    if "bias" in slices.learned:
+    if "bias" in slices.learned and "bias" not in found:
         shape = slices.options["bias"].shape
         found["bias"] = summed_to(shape, gradient, slices.exact, slices.real, where=slices.used)
     return found

@@ -119,9 +119,9 @@ FORMULAS = {
 
 def _has_kernel(op: str, slices: Slices, gradient: Array) -> bool:
     """A sum's and a mean's gradient is a broadcast, which costs nothing. The kernels are for real
-    numbers, outside exact mode."""
+    numbers."""
     backward = OPERATIONS[op].backward
-    if backward is None or op in ("sum", "mean") or not slices.by_kernels or slices.exact:
+    if backward is None or op in ("sum", "mean") or not slices.by_kernels:
         return False
     if (
         slices.xp.is_complex(slices.x)

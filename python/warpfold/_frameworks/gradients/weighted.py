@@ -5,8 +5,9 @@ import math
 from collections.abc import Callable
 
 from ..._arrays.library import Array
+from ..._call.descriptors import OPERATIONS
 from .logits import Gradients, summed_to
-from .namespace import Namespace
+from .namespace import Namespace, run
 from .scans import scan_of
 from .slices import Slices
 
@@ -61,10 +62,28 @@ def _of_slices(op: str, slices: Slices, x: Array, weights: Array, gradient: Arra
     return xp.times(gaps, 2 * weights * gradient), lambda: (squares - variance) * gradient
 
 
+def _by_kernels(op: str, slices: Slices, gradient: Array) -> Gradients:
+    backward, x, weights = str(OPERATIONS[op].backward), slices.x, slices.options["weights"]
+    options = {n: v for n, v in slices.options.items() if n in OPERATIONS[backward].options}
+    options["result_gradient"], found = gradient, {}
+    if "x" in slices.learned:
+        found["x"] = run(backward, x, slices.axes, options, x.dtype)
+    if "weights" in slices.learned:
+        # What is to be added up is not rounded first.
+        is_whole = math.prod(weights.shape) == math.prod(x.shape)
+        dtype = weights.dtype if is_whole or weights.dtype == slices.xp.float64 else slices.real
+        terms = run(backward, x, slices.axes, options | {"by_weights": True}, dtype)
+        found["weights"] = terms.reshape(weights.shape) if is_whole else summed_to(weights.shape, terms, False)
+    return found
+
+
 def of_weighted(op: str, slices: Slices, gradient: Array) -> Gradients:
     """But for a sum's, in f64, where no product of narrower values overflows."""
     xp = slices.xp
     given = slices.options["weights"]
+    is_real = xp.is_floating(slices.x) and xp.is_floating(gradient)
+    if slices.by_kernels and is_real and not slices.exact and not slices.options.get("scan"):
+        return _by_kernels(op, slices, gradient)
     if slices.options.get("skip_nan"):
         slices = slices.only(given == given)
     if op != "sum" or given.dtype == xp.float64:
@@ -74,13 +93,14 @@ def of_weighted(op: str, slices: Slices, gradient: Array) -> Gradients:
         slices.masked(slices.widened(given)),
         slices.widened(gradient),
     )
-    x = xp.where((weights == 0) & ~xp.isfinite(x), 0, x)
+    is_unusable = (weights == 0) & ~xp.isfinite(x)
+    x = xp.where(is_unusable, 0, x)
     if slices.options.get("scan"):
         of_x, of_weights = _of_scan(op, slices, x, weights, gradient)
     else:
         of_x, of_weights = _of_slices(op, slices, x, weights, slices.spread(gradient))
     gradients = {"x": slices.masked(of_x)}
     if "weights" in slices.learned:
-        terms = xp.expand(slices.masked(of_weights()), slices.x.shape)
+        terms = xp.expand(slices.masked(xp.where(is_unusable, 0, of_weights())), slices.x.shape)
         gradients["weights"] = summed_to(given.shape, terms, slices.exact)
     return gradients

@@ -2,6 +2,7 @@
 #define WF_NAME(name) WF_PASTE(exact_norm_##name##_, WF_VARIANT)
 #define WF_ACC_T WF_T_F32
 #include "ops/exact_norms.h"
+#include "cpu/folds/block.h"
 
 // Copies the values and gradients to scratch, pads them with zeros, and gives their peaks.
 WF_FN WF_NAME(state) WF_NAME(stage_row)(row r, scratch *restrict room, wf_params p) {
@@ -63,19 +64,26 @@ WF_NAME(map_row)(row r, const WF_NAME(state) * s, const wf_cpu_rows *out, int nu
   }
 }
 
-// A block is an array of whole states.
+WF_FN WF_NAME(state) * WF_NAME(state_in)(const void *blocks, int number) {
+  return &((WF_NAME(block) *)blocks)[number / WF_CPU_LANES].whole[number % WF_CPU_LANES];
+}
+
+WF_FN wf_params WF_NAME(params_in)(const wf_cpu_panel *panel, const void *blocks, int number) {
+  return WF_NAME(lane_params)((const WF_NAME(block) *)blocks + number / WF_CPU_LANES,
+                              number % WF_CPU_LANES, *(const wf_params *)panel->params);
+}
+
 static bool WF_NAME(fold_panel)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   for (int i = 0; i < panel->height; i++)
-    ((WF_NAME(state) *)blocks)[i] =
+    *WF_NAME(state_in)(blocks, i) =
         WF_NAME(fold_row)(row_of(panel, i), panel->scratch, *(const wf_params *)panel->params);
   return true;
 }
 
 static bool WF_NAME(map_panel)(const wf_cpu_fold *fold, const wf_cpu_panel *panel,
                                const void *blocks, const wf_cpu_rows *out) {
-  const WF_NAME(state) *states = blocks;
-  const wf_params p = *(const wf_params *)panel->params;
-  for (int i = 0; i < panel->height; i++) WF_NAME(map_row)(row_of(panel, i), states + i, out, i, p);
+  for (int i = 0; i < panel->height; i++) WF_NAME(map_row)
+  (row_of(panel, i), WF_NAME(state_in)(blocks, i), out, i, WF_NAME(params_in)(panel, blocks, i));
   return true;
 }
 
@@ -84,8 +92,8 @@ static bool WF_NAME(fold_and_map_panel)(const wf_cpu_fold *fold, const wf_cpu_pa
   const wf_params p = *(const wf_params *)panel->params;
   for (int i = 0; i < panel->height; i++) {
     const WF_NAME(state) s = WF_NAME(fold_row)(row_of(panel, i), panel->scratch, p);
-    if (panel->states) ((WF_NAME(state) *)panel->states)[i] = s;
-    WF_NAME(map_row)(row_of(panel, i), &s, out, i, p);
+    if (panel->states) *WF_NAME(state_in)(panel->states, i) = s;
+    WF_NAME(map_row)(row_of(panel, i), &s, out, i, WF_NAME(params_in)(panel, blocks, i));
   }
   return true;
 }
