@@ -40,7 +40,7 @@ _create = lru_cache(maxsize=256)(_core.create_fold)
 
 
 class Fold:
-    """A reduction or normalisation of your own, from source text in the form that docs/folds.md describes.
+    """A reduction or normalisation of your own, from source text as docs/folds.md describes.
 
     It is compiled on first use, for each device and element type. Call it, or give it to `reduce`,
     `segment`, `partial` or `explain` in place of an operation's name.
@@ -50,9 +50,9 @@ class Fold:
         name: Stands for the file in compile errors.
         constants: Macros to define for the source.
         inputs: How many arrays it reads, 1 to 3.
-        backward: For PyTorch's autograd. It is called as `backward(gradient, result, *inputs, axis=,
-            params=)`, and returns the gradient of each input. `gradient` and `result` keep the
-            reduced axes, and `axis` is a tuple.
+        backward: For PyTorch's autograd. It is called as
+            `backward(gradient, result, *inputs, axis=, params=)`, and returns the gradient of each
+            input. `gradient` and `result` keep the reduced axes, and `axis` is a tuple.
     """
 
     name: str

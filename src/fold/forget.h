@@ -44,6 +44,7 @@
 #undef WF_CONSTANT
 #undef WF_ROUNDER
 #undef WF_REAL_OF
+#undef WF_LOGITS_ARE
 #undef WF_MOMENT_WORDS
 #undef WF_IS_CENTRED
 #undef WF_IS_BACKWARD

@@ -66,6 +66,7 @@
 // The losses: the bits of a bias and a cap, or WF_LOSS_EXACT, which finds those in its parameters.
 #define WF_LOSS_SMOOTHED 1 // cross_entropy only
 #define WF_LOSS_EXACT 8
+#define WF_LOSS_PLAIN 64 // only among a GPU's option bits: there is neither a bias nor a cap
 
 // rms_norm and layer_norm: bits
 #define WF_NORMS_RESIDUAL 1

@@ -45,7 +45,6 @@ static const struct {
     [WF_SKELETON_TABLES] = {"tables", "keys/tables"},
     [WF_SKELETON_COUNT_KEYS] = {"count keys", "keys/count"},
     [WF_SKELETON_SCATTER_KEYS] = {"scatter keys", "keys/scatter"},
-    [WF_SKELETON_KEY_OFFSETS] = {"find groups", "keys/offsets"},
     [WF_SKELETON_SELECT_BY_THREAD] = {"select by thread", "select/by_thread"},
     [WF_SKELETON_SELECT_BY_WARP] = {"select by warp", "select/by_warp"},
     [WF_SKELETON_SUMMARISE] = {"summarise chunks", "select/summarise"},

@@ -170,6 +170,7 @@ wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
   else
     WF_TRY(choose_built_in_fold(request, use));
   use->option_bits = wf_option_bits(request);
+  if (wf_is_loss_fold(use->kind) && !wf_logit_variant(request)) use->option_bits |= WF_LOSS_PLAIN;
   use->outputs = 1 + request->has_second_output;
   return WF_OK;
 }

@@ -79,7 +79,9 @@ def test_dask(x):
     assert_allclose(NORM(lazy, 2.0, axis=1, **EPS).compute(), normalised(x, 2, 1), rtol=1e-5)
 
 
-@pytest.mark.parametrize("shape, axis", [((30, 500), 1), ((90, 64), 0), ((2, 70001), 1), ((99, 3), 1)])
+@pytest.mark.parametrize(
+    "shape, axis", [((30, 500), 1), ((90, 64), 0), ((2, 70001), 1), ((99, 3), 1)]
+)
 def test_a_map(rng, shape, axis, device):
     x, weight = rng.standard_normal(shape, np.float32), rng.standard_normal(shape[1], np.float32)
     wanted = normalised(x.astype(np.float64), weight, axis)
@@ -113,7 +115,10 @@ def test_results_must_fit_the_state(x):
 
 
 def test_the_backward_function_of_a_map(torch_device):
-    x, weight = (torch.randn(s, dtype=torch.float64, device=torch_device).requires_grad_() for s in ((4, 7), 7))
+    x, weight = (
+        torch.randn(s, dtype=torch.float64, device=torch_device).requires_grad_()
+        for s in ((4, 7), 7)
+    )
     fold = pickle.loads(pickle.dumps(NORM))
     assert torch.autograd.gradcheck(lambda *given: fold(*given, axis=1, **EPS), (x, weight))
     assert torch.autograd.gradgradcheck(lambda *given: fold(*given, axis=1, **EPS), (x, weight))
@@ -129,6 +134,9 @@ def test_the_backward_function_of_a_reduction(torch_device):
         return gradient * weights / total, gradient * (x - result) / total
 
     fold = wf.Fold((FOLDS / "weighted_mean.fold").read_text(), inputs=2, backward=backward)
-    x, weights = (torch.rand(s, dtype=torch.float64, device=torch_device).requires_grad_() for s in ((5, 3), (5, 1)))
+    x, weights = (
+        torch.rand(s, dtype=torch.float64, device=torch_device).requires_grad_()
+        for s in ((5, 3), (5, 1))
+    )
     counts = torch.arange(5, device=torch_device)[:, None] != 2
     assert torch.autograd.gradcheck(lambda *given: fold(*given, axis=0, where=counts), (x, weights))

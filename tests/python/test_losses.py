@@ -17,6 +17,7 @@ from torch.testing import assert_close
 
 import warpfold as wf
 from warpfold._call import tiles
+from warpfold._frameworks import torch_autograd
 
 INF, NAN, LN2, LN3 = math.inf, math.nan, math.log(2), math.log(3)
 LOSSES = ("cross_entropy", "entropy", "kl_div")
@@ -366,3 +367,28 @@ def test_exact_results_and_gradients_are_as_recorded(torch_device):
 
 if __name__ == "__main__":
     print(hash_of_exact_results())
+
+
+@pytest.mark.parametrize("op", ["cross_entropy", "entropy", "kl_div"])
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_saved_statistics_change_no_gradient(op, exact, keepdims, torch_device, monkeypatch):
+    normal = partial(torch.randn, device=torch_device)
+    x, q = normal(5, 300), normal(5, 300)
+    seed = normal(5, *[1] * keepdims)
+    labels = torch.tensor([0, 299, -100, 300, 7], device=x.device)
+    options = {"where": normal(300) > -2, "scale": 0.5, "exact": exact, "keepdims": keepdims}
+    if op == "cross_entropy":
+        options |= {"labels": labels, "label_smoothing": 0.1, "overwrite_logits": True}
+
+    def results(saves):
+        monkeypatch.setattr(torch_autograd, "_is_worth_saving", lambda *_: saves)
+        given = [each.clone().requires_grad_() for each in (x, q)[: 1 + (op == "kl_div")]]
+        y = getattr(wf, op)(*(each * 1 for each in given), **options)
+        assert hasattr(y.grad_fn, "statistics") == saves
+        return y, *torch.autograd.grad(y, given, seed)
+
+    bound = 0 if exact else 1e-6
+    torch.testing.assert_close(
+        results(True), results(False), rtol=bound, atol=bound, equal_nan=True
+    )

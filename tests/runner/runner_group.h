@@ -44,6 +44,14 @@ WF_FN void wf_warp_barrier(wf_group g) {
 // A block's fibers share one thread.
 WF_FN wf_u32 wf_shared_add_u32(wf_u32 *to, wf_u32 x) { return (*to += x) - x; }
 // NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
+WF_FN void wf_global_max_u32(wf_u32 *to, wf_u32 x) {
+  wf_u32 seen = __atomic_load_n(to, __ATOMIC_RELAXED);
+  while (seen < x &&
+         !__atomic_compare_exchange_n(to, &seen, x, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
 WF_FN wf_u32 wf_global_add_u32(wf_u32 *to, wf_u32 x) {
   return __atomic_fetch_add(to, x, __ATOMIC_RELAXED);
 }

@@ -13,6 +13,7 @@ WF_FN void wf_warp_barrier(wf_group) { __syncwarp(); }
 
 WF_FN wf_u32 wf_shared_add_u32(wf_u32 *to, wf_u32 x) { return atomicAdd(to, x); }
 WF_FN wf_u32 wf_global_add_u32(wf_u32 *to, wf_u32 x) { return atomicAdd(to, x); }
+WF_FN void wf_global_max_u32(wf_u32 *to, wf_u32 x) { atomicMax(to, x); }
 
 WF_FN bool wf_barrier_any(wf_group, bool vote) { return __syncthreads_or(vote); }
 

@@ -31,6 +31,10 @@ WF_FN wf_u32 wf_global_add_u32(device wf_u32 *to, wf_u32 x) {
                                           metal::memory_order_relaxed);
 }
 
+WF_FN void wf_global_max_u32(device wf_u32 *to, wf_u32 x) {
+  metal::atomic_fetch_max_explicit((device metal::atomic_uint *)to, x, metal::memory_order_relaxed);
+}
+
 WF_FN wf_bytes16 wf_bytes16_from_vector(uint4 v) {
   wf_bytes16 bytes = {{v.x, v.y, v.z, v.w}};
   return bytes;

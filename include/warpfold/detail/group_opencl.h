@@ -29,6 +29,7 @@ WF_FN void wf_warp_barrier(wf_group g) {
 
 WF_FN wf_u32 wf_shared_add_u32(__local wf_u32 *to, wf_u32 x) { return atomic_add(to, x); }
 WF_FN wf_u32 wf_global_add_u32(__global wf_u32 *to, wf_u32 x) { return atomic_add(to, x); }
+WF_FN void wf_global_max_u32(__global wf_u32 *to, wf_u32 x) { atomic_max(to, x); }
 
 WF_FN wf_bytes16 wf_bytes16_from_vector(uint4 v) {
   wf_bytes16 bytes = {{v.x, v.y, v.z, v.w}};

@@ -54,6 +54,11 @@ def is_eager(tensors: list[Array]) -> bool:
     return all(map(is_ordinary, tensors))
 
 
+def is_recorded_eagerly(tensor: Array) -> bool:
+    """For one that requires a gradient, outside torch.compile."""
+    return torch.is_grad_enabled() and not is_observed() and is_ordinary(tensor)
+
+
 def refuse_layout(tensor: Array) -> None:
     if tensor.layout != torch.strided or tensor.is_nested:
         raise TypeError(
@@ -107,14 +112,16 @@ def _empty(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Arra
 _guards = getattr(torch._C._dynamo, "guards", None)
 _bare_cpu: Any = getattr(_guards, "_empty_strided_cpu", None)
 _bare_cuda: Any = getattr(_guards, "_empty_strided_cuda", None)
+_current_device = getattr(torch._C, "_cuda_getDevice", None)
 
 
-def _empty_quickly(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
-    if like.is_cuda:
-        if _bare_cuda and like.get_device() == torch._C._cuda_getDevice():
-            return _bare_cuda(shape, strides, DTYPES[dtype])
-    elif _bare_cpu:
-        return _bare_cpu(shape, strides, DTYPES[dtype])
+def empty_quickly(like: Array, shape: Shape, strides: Shape | None, dtype: int) -> Array:
+    device = like.get_device()
+    if device < 0:
+        if _bare_cpu:
+            return _bare_cpu(shape, strides, DTYPES[dtype])
+    elif _bare_cuda and _current_device and device == _current_device():
+        return _bare_cuda(shape, strides, DTYPES[dtype])
     return _empty(like, shape, strides, dtype)
 
 
@@ -210,7 +217,7 @@ if (_exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)) is no
         _core.register_type(
             _type,
             _CODES,
-            _empty_quickly,
+            empty_quickly,
             _is_plain,
             LIBRARY.was_written,
             _exchange,

@@ -21,7 +21,9 @@ def describe(given: Call) -> tuple[str, int]:
         if result.out is None or elsewhere:
             for shape, dtype in zip(shaped.shapes(), shaped.dtypes, strict=True):
                 strides = shaped.strides if shape == shaped.shape else None
-                outputs.append(View(0, 0, dtype, shape, strides or dense_strides(shape), device, None))
+                outputs.append(
+                    View(0, 0, dtype, shape, strides or dense_strides(shape), device, None)
+                )
         else:
             outputs += map(views.stand_in, result.outs())
     return _core.plan(device, source, call.axes, tuple(requests), tuple(outputs))

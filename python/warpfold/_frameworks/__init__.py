@@ -1,6 +1,7 @@
 """The top layer: frameworks that must see a call, to record it or to spread it over chunks.
 Each is imported when a call first needs it."""
 
+import importlib
 import sys
 from typing import Any
 
@@ -9,6 +10,8 @@ from .._arrays.library import Array, is_tracer
 from .._call.dispatch import FRAMEWORKS, SHORTCUTS
 from .._call.request import Call
 from .._call.tracing import is_compiling
+
+_TORCH_AUTOGRAD = f"{__name__}.torch_autograd"
 
 
 def _torch_shortcut(op: str, x: Array, *rest: Any) -> Array:
@@ -19,9 +22,11 @@ def _torch_shortcut(op: str, x: Array, *rest: Any) -> Array:
         from . import torch_compile
 
         return torch_compile.shortcut(op, x, *rest)
-    from . import torch_autograd
-
-    return torch_autograd.shortcut(op, x, *rest)
+    # An import statement takes as long as the rest of the way to autograd.
+    autograd = sys.modules.get(_TORCH_AUTOGRAD)
+    if not hasattr(autograd, "shortcut"):
+        autograd = importlib.import_module(_TORCH_AUTOGRAD)
+    return autograd.shortcut(op, x, *rest)  # type: ignore[union-attr]
 
 
 def _by_torch(call: Call) -> list[Array] | None:

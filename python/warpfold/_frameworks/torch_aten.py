@@ -4,11 +4,13 @@ so also words every error."""
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import torch
 
 from .. import _core
+from .._arrays import torch as tensors
 from .._arrays.library import Array, Shape
 from .._call.request import Options
 
@@ -16,8 +18,7 @@ _FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64
 _INTEGERS = frozenset([torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64])
 _NUMBERS = _FLOATS | _INTEGERS
 _WITH_BOOL = _NUMBERS | {torch.bool}
-
-
+_CODES = {dtype: code for code, dtype in tensors.DTYPES.items()}
 _SLOWER = "PyTorch's kernel is faster"
 
 
@@ -26,7 +27,7 @@ class Declined(Exception):
 
 
 def _run(x: Array, dims: Any, keepdim: bool, *results: tuple[str, Options, Any, None]) -> Any:
-    arrays = _core.overriding(x, dims, keepdim, None, list(results))
+    arrays = _core.overriding(x, dims, keepdim, None, [*results])
     if arrays is None:
         raise Declined("arguments that warpfold does not take")
     return arrays
@@ -63,12 +64,13 @@ def _is_outer(x: Array, dims: Sequence[int]) -> bool:
 
 def _norm_axes(x: Array, shape: Sequence[int], *parameters: Array) -> Shape:
     _need(x, _FLOATS)
-    if not shape or [*x.shape[-len(shape) :]] != shape:
+    lengths, dtype = tuple(shape), x.dtype
+    if not lengths or tuple(x.shape)[-len(lengths) :] != lengths:
         raise Declined("a normalized_shape that does not fit")
     for each in parameters:
-        if each is not None and ([*each.shape] != shape or each.dtype != x.dtype):
+        if each is not None and (each.shape != lengths or each.dtype is not dtype):
             raise Declined("a parameter of another shape or type")
-    return tuple(range(-len(shape), 0))
+    return (-1,) if len(lengths) == 1 else tuple(range(-len(lengths), 0))
 
 
 def _aligned(parameter: Array) -> Array:
@@ -77,12 +79,15 @@ def _aligned(parameter: Array) -> Array:
     return parameter if is_aligned else parameter.clone()
 
 
-def _empty(x: Array, shape: Shape, dtype: Any) -> Array:
-    return x.new_empty(shape, dtype=dtype)
+@lru_cache(maxsize=1024)
+def _in_c_order(shape: Shape, ones: int) -> tuple[Shape, Shape]:
+    """A shape whose last `ones` lengths become 1, and its strides."""
+    shape = (*shape[: len(shape) - ones], *[1] * ones)
+    return shape, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-def _statistic(x: Array, axes: Shape, dtype: Any) -> Array:
-    return _empty(x, tuple(x.shape)[: -len(axes)] + (1,) * len(axes), dtype)
+def _empty(x: Array, shape: Shape, dtype: Any, ones: int = 0) -> Array:
+    return tensors.empty_quickly(x, *_in_c_order(shape, ones), _CODES[dtype])
 
 
 def _real(x: Array) -> Any:
@@ -203,13 +208,15 @@ class Kernels:
         return _run(x, dim, keepdim, ("logsumexp", self.options, None, None))[0]
 
     def softmax(self, op: str) -> Callable[..., Array]:
+        plain = op, self.options, None, None
+
         def kernel(x: Array, dim: int, half_to_float: bool) -> Array:
             _need(x, _FLOATS)
-            if half_to_float and not (x.is_cuda and x.dtype == torch.float16):
+            if not half_to_float:
+                return _run(x, dim, False, plain)[0]
+            if not (x.is_cuda and x.dtype == torch.float16):
                 raise Declined("half_to_float")
-            return _run(
-                x, dim, False, (op, self.options, _real(x) if half_to_float else None, None)
-            )[0]
+            return _run(x, dim, False, (op, self.options, torch.float32, None))[0]
 
         return kernel
 
@@ -223,7 +230,9 @@ class Kernels:
                 raise Declined("a gradient of another shape or type")
             if self.weighs_speed(y) and y.itemsize >= 4 and _is_outer(y, [dim]):
                 raise Declined(_SLOWER)
-            return _run(y, dim, False, (op, self.options | {"second": gradient}, input_dtype, None))[0]
+            return _run(
+                y, dim, False, (op, self.options | {"second": gradient}, input_dtype, None)
+            )[0]
 
         return kernel
 
@@ -231,8 +240,8 @@ class Kernels:
         self, x: Array, shape: list[int], weight: Array, bias: Array, eps: float
     ) -> tuple[Array, ...]:
         axes = _norm_axes(x, shape, weight, bias)
-        mean = _statistic(x, axes, _real(x) if x.is_cuda else x.dtype)
-        rstd = torch.empty_like(mean)
+        form = x.shape, _real(x) if x.is_cuda else x.dtype, len(axes)
+        mean, rstd = _empty(x, *form), _empty(x, *form)
         weight, bias = _aligned(weight), _aligned(bias)
         own = {"weight": weight, "bias": bias, "eps": eps, "mean": mean, "rstd": rstd}
         return _run(x, axes, False, ("layer_norm", self.options | own, None, None))[0], mean, rstd
@@ -241,7 +250,7 @@ class Kernels:
         self, x: Array, shape: list[int], weight: Array, eps: float | None
     ) -> tuple[Array, ...]:
         axes = _norm_axes(x, shape, weight)
-        rstd = _statistic(x, axes, _real(x))
+        rstd = _empty(x, x.shape, _real(x), len(axes))
         own = {
             "weight": _aligned(weight),
             "eps": torch.finfo(_real(x)).eps if eps is None else eps,
@@ -263,7 +272,14 @@ class Kernels:
         return self.norm_backward("rms_norm_backward", gradient, x, axes, rstd, weight, wanted)
 
     def norm_backward(
-        self, op: str, gradient: Array, x: Array, axes: Shape, rstd: Array, weight: Array, wanted: Any
+        self,
+        op: str,
+        gradient: Array,
+        x: Array,
+        axes: Shape,
+        rstd: Array,
+        weight: Array,
+        wanted: Any,
     ) -> tuple[Array, ...]:
         """`wanted` has a flag for x, the weight and perhaps the bias."""
         if gradient.shape != x.shape or (wanted[1] and weight is None):

@@ -1,5 +1,6 @@
 """What autograd keeps of a call, and the backward pass from that."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,14 +8,21 @@ import torch
 from .. import _core
 from .._arrays import torch as tensors
 from .._arrays.library import Array, Shape
-from .._call import dispatch
+from .._call import dispatch, operands, partials
 from .._call.descriptors import ARRAYS, OPERATIONS
-from .._call.request import Call, Options, Result
+from .._call.request import Call, Options, Partial, Result
 from . import gradients
 from .gradients.slices import Slices
 from .torch_namespace import TORCH
 
 _FOLDS = {name for name, operation in OPERATIONS.items() if operation.job in ("reduces", "maps")}
+# For a call without options, as most are: what its gradient reads, and the kernel that gives it.
+_NEEDS = {op: gradients.needs(op, {}, ["x"]) for op in _FOLDS}
+_KERNELS = {
+    op: (backward, "second" if OPERATIONS[op].maps else "result_gradient")
+    for op in _FOLDS - {"sum", "mean"}
+    if (backward := OPERATIONS[op].backward)
+}
 
 
 def _stand_in(like: Array, shape: Shape, dtype: Any) -> Array:
@@ -24,6 +32,11 @@ def _stand_in(like: Array, shape: Shape, dtype: Any) -> Array:
 
 def save(ctx: Any, op: str, axis: Any, x: Array, options: Options, y: Array) -> None:
     """With a residual, `x` is the total."""
+    if not options and op in _NEEDS:
+        ctx.call = op, _core.reduced_axes(axis, x.ndim), options, (), ("x",), x.shape, x.dtype
+        needs_x, needs_y = _NEEDS[op]
+        ctx.save_for_backward(x if needs_x else None, y if needs_y else None)
+        return
     numbers, kept, learned = {}, {}, ["x"] if x.requires_grad or "residual" in options else []
     for name, value in options.items():
         if not isinstance(value, torch.Tensor):
@@ -45,13 +58,40 @@ def with_room_to_overwrite(x: Array, options: Options) -> Options:
 
 def backward(ctx: Any, gradient: Array, of_total: Array = None) -> gradients.Gradients:
     (op, axes, numbers, names, learned, shape, dtype), (x, y, *saved) = ctx.call, ctx.saved_tensors
+    if not (numbers or names or torch.is_grad_enabled()) and op in _KERNELS:
+        kernel, name = _KERNELS[op]
+        if arrays := _core.quick(
+            y if x is None else x, axes, True, None, [(kernel, {name: gradient}, dtype, None)]
+        ):
+            return {"x": arrays[0]}
     options = {**numbers, **dict(zip(names, saved, strict=True))}
     if x is None:
         is_alike = y is not None and y.dtype == dtype and y.shape == shape
         x = y if is_alike else _stand_in(gradient, shape, dtype)
     slices = Slices(TORCH, x, axes, with_room_to_overwrite(x, options), gradient.dtype)
     slices.learned, slices.by_kernels = learned, not torch.is_grad_enabled()
+    slices.statistics = getattr(ctx, "statistics", None)
     return gradients.gradients(op, slices, y, gradient, of_total)
+
+
+def _is_worth_saving(x: Array, axis: Any) -> bool:
+    """Whether a loss keeps its slices' states, so that its backward pass only maps. That repays the
+    longer way through Python if the input is large, and no block of a GPU can hold a slice."""
+    if x.nbytes < 32 << 20:
+        return False
+    return bool(
+        math.prod(x.shape[a] for a in _core.reduced_axes(axis, x.ndim)) * x.itemsize > 64 << 10
+    )
+
+
+def _loss_and_statistics(
+    op: str, x: Array, axis: Any, keepdims: bool, options: Options
+) -> tuple[Array, Partial]:
+    call = operands.adopt(Call(x, axis, False, None, [Result(op, options)]), op)
+    state = dispatch.partial(call, (0,) * x.ndim, tuple(x.shape))
+    shape = _core.result_shape(op, tuple(x.shape), call.axes, keepdims, None)
+    (y,) = partials.finish(state, {})
+    return y.view(shape).detach(), state
 
 
 class _Eager(torch.autograd.Function):  # type: ignore[misc]
@@ -61,6 +101,10 @@ class _Eager(torch.autograd.Function):  # type: ignore[misc]
     def forward(ctx: Any, call: tuple[Any, ...], x: Array, *_: Array) -> Array:
         op, axis, keepdims, dtype, device, options = call
         own = options | {"overwrite_logits": None} if "overwrite_logits" in options else options
+        if op in gradients.LOSSES and dtype is device is None and _is_worth_saving(x, axis):
+            y, ctx.statistics = _loss_and_statistics(op, x, axis, keepdims, operands.given(own))
+            save(ctx, op, axis, x, options, y)
+            return y
         arrays = _core.quick(x, axis, keepdims, device, [(op, own, dtype, None)])
         (y,) = arrays or dispatch.execute(Call(x, axis, keepdims, device, [Result(op, own, dtype)]))
         is_pair = "residual" in options
@@ -85,6 +129,8 @@ def record(op: str, x: Array, *rest: Any) -> Array:
 
 def shortcut(op: str, x: Array, axis: Any, keepdims: bool, dtype: Any, options: Options) -> Array:
     """Records a call whose options need no conversion, and else gives None."""
+    if not options and x.requires_grad and op in _FOLDS and tensors.is_recorded_eagerly(x):
+        return _apply_eagerly((op, axis, bool(keepdims), dtype, None, options), x)
     given = [x]
     for name, value in options.items():
         if isinstance(value, torch.Tensor) and name in ARRAYS:

@@ -43,7 +43,9 @@ def _results(call: Call, is_eager: bool) -> list[Array]:
     for result in call.results:
         has_no_gradient = result.op in USERS_OWN and result.options["fold"]._backward is None
         if has_no_gradient or result.options.get("state") is not None:
-            return dispatch.execute(call, "a user's fold with no backward, or a softmax by a state,")
+            return dispatch.execute(
+                call, "a user's fold with no backward, or a softmax by a state,"
+            )
     return [_apply_one(call, result, is_eager) for result in call.results]
 
 

@@ -22,7 +22,9 @@ def _norm_backward(op: str, x: Array, axes: Any, options: Options, out: Array = 
     # The general path would convert these a tile at a time, and keep only the last tile's sums.
     whole = tensors.LIBRARY.convert_if_needed
     options = {n: whole(v) if isinstance(v, torch.Tensor) else v for n, v in options.items()}
-    return dispatch.execute(Call(whole(x), axes, True, None, [results[0]._replace(options=options)]))[0]
+    return dispatch.execute(
+        Call(whole(x), axes, True, None, [results[0]._replace(options=options)])
+    )[0]
 
 
 def _empty_gradients(op: str, x: Array, axes: list[int], *given: Any) -> tuple[Array, ...]:

@@ -35,6 +35,21 @@ WF_FN wf_u32 wf_digit_sum_word(wf_digit_sum sum, int at) {
   if (at >= 4) return (wf_u32)((wf_i64)sum.high >> 63);
   return at < 0 ? 0 : (wf_u32)((at < 2 ? sum.low : sum.high) >> 32 * (at & 1));
 }
+
+#if WF_ON_GPU && WF_HAS_REDUX
+// In pieces of 27 bits, which leaves room for their carries. No sum needs more than four: a slice
+// has at most 2^44 terms, each below 2^58.
+WF_FN wf_digit_sum wf_warp_digit_sum(wf_group g, wf_digit_sum x) {
+  const wf_u32 mask = (1u << 27) - 1;
+  const wf_u64 top = x.low >> 54 | x.high << 10;
+  const wf_u64 low = wf_warp_sum_u32(g, (wf_u32)x.low & mask) +
+                     ((wf_u64)wf_warp_sum_u32(g, (wf_u32)(x.low >> 27) & mask) << 27);
+  const wf_i64 high = (wf_i64)((low >> 54) + wf_warp_sum_u32(g, (wf_u32)top & mask)) +
+                      (wf_i64)(wf_i32)wf_warp_sum_u32(g, (wf_u32)(top >> 27)) * (1 << 27);
+  wf_digit_sum sum = {(low << 10 >> 10) | (wf_u64)high << 54, (wf_u64)(high >> 10)};
+  return sum;
+}
+#endif
 #endif
 
 #define WF_DIGITS (WF_REAL_T == WF_T_F32 ? 2 : 3)

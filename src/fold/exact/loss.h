@@ -4,9 +4,11 @@
 #define WF_HAS_LARGE_STATE
 #define WF_REAL_OF WF_EXACT_REAL
 
+#define WF_LOGITS_ARE(p, bit) (!(WF_VARIANT & WF_LOSS_PLAIN) && ((p).logits.given & (bit)) != 0)
+
 // The parameters for exponentials.h, which is given finished values and their rate.
 WF_FN wf_params WF_NAME(at_rate)(wf_loss_params p) {
-  if (p.logits.given & WF_SOFTMAX_BIASED) p.logits.real = WF_MATH(bits)((WF_REAL)1);
+  if (WF_LOGITS_ARE(p, WF_SOFTMAX_BIASED)) p.logits.real = WF_MATH(bits)((WF_REAL)1);
   return p.logits;
 }
 
@@ -20,13 +22,14 @@ WF_COLD_FN WF_NAME(capped) WF_NAME(cap_of)(WF_REAL x, wf_params p) {
 WF_FN WF_REAL WF_NAME(logit)(WF_REAL x, WF_VALUE_TYPE(WF_Y_T) y, wf_loss_params p) {
   WF_REAL bias = WF_NAME(tidy)(WF_EXACT_REAL(WF_Y_T, y));
   x = WF_NAME(tidy)(x);
-  if (p.logits.given & WF_SOFTMAX_CAPPED)
+  if (WF_VARIANT & WF_LOSS_PLAIN) return x;
+  if (WF_LOGITS_ARE(p, WF_SOFTMAX_CAPPED))
     return WF_NAME(tidy)(WF_NAME(cap_of)(x, p.logits).value + bias);
   return WF_NAME(tidy)(WF_NAME(value_of)(x, bias, p.logits, p.logits.given & WF_SOFTMAX_BIASED));
 }
 
 WF_FN WF_REAL WF_NAME(cap_slope)(WF_REAL x, wf_loss_params p) {
-  return (p.logits.given & WF_SOFTMAX_CAPPED) ? WF_NAME(cap_of)(x, p.logits).slope : 1;
+  return WF_LOGITS_ARE(p, WF_SOFTMAX_CAPPED) ? WF_NAME(cap_of)(x, p.logits).slope : 1;
 }
 
 WF_FN WF_REAL WF_NAME(exponent)(WF_REAL value, WF_REAL origin, wf_loss_params p) {

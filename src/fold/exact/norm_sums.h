@@ -92,6 +92,18 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_param
   return a;
 }
 
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+#define WF_HAS_WARP
+WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
+  s = WF_NAME(under)(s, wf_warp_max_u32(g, s.peak),
+                     WF_IS_BACKWARD ? wf_warp_max_u32(g, s.gradient_peak) : 0);
+  WF_UNROLL
+  for (int at = 0; at < WF_SUM_COUNT; at++) s.sum[at] = wf_warp_digit_sum(g, s.sum[at]);
+  s.count = wf_warp_sum_u64(g, s.count);
+  return s;
+}
+#endif
+
 WF_FN bool WF_NAME(is_finite)(WF_NAME(state) s) {
   return WF_NAME(is_finite_size)(WF_NAME(greater)(s.peak, s.gradient_peak));
 }

@@ -9,7 +9,7 @@ void wf_main(WF_KERNEL_ARGUMENTS(wf_kernel_arguments, arguments) WF_BUFFERS(WF_K
   wf_context context;
   wf_context_ptr c = &context;
 #if WF_TILE_BYTES
-  WF_SHARED_ARRAY(wf_u8, tile, WF_SEGMENTED ? WF_TILE_BYTES + WF_TILE_BYTES / 8 : WF_TILE_BYTES);
+  WF_SHARED_ARRAY(wf_u8, tile, WF_TILE_BYTES + (WF_SEGMENTED && WF_STAGED ? WF_TILE_BYTES / 8 : 0));
   context.tile = tile;
 #endif
 #if WF_EXCHANGE_SLOTS

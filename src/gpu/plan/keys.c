@@ -11,6 +11,14 @@ static int peers_of(const wf_gpu_traits *traits) {
   return traits->warp_size == 32 && !traits->warps_in_lockstep ? 32 : 1;
 }
 
+static void choose_key_step(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
+  const wf_gpu_axis *axis = &pass->reduced[0];
+  wf_gpu_operand *keys = &pass->operand[WF_OPERAND_KEYS];
+  keys->step = axis->stride[WF_OPERAND_KEYS] != (int64_t)wf_dtype_size(keys->dtype) ? WF_STEP_ANY
+               : wf_is_aligned(planner, pass, WF_OPERAND_KEYS, axis, 16) ? WF_STEP_ALIGNED
+                                                                         : WF_STEP_DENSE;
+}
+
 // ---- Tables ----
 
 // Whether a slice would share its cache lines with many others.
@@ -21,15 +29,12 @@ static bool is_one_of_many_columns(const wf_gpu_pass *job) {
 
 static void choose_table_loads(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   const wf_gpu_axis *axis = &pass->reduced[0];
-  wf_gpu_operand *keys = &pass->operand[WF_OPERAND_KEYS];
   int64_t size = wf_x_bytes(pass), vector = wf_min(16 / size, 4);
   if (axis->stride[WF_OPERAND_X] != size ||
       !wf_is_aligned(planner, pass, WF_OPERAND_X, axis, vector * size))
     vector = 1;
   wf_use_vectors(planner, pass, axis, (int)vector);
-  keys->step = axis->stride[WF_OPERAND_KEYS] != (int64_t)wf_dtype_size(keys->dtype) ? WF_STEP_ANY
-               : wf_is_aligned(planner, pass, WF_OPERAND_KEYS, axis, 16) ? WF_STEP_ALIGNED
-                                                                         : WF_STEP_DENSE;
+  choose_key_step(planner, pass);
   pass->variant.loop.ragged = axis->length % vector ? WF_RAGGED_ANY : WF_RAGGED_NEVER;
   pass->variant.loop.unrolled = (int)wf_forced(planner->tuning->unroll, 2);
 }
@@ -128,93 +133,141 @@ static vector vector_of(const wf_gpu_pass *job, int operand) {
 
 static void use_vector(wf_gpu_pass *pass, int operand, vector v) {
   pass->operand[operand] = v.operand;
+  pass->operand[operand].step =
+      v.stride == (int64_t)wf_dtype_size(v.operand.dtype) ? WF_STEP_DENSE : WF_STEP_ANY;
   pass->reduced[0].stride[operand] = v.stride;
 }
 
-// A pass over the keys alone, with a work item for each of `items`.
+// Scans `rows` of 32-bit numbers in place.
+static void add_scan(const wf_gpu_planner *planner, const wf_gpu_pass *sorting, wf_fold_choice fold,
+                     vector numbers, wf_gpu_axis rows, int64_t length) {
+  wf_gpu_pass *job = &planner->plan->derived_job;
+  *job = *sorting;
+  wf_make_plain(job, WF_SKELETON_SCAN);
+  job->variant.scan = (wf_scan_variant){0};
+  job->folds[0].kind = fold.kind;
+  job->folds[0].variant = fold.variant;
+  job->folds[0].outputs = job->output_count = 1;
+  job->segments.length = 0;
+  job->kept[0] = rows;
+  job->reduced[0].length = length;
+  numbers.operand.dtype = WF_U32;
+  use_vector(job, WF_OPERAND_X, numbers);
+  use_vector(job, WF_OPERAND_OUTPUT, numbers);
+  wf_plan_scan(planner, job, rows.length == 1);
+}
+
+// What the rounds of a sort have in common.
+typedef struct {
+  int threads, rounds, digit_bits;
+  int64_t thread_keys, bin_bytes; // of a tile
+  int64_t parts, part_keys;
+  vector counts; // a row for each digit
+  int64_t row_bytes;
+} radix_sort;
+
+static radix_sort choose_sort(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
+  const wf_gpu_tuning *tuning = planner->tuning;
+  const int64_t length = job->reduced[0].length, peers = peers_of(planner->traits),
+                processors = planner->traits->processors,
+                room = planner->traits->shared_bytes - 1024;
+  radix_sort s = {.threads = wf_block_threads(planner, peers > 1 ? 256 : 32)};
+  // A digit has a count and a mask for each team, a shift, an end, and two sectors of both arrays.
+  const int64_t digit_bytes =
+      4 * (s.threads / peers * (peers > 1 ? 2 : 1) + 2 + 4 * tuning->sector_keys);
+  const int64_t most_bins =
+      wf_floor_power(wf_min(wf_min(room * 2 / 3 / digit_bytes, s.threads), 1 << tuning->sort_bits));
+  const int bits = (int)wf_max(wf_ceil_log2(job->segments.length + 1), 1);
+  s.rounds = (int)wf_ceil_div(bits, wf_max(wf_ceil_log2(most_bins), 3));
+  s.digit_bits = (int)wf_ceil_div(bits, s.rounds);
+  const int64_t bins = (int64_t)1 << s.digit_bits;
+  s.bin_bytes = bins * digit_bytes + 4;
+  s.thread_keys = wf_min((room - s.bin_bytes) / 8 / s.threads,
+                         wf_forced(tuning->unroll, length > processors * 16384 ? 16 : 8));
+  const int64_t tile = s.threads * s.thread_keys,
+                most_parts = wf_min(COUNT_BYTES / 4 / bins, processors * tuning->sort_blocks);
+  s.part_keys = wf_ceil_div(wf_max(length, 1), tile * most_parts) * tile;
+  s.parts = wf_ceil_div(length, s.part_keys);
+  s.row_bytes = wf_ceil_div(s.parts, 4) * 16;
+  s.counts = new_vector(planner, bins * s.row_bytes / 4, WF_U32);
+  return s;
+}
+
+// A pass over the keys alone, with a work item for each part.
 static wf_gpu_pass *add_key_pass(const wf_gpu_planner *planner, const wf_gpu_pass *job,
-                                 wf_skeleton skeleton, vector keys, int threads, int64_t items) {
+                                 const radix_sort *s, int round, wf_skeleton skeleton,
+                                 vector keys) {
   wf_gpu_pass *pass = wf_add_pass(planner, job);
   wf_make_plain(pass, skeleton);
   use_vector(pass, WF_OPERAND_KEYS, keys);
-  pass->variant.keys.peers = peers_of(planner->traits);
+  pass->operand[WF_OPERAND_PARTIALS] = s->counts.operand;
+  if (round == s->rounds - 1) {
+    pass->operand[WF_OPERAND_OFFSETS] = job->operand[WF_OPERAND_OFFSETS];
+    pass->segments.stride[WF_OPERAND_OFFSETS] = job->segments.stride[WF_OPERAND_OFFSETS];
+  }
+  pass->variant.keys = (wf_keys_variant){.peers = peers_of(planner->traits),
+                                         .digit_bits = s->digit_bits,
+                                         .sector_keys = planner->tuning->sector_keys};
   pass->sorting.groups = (uint64_t)job->segments.length;
-  wf_map_threads(pass, threads, threads, items);
+  pass->sorting.shift = (uint32_t)(round * s->digit_bits);
+  pass->layout.part_units = (uint64_t)s->part_keys;
+  pass->layout.stored_stride = s->row_bytes;
+  wf_map_threads(pass, s->threads, s->threads, s->parts);
   return pass;
 }
 
-static void add_scan_of_counts(const wf_gpu_planner *planner, const wf_gpu_pass *counting) {
-  wf_gpu_pass *job = &planner->plan->derived_job;
-  *job = *counting;
-  wf_make_plain(job, WF_SKELETON_SCAN);
-  job->variant.scan = (wf_scan_variant){0};
-  job->folds[0].kind = WF_FOLD_SUM;
-  job->folds[0].outputs = job->output_count = 1;
-  job->segments.length = 0;
-  job->kept[0].length = (int64_t)1 << counting->variant.keys.digit_bits;
-  job->reduced[0].length = counting->groups;
-  const int operands[] = {WF_OPERAND_X, WF_OPERAND_OUTPUT};
-  for (int i = 0; i < 2; i++) {
-    use_vector(job, operands[i], (vector){counting->operand[WF_OPERAND_PARTIALS], 4});
-    job->kept[0].stride[operands[i]] = counting->layout.stored_stride;
-  }
-  wf_plan_scan(planner, job, false);
+static void add_count(const wf_gpu_planner *planner, const wf_gpu_pass *job, const radix_sort *s,
+                      int round, vector keys) {
+  wf_gpu_pass *pass = add_key_pass(planner, job, s, round, WF_SKELETON_COUNT_KEYS, keys);
+  if (round == 0 && job->fold_count == 0)
+    use_vector(pass, WF_OPERAND_OUTPUT, vector_of(job, WF_OPERAND_OUTPUT));
+  if (round == s->rounds - 1)
+    pass->groups =
+        wf_max(s->parts, wf_ceil_div(job->segments.length + 1, 16 * (int64_t)s->threads));
+  choose_key_step(planner, pass);
+  pass->variant.loop.vector = 4;
+  pass->variant.loop.unrolled = s->part_keys < 16 * (int64_t)s->threads ? 2 : 4;
+  pass->variant.shared.tile_bytes = 4 << s->digit_bits;
+  wf_budget_registers(planner, pass, 64);
+  wf_finish_pass(planner, pass);
+  if (s->parts == 0) return;
+  const wf_gpu_axis digits = {
+      .length = (int64_t)1 << s->digit_bits,
+      .stride = {[WF_OPERAND_X] = s->row_bytes, [WF_OPERAND_OUTPUT] = s->row_bytes}};
+  add_scan(planner, pass, (wf_fold_choice){WF_FOLD_SUM, 0}, s->counts, digits, s->parts);
 }
 
 // Sorts `keys` with their `values`, or else with their positions, which end in `order`.
-static vector add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, vector keys,
-                         vector values, vector order) {
-  int64_t length = job->reduced[0].length, peers = peers_of(planner->traits);
-  int threads = wf_block_threads(planner, peers > 1 ? 256 : 32);
-  int bits = (int)wf_max(wf_ceil_log2(job->segments.length + 1), 1);
-  int rounds = (int)wf_ceil_div(bits, wf_within(wf_ceil_log2(threads), 3,
-                                                planner->traits->shared_bytes < 96 << 10 ? 6 : 8)),
-      digit_bits = (int)wf_ceil_div(bits, rounds);
-  // A digit has a count and a mask for each team, a shift, an end, and two sectors of both arrays.
-  int64_t digit_words =
-      threads / peers * (peers > 1 ? 2 : 1) + 2 + 4 * planner->tuning->sector_keys;
-  int64_t bins = (int64_t)1 << digit_bits, bin_bytes = 4 * (bins * digit_words + 1);
-  int64_t each =
-      wf_min(wf_floor_power((planner->traits->shared_bytes - bin_bytes - 1024) / 8 / threads),
-             wf_forced(planner->tuning->unroll,
-                       length > (int64_t)planner->traits->processors * 16384 ? 16 : 8));
-  int64_t most_parts = wf_min(COUNT_BYTES / 4 / bins,
-                              (int64_t)planner->traits->processors * planner->tuning->sort_blocks);
-  int64_t share = wf_ceil_div(length, wf_max(threads * each * most_parts, 1)) * threads * each;
-  int64_t parts = wf_ceil_div(length, share), pitch = wf_ceil_div(parts, 4) * 4;
-  vector counts = new_vector(planner, bins * pitch, WF_U32), sorted[2], carried[2] = {order};
-  for (int i = 0; i < wf_min(rounds, 2); i++) sorted[i] = new_vector(planner, length, WF_U32);
-  if (rounds > 1) carried[1] = new_vector(planner, length, WF_U32);
-
-  for (int round = 0; round < rounds; round++) {
-    int to = (rounds - 1 - round) % 2;
-    for (int scatters = 0; scatters < 2; scatters++) {
-      wf_gpu_pass *pass =
-          add_key_pass(planner, job, scatters ? WF_SKELETON_SCATTER_KEYS : WF_SKELETON_COUNT_KEYS,
-                       keys, threads, parts);
-      pass->operand[WF_OPERAND_PARTIALS] = counts.operand;
-      if (scatters) use_vector(pass, WF_OPERAND_VALUES, values);
-      if (scatters) use_vector(pass, WF_OPERAND_SORTED, sorted[to]);
-      if (scatters) use_vector(pass, WF_OPERAND_ORDER, carried[to]);
-      if (!scatters && round == 0 && job->fold_count == 0)
-        use_vector(pass, WF_OPERAND_OUTPUT, vector_of(job, WF_OPERAND_OUTPUT));
-      pass->variant.keys.digit_bits = digit_bits;
-      pass->variant.keys.sector_keys = planner->tuning->sector_keys;
-      pass->variant.loop.unrolled = (int)each;
-      pass->variant.shared.tile_bytes = (int)(scatters ? 8 * each * threads + bin_bytes : 4 * bins);
-      pass->sorting.shift = (uint32_t)(round * digit_bits);
-      pass->layout.part_units = (uint64_t)share;
-      pass->layout.stored_stride = 4 * pitch;
-      wf_budget_registers(planner, pass,
-                          scatters ? planner->tuning->sort_registers + 3 * each : 32);
-      wf_finish_pass(planner, pass);
-      if (!scatters) add_scan_of_counts(planner, pass);
-    }
-    keys = sorted[to];
-    values = carried[to];
-    if (!values.operand.in_workspace) wf_bind(&values.operand, WF_OPERAND_ORDER);
+static void add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, vector keys,
+                       vector values, vector order) {
+  const radix_sort s = choose_sort(planner, job);
+  const int64_t length = job->reduced[0].length;
+  if (length == 0) {
+    add_count(planner, job, &s, s.rounds - 1, keys); // which clears the offsets
+    return;
   }
-  return keys;
+  vector sorted[2] = {0}, carried[2] = {order};
+  for (int i = 0; i < wf_min(s.rounds - 1, 2); i++) sorted[i] = new_vector(planner, length, WF_U32);
+  if (s.rounds > 1) carried[1] = new_vector(planner, length, WF_U32);
+  for (int round = 0; round < s.rounds; round++) {
+    add_count(planner, job, &s, round, keys);
+    wf_gpu_pass *pass = add_key_pass(planner, job, &s, round, WF_SKELETON_SCATTER_KEYS, keys);
+    use_vector(pass, WF_OPERAND_VALUES, values);
+    keys = sorted[round % 2];
+    values = carried[(s.rounds - 1 - round) % 2];
+    if (round < s.rounds - 1) use_vector(pass, WF_OPERAND_SORTED, keys);
+    use_vector(pass, WF_OPERAND_ORDER, values);
+    if (!values.operand.in_workspace) wf_bind(&values.operand, WF_OPERAND_ORDER);
+    pass->variant.loop.unrolled = (int)s.thread_keys;
+    pass->variant.shared.tile_bytes = (int)(8 * s.thread_keys * s.threads + s.bin_bytes);
+    wf_budget_registers(planner, pass, planner->tuning->sort_registers + 3 * s.thread_keys);
+    wf_finish_pass(planner, pass);
+  }
+  // An empty group ends where the one before it does.
+  vector ends = {job->operand[WF_OPERAND_OFFSETS], job->segments.stride[WF_OPERAND_OFFSETS]};
+  if (!ends.operand.in_workspace) wf_bind(&ends.operand, WF_OPERAND_OFFSETS);
+  add_scan(planner, job, (wf_fold_choice){WF_FOLD_EXTREMUM, WF_PICK_MAX}, ends,
+           (wf_gpu_axis){.length = 1}, job->segments.length + 1);
 }
 
 // Whether the sort can take the elements themselves along, which spares gathering them.
@@ -237,15 +290,7 @@ void wf_add_sort(const wf_gpu_planner *planner, wf_gpu_pass *job) {
     values = vector_of(job, WF_OPERAND_X);
     wf_bind(&values.operand, WF_OPERAND_X);
   }
-  if (length > 0) keys = add_rounds(planner, job, keys, values, order);
-
-  int threads = wf_block_threads(planner, 128);
-  wf_gpu_pass *pass = add_key_pass(planner, job, WF_SKELETON_KEY_OFFSETS, keys, threads,
-                                   wf_ceil_div(groups + 1, threads));
-  pass->operand[WF_OPERAND_OFFSETS] = job->operand[WF_OPERAND_OFFSETS];
-  pass->segments.stride[WF_OPERAND_OFFSETS] = job->segments.stride[WF_OPERAND_OFFSETS];
-  wf_finish_pass(planner, pass);
-
+  add_rounds(planner, job, keys, values, order);
   if (!values.operand.used) return;
   order.operand.dtype = job->operand[WF_OPERAND_X].dtype;
   use_vector(job, WF_OPERAND_X, order);

@@ -61,6 +61,7 @@
   POWER(scan_lanes, 1, 1024)          /* threads for a row, where rows are plenty */               \
   X(scan_blocks, 1, 1024)             /* a processor, where slices are cut into parts */           \
   X(sort_blocks, 1, 64)               /* a processor, among which keys are shared out */ \
+  X(sort_bits, 3, 8) /* of a key, that one round sorts by at most */ \
   X(sort_registers, 0, 255) /* of a scatter, beside those for its keys */ \
   POWER(sector_keys, 4, 16) /* that a scatter writes whole */ \
   X(table_bytes, 0, 49152)            /* up to which a warp's table gets more copies of a slot */  \

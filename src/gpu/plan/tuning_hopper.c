@@ -62,6 +62,7 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .scan_lanes = 128,
     .scan_blocks = 16,
     .sort_blocks = 4,
+    .sort_bits = 7,
     .sort_registers = 80,
     .sector_keys = 8,
     .table_bytes = 12288,

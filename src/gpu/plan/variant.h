@@ -19,7 +19,6 @@ typedef enum wf_skeleton {
   WF_SKELETON_TABLES,
   WF_SKELETON_COUNT_KEYS,
   WF_SKELETON_SCATTER_KEYS,
-  WF_SKELETON_KEY_OFFSETS,
   // Those of select/.
   WF_SKELETON_SELECT_BY_THREAD,
   WF_SKELETON_SELECT_BY_WARP,
@@ -148,7 +147,7 @@ static inline bool wf_selects(const wf_gpu_variant *v) {
   return v->skeleton >= WF_SKELETON_SELECT_BY_THREAD && v->skeleton <= WF_SKELETON_MERGE_RUNS;
 }
 static inline bool wf_reads_keys(const wf_gpu_variant *v) {
-  return v->skeleton >= WF_SKELETON_TABLES && v->skeleton <= WF_SKELETON_KEY_OFFSETS;
+  return v->skeleton >= WF_SKELETON_TABLES && v->skeleton <= WF_SKELETON_SCATTER_KEYS;
 }
 static inline bool wf_has_columns(const wf_gpu_variant *v) {
   return v->skeleton == WF_SKELETON_COLUMNS || v->skeleton == WF_SKELETON_GENERAL;

@@ -14,8 +14,9 @@ from .scans import of_scan
 from .slices import Slices, has_sink
 from .weighted import of_weighted
 
-__all__ = ["NONE_OF_LOG_PROBABILITY", "Gradients", "gradients", "needs"]
+__all__ = ["LOSSES", "NONE_OF_LOG_PROBABILITY", "Gradients", "gradients", "needs"]
 
+LOSSES = frozenset(losses.FORMULAS)
 NONE_OF_LOG_PROBABILITY = (
     "sample's log-probability has no gradient; detach the logits, and take cross_entropy of the "
     "token for one that has"
@@ -50,7 +51,7 @@ def gradients(
         found = of_softmax(op, slices, y, gradient)
     elif OPERATIONS[op].selects:
         found = of_quantile(slices, gradient)
-    elif op in losses.FORMULAS:
+    elif op in LOSSES:
         found = losses.of_loss(op, slices, gradient)
     else:
         found = reductions.of_reduction(op, slices, y, gradient)

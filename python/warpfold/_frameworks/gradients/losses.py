@@ -80,6 +80,8 @@ def by_kernel(op: str, name: str, slices: Slices, gradient: Array, **more: objec
     options = {n: v for n, v in slices.options.items() if n in OPERATIONS[backward].options}
     options.pop("scales", None)
     options |= slices.logit_options() | {"result_gradient": gradient} | more
+    if slices.statistics is not None:
+        options["state"] = slices.statistics
     argument = slices.x if name == "x" else slices.options[name]
     # What is to be added up is not rounded first.
     dtype = (

@@ -1,4 +1,5 @@
-"""The gradients of the norms. One call gives those of the input, the weight and the bias. The formulas here are for second derivatives."""
+"""The gradients of the norms. One call gives those of the input, the weight and the bias. The
+formulas here are for second derivatives."""
 
 import math
 
@@ -18,12 +19,16 @@ def _by_kernels(op: str, slices: Slices, gradient: Array, of_total: Array) -> Gr
     if "weight" in slices.learned and not slices.cuts:
         names = [name for name in ("weight", "bias") if name in slices.learned]
         parameters = {f"{name}_gradient": options[name] for name in names}
-        arrays = slices.xp.with_parameter_gradients(backward, slices.x, slices.axes, own, parameters)
+        arrays = slices.xp.with_parameter_gradients(
+            backward, slices.x, slices.axes, own, parameters
+        )
         return dict(zip(["x", *names], arrays, strict=True))
     found = {}
     if "weight" in slices.learned:
         # Each term is a normalised value times its gradient: the norm, with that as its weight.
-        plain = {n: options[n] for n in ("where", "skip_nan", "eps", "exact", *CUTS) if n in options}
+        plain = {
+            n: options[n] for n in ("where", "skip_nan", "eps", "exact", *CUTS) if n in options
+        }
         terms = run(op, slices.x, slices.axes, plain | {"weight": gradient}, slices.real)
         found["weight"] = summed_to(options["weight"].shape, terms, slices.exact)
     if "x" in slices.learned:

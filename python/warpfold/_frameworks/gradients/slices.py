@@ -9,7 +9,7 @@ from typing import Any, Self
 from ..._arrays.library import Array, Shape
 from ..._call import per_slice
 from ..._call.descriptors import ARRAY_FORM
-from ..._call.request import Options, cuts_of
+from ..._call.request import Options, Partial, cuts_of
 from .namespace import Namespace, run
 
 NUMBERS_OR_ARRAYS = ("scale", "sink", "bias_scale")
@@ -53,11 +53,13 @@ class Slices:
     Attributes:
         learned: The arguments that want a gradient.
         by_kernels: Whether backward kernels may serve, which have no derivatives of their own.
+        statistics: The forward pass's partial state, if it was kept.
         real: The type to compute in: f32, or f64 if the input or the result is 64-bit.
     """
 
     learned: Collection[str] = ("x",)
     by_kernels = False
+    statistics: Partial | None = None
 
     def __init__(
         self, xp: Namespace, x: Array, axes: Shape, options: Options, result_dtype: Any

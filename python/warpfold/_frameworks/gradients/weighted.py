@@ -73,7 +73,9 @@ def _by_kernels(op: str, slices: Slices, gradient: Array) -> Gradients:
         is_whole = math.prod(weights.shape) == math.prod(x.shape)
         dtype = weights.dtype if is_whole or weights.dtype == slices.xp.float64 else slices.real
         terms = run(backward, x, slices.axes, options | {"by_weights": True}, dtype)
-        found["weights"] = terms.reshape(weights.shape) if is_whole else summed_to(weights.shape, terms, False)
+        found["weights"] = (
+            terms.reshape(weights.shape) if is_whole else summed_to(weights.shape, terms, False)
+        )
     return found
 
 

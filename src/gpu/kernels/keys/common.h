@@ -8,10 +8,13 @@
 #define WF_KEY_BYTES WF_T_BYTES(WF_KEYS_T)
 #define WF_TEAMS (WF_THREADS / WF_PEERS)
 
-WF_FN WF_GLOBAL wf_u8 *wf_address_of(wf_context_ptr c, int slot, wf_count position) {
-  return c->buffer[slot] + c->a.base.at[slot] +
-         c->axes.at[WF_REDUCED].stride.at[slot] * (wf_i64)position;
-}
+// Of an operand along the keys' axis.
+#define WF_STRIDE(c, NAME)                                             \
+  (WF_STEP_##NAME >= WF_STEP_DENSE ? (wf_i64)WF_T_BYTES(WF_##NAME##_T) \
+                                   : (c)->axes.at[WF_REDUCED].stride.at[WF_SLOT_##NAME])
+#define WF_ADDRESS(c, NAME, position)                             \
+  ((c)->buffer[WF_SLOT_##NAME] + (c)->a.base.at[WF_SLOT_##NAME] + \
+   WF_STRIDE(c, NAME) * (wf_i64)(position))
 
 // All keys that are left out become the count of groups.
 WF_FN wf_u32 wf_group_of(wf_context_ptr c, wf_pack keys, wf_u32 i) {
@@ -21,7 +24,7 @@ WF_FN wf_u32 wf_group_of(wf_context_ptr c, wf_pack keys, wf_u32 i) {
 }
 
 WF_FN wf_pack wf_load_key(wf_context_ptr c, wf_count position) {
-  return wf_read(wf_address_of(c, WF_SLOT_KEYS, position), WF_KEY_BYTES, WF_KEY_BYTES);
+  return wf_read(WF_ADDRESS(c, KEYS, position), WF_KEY_BYTES, WF_KEY_BYTES);
 }
 
 WF_FN wf_u32 wf_digit_of(wf_context_ptr c, wf_u32 group) {
@@ -66,6 +69,13 @@ WF_FN wf_u32 wf_matching_lanes(wf_context_ptr c, WF_SHARED wf_u32 *masks, wf_u32
   return 1;
 #endif
 }
+
+#ifdef WF_SLOT_OFFSETS
+WF_FN WF_GLOBAL wf_u8 *wf_offset_of_group(wf_context_ptr c, wf_count group) {
+  return c->buffer[WF_SLOT_OFFSETS] +
+         wf_advance(c->a.base, c->axes.at[WF_SEGMENTS].stride, group).at[WF_SLOT_OFFSETS];
+}
+#endif
 
 #ifdef WF_SLOT_PARTIALS
 // In a sort, PARTIALS has a row for each digit, with a count for each part.

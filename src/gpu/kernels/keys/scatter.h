@@ -1,7 +1,8 @@
 // The last step of a radix sort's round, after the counts have been scanned along the parts. A
 // block takes its part a tile at a time: it ranks the keys by their digit, stably, sorts them in
 // shared memory, and writes each digit's run to SORTED. Their VALUES, or else their positions, go
-// to ORDER.
+// to ORDER. The last round writes no keys, but where each group ends, to OFFSETS: an integer
+// maximum, which is the same in any order.
 //
 // Writing part of a sector makes the cache fetch the rest from memory. So a run lies in the tile as
 // it will in the sectors, and its unfinished last one is held back to start the next tile's run.
@@ -98,38 +99,60 @@ WF_FN void wf_write_tile(wf_context_ptr c) {
       wf_u32 to = WF_SHIFTS[digit] + place;
       // Keys that changed since they were counted must not lead elsewhere.
       if ((key == WF_NO_KEY) | (place >= WF_ENDS[digit]) | (to >= WF_KEY_COUNT)) continue;
-      *(WF_GLOBAL wf_u32 *)wf_address_of(c, WF_SLOT_SORTED, to) = key;
-      wf_write(wf_address_of(c, WF_SLOT_ORDER, to), WF_T_BYTES(WF_ORDER_T), WF_T_BYTES(WF_ORDER_T),
+#ifdef WF_SLOT_SORTED
+      *(WF_GLOBAL wf_u32 *)WF_ADDRESS(c, SORTED, to) = key;
+#else
+      // A run is followed by an empty place at least.
+      if ((WF_HELD_KEYS[within + 1] != key) & (key < WF_GROUP_COUNT))
+        wf_global_max_u32((WF_GLOBAL wf_u32 *)wf_offset_of_group(c, key + 1), to + 1);
+#endif
+      wf_write(WF_ADDRESS(c, ORDER, to), WF_T_BYTES(WF_ORDER_T), WF_T_BYTES(WF_ORDER_T),
                wf_pack_of(value, 0));
     }
   }
 }
 
-WF_FN void wf_scatter_tile(wf_context_ptr c, wf_count first, WF_PRIVATE wf_digit_run *run,
-                           bool is_last) {
-  wf_u32 team = c->g.thread_id / WF_PEERS, lane = c->g.thread_id % WF_PEERS;
-  WF_SHARED wf_u32 *counts = WF_TEAM_COUNTS + team * WF_BINS;
-  wf_count own = first + team * WF_PEERS * WF_UNROLLED + lane;
-  wf_u32 keys[WF_UNROLLED], values[WF_UNROLLED], ranks[WF_UNROLLED];
+typedef struct {
+  wf_u32 keys[WF_UNROLLED], values[WF_UNROLLED];
+} wf_own_keys;
+
+// Places past the end get WF_NO_KEY, and so come last.
+WF_FN wf_own_keys wf_load_own_keys(wf_context_ptr c, wf_count first, bool is_whole) {
+  wf_own_keys own;
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_count position = wf_least(own + u * WF_PEERS, WF_KEY_COUNT - 1);
-    wf_pack key = WF_KEY_BYTES == 4
-                      ? wf_pack_of(wf_load4_once(wf_address_of(c, WF_SLOT_KEYS, position)), 0)
-                      : wf_load_key(c, position);
-    keys[u] = wf_group_of(c, key, 0);
+    bool is_inside = is_whole || first + u * WF_PEERS < WF_KEY_COUNT;
+    wf_i64 position = is_inside ? (wf_i64)first + u * WF_PEERS : 0;
+    WF_GLOBAL wf_u8 *address = WF_ADDRESS(c, KEYS, position);
+    wf_pack key = WF_KEY_BYTES == 4 ? wf_pack_of(wf_load4_once(address), 0)
+                                    : wf_read(address, WF_KEY_BYTES, WF_KEY_BYTES);
+    own.keys[u] = is_inside ? wf_group_of(c, key, 0) : WF_NO_KEY;
 #ifdef WF_SLOT_VALUES
-    values[u] = wf_load4_once(wf_address_of(c, WF_SLOT_VALUES, position));
+    own.values[u] = wf_load4_once(WF_ADDRESS(c, VALUES, position));
 #else
-    values[u] = (wf_u32)position;
+    own.values[u] = (wf_u32)position;
 #endif
   }
+  return own;
+}
+
+WF_FN wf_own_keys wf_load_tile(wf_context_ptr c, wf_count first) {
+  wf_count own =
+      first + c->g.thread_id / WF_PEERS * WF_PEERS * WF_UNROLLED + c->g.thread_id % WF_PEERS;
+  if (WF_KEY_COUNT - first >= WF_TILE_KEYS) return wf_load_own_keys(c, own, true);
+  return wf_load_own_keys(c, own, false);
+}
+
+// Leaves the tile sorted in shared memory.
+WF_FN void wf_sort_tile(wf_context_ptr c, wf_own_keys own, WF_PRIVATE wf_digit_run *run,
+                        bool is_last) {
+  wf_u32 lane = c->g.thread_id % WF_PEERS, ranks[WF_UNROLLED];
+  WF_SHARED wf_u32 *counts = WF_TEAM_COUNTS + c->g.thread_id / WF_PEERS * WF_BINS;
   for (wf_u32 digit = lane; digit < WF_BINS; digit += WF_PEERS) counts[digit] = 0;
   wf_team_barrier(c);
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    if (own + u * WF_PEERS >= WF_KEY_COUNT) keys[u] = WF_NO_KEY; // and so comes last
-    wf_u32 digit = wf_digit_of(c, keys[u]), before = counts[digit];
+    wf_u32 digit = wf_digit_of(c, own.keys[u]), before = counts[digit];
     wf_u32 same = wf_matching_lanes(c, WF_OWN_MASKS, digit);
     ranks[u] = before + wf_popcount_u32(same & wf_earlier_lanes(c));
     if (same >> lane == 1) counts[digit] = ranks[u] + 1;
@@ -140,13 +163,12 @@ WF_FN void wf_scatter_tile(wf_context_ptr c, wf_count first, WF_PRIVATE wf_digit
   wf_barrier(c->g);
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_u32 place = counts[wf_digit_of(c, keys[u])] + ranks[u];
-    WF_HELD_KEYS[place] = keys[u];
-    WF_HELD_VALUES[place] = values[u];
+    wf_u32 place = counts[wf_digit_of(c, own.keys[u])] + ranks[u];
+    WF_HELD_KEYS[place] = own.keys[u];
+    WF_HELD_VALUES[place] = own.values[u];
   }
   wf_barrier(c->g);
   if (c->g.thread_id < WF_BINS) run->unfinished = wf_get_sector(c, run->last_place);
-  wf_write_tile(c);
 }
 
 WF_FN void wf_do_item(wf_context_ptr c, wf_count part) {
@@ -157,7 +179,12 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count part) {
   wf_digit_run run = {wf_sums_exclusive(c->g, total, WF_THREADS) + earlier, 0, wf_empty_sector()};
   wf_count first = part * (wf_count)c->a.layout.part_units;
   wf_count end = wf_least(first + (wf_count)c->a.layout.part_units, WF_KEY_COUNT);
+  wf_own_keys own = wf_load_tile(c, first);
   WF_NO_UNROLL
-  for (; first < end; first += WF_TILE_KEYS)
-    wf_scatter_tile(c, first, &run, end - first <= WF_TILE_KEYS);
+  for (; first < end; first += WF_TILE_KEYS) {
+    bool is_last = end - first <= WF_TILE_KEYS;
+    wf_sort_tile(c, own, &run, is_last);
+    if (!is_last) own = wf_load_tile(c, first + WF_TILE_KEYS);
+    wf_write_tile(c);
+  }
 }
