@@ -136,6 +136,7 @@ static void define_skeleton(const wf_gpu_variant *v, wf_text *text) {
       {"PEELED", wf_is_peeled(v)},
       {"SUM_KINDS", v->skeleton == WF_SKELETON_ROWS ? v->rows.sum_kinds : 0},
       {"COLUMNS", wf_thread_columns(v)},
+      {"LEAD", v->skeleton == WF_SKELETON_ROWS ? v->rows.lead : 0},
       {"RESIDENT", wf_is_resident(v)},
       {"STAGED", wf_is_staged(v)},
       {"TILE_BYTES", v->shared.tile_bytes},

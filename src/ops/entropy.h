@@ -84,6 +84,13 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
                            WF_NAME(at_rate)(p));
 }
 
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+#define WF_HAS_WARP
+WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_loss_params p) {
+  return WF_NAME(warp_moments)(g, s, WF_NAME(at_rate)(p));
+}
+#endif
+
 WF_FN WF_NAME(summary) WF_NAME(sum_up)(WF_NAME(state) s, wf_loss_params p) {
   WF_NAME(summary) summary = {WF_NAME(mass_of)(s.sums, p), 0};
   summary.mean = WF_NAME(mean_exponent)(&s, 0, WF_NAME(at_rate)(p));

@@ -145,6 +145,16 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_loss_params p
   return s;
 }
 
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+#define WF_HAS_WARP
+WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_loss_params p) {
+  s.p = WF_NAME(warp_moments)(g, s.p, WF_NAME(at_rate)(p));
+  s.q = WF_NAME(warp_sums)(g, s.q, WF_NAME(at_rate)(p));
+  s.ruled_out = wf_warp_or_u32(g, s.ruled_out);
+  return s;
+}
+#endif
+
 WF_FN WF_NAME(summary) WF_NAME(sum_up)(WF_NAME(state) s, wf_loss_params p) {
   WF_NAME(summary) summary = {WF_NAME(mass_of)(s.p.sums, p), WF_NAME(mass_of)(s.q, p), WF_INFINITY};
   if (!s.ruled_out) summary.mean = WF_NAME(mean_exponent)(&s.p, s.q.peak, WF_NAME(at_rate)(p));

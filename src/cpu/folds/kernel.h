@@ -71,6 +71,7 @@ typedef struct wf_cpu_argument {
 typedef struct wf_cpu_state_table {
   void *entries;
   uint32_t keys;
+  bool rounds; // else a chain may have any length, and steps are not counted
 } wf_cpu_state_table;
 
 // Neighbouring positions of one slice.

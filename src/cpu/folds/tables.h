@@ -35,26 +35,33 @@ WF_NAME(raise_entry)(WF_NAME(entry) * entry, WF_NAME(entry) * uppers, const void
   } while (++entry->steps % WF_CPU_KEYED_CHAIN == 0);
 }
 
+WF_FN void WF_NAME(step_entry)(wf_cpu_state_table table, const wf_cpu_row *run, int i, wf_u32 key,
+                               WF_NAME(params) p, const void *params) {
+  if (__builtin_expect(key >= table.keys, 0)) return;
+  const WF_VALUE_TYPE(WF_X_T) *x = run->input[0];
+  const WF_VALUE_TYPE(WF_Y_T) *y = run->input[1];
+  const WF_VALUE_TYPE(WF_Z_T) *z = run->input[2];
+  WF_NAME(entry) *entry = (WF_NAME(entry) *)table.entries + key;
+  WF_ITEM item = {.x = x[i], .index = run->index + (wf_u64)i * run->index_step};
+  if (y) item.y = y[i];
+  if (z) item.z = z[i];
+  entry->state = WF_NAME(step)(entry->state, item, p);
+  if (table.rounds && __builtin_expect(++entry->steps % WF_CPU_KEYED_CHAIN == 0, 0))
+    WF_NAME(raise_entry)(entry, (WF_NAME(entry) *)table.entries + table.keys, params);
+}
+
 static void WF_NAME(cpu_step_by_keys)(wf_cpu_state_table table, const wf_cpu_row *given,
                                       const void *params) {
   const WF_NAME(params) p = WF_NAME(cpu_params)(params);
   const wf_cpu_row run = *given;
-  const WF_VALUE_TYPE(WF_X_T) *x = run.input[0];
-  const WF_VALUE_TYPE(WF_Y_T) *y = run.input[1];
-  const WF_VALUE_TYPE(WF_Z_T) *z = run.input[2];
   const bool is_large = table.keys * sizeof(WF_NAME(entry)) > 256 << 10; // for the nearer caches
-  for (int i = 0; i < run.count; i++) {
-    if (is_large && i + 32 < run.count && run.keys[i + 32] < table.keys)
+  int i = 0;
+  for (; is_large && i + 32 < run.count; i++) {
+    if (run.keys[i + 32] < table.keys)
       __builtin_prefetch((WF_NAME(entry) *)table.entries + run.keys[i + 32], 1);
-    if (run.keys[i] >= table.keys) continue;
-    WF_NAME(entry) *entry = (WF_NAME(entry) *)table.entries + run.keys[i];
-    WF_ITEM item = {.x = x[i], .index = run.index + (wf_u64)i * run.index_step};
-    if (y) item.y = y[i];
-    if (z) item.z = z[i];
-    entry->state = WF_NAME(step)(entry->state, item, p);
-    if (__builtin_expect(++entry->steps % WF_CPU_KEYED_CHAIN == 0, 0))
-      WF_NAME(raise_entry)(entry, (WF_NAME(entry) *)table.entries + table.keys, params);
+    WF_NAME(step_entry)(table, &run, i, run.keys[i], p, params);
   }
+  for (; i < run.count; i++) WF_NAME(step_entry)(table, &run, i, run.keys[i], p, params);
 }
 
 static void WF_NAME(cpu_read_table)(void *blocks, wf_cpu_state_table table, wf_u32 first, int count,

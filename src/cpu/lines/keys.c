@@ -101,7 +101,7 @@ typedef struct {
 
 static wf_cpu_state_table table_of(const wf_cpu_line_work *w, int64_t part) {
   return (wf_cpu_state_table){w->worker->run->workspace + (size_t)part * w->plan->tables.bytes,
-                              (uint32_t)w->plan->problem.segments.length};
+                              (uint32_t)w->plan->problem.segments.length, !w->fold->associative};
 }
 
 // With a key beyond the table where a position is left out.

@@ -80,7 +80,9 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
   // Without a fused multiply-add, a bias would round differently in a microkernel and the kernel.
   if (wf_cpu_has(pass, WF_OPERAND_Y) && !pass->isa->has_fma) return WF_OK;
   fold->microkernel.has_mask_or_bias = has_mask_or_bias(pass);
-  pass->isa->routines->find_microkernel(fold, pass->operands.dtype[WF_OPERAND_X], map_output(pass));
+  const wf_dtype input = common_type(pass, pass->operands.dtype[WF_OPERAND_X], use->accumulator,
+                                     WF_OPERAND_BIT(WF_OPERAND_Z));
+  pass->isa->routines->find_microkernel(fold, input, map_output(pass));
   return WF_OK;
 }
 

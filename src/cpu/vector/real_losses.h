@@ -1,13 +1,13 @@
-// Microkernels for the losses and their gradients along rows, such as those of a vocabulary.
-// Included once for each accumulator.
+// Microkernels for the losses and their gradients. Included once for each accumulator.
 //
-// A row is in a tile, where it first becomes logits: capped, biased, and -inf where it is left out
-// or padded. Its maximum is then found in a cheap pass, so each element needs one exponential and
-// no rescaling. What is done once a row, such as the statistics for a gradient, is the fold's own
-// code. A row with a NaN or +inf is left to the kernel.
+// A row with a mask, a bias or a cap, or whose gradient is wanted, is in a tile, where it first
+// becomes logits: capped, biased, and -inf where it is left out or padded. Any other is read where
+// it lies. What is done once a row, such as the statistics for a gradient, is the fold's own code.
+// A slice with a NaN or +inf is left to the kernel.
 #include "cpu/plan/tuning.h"
 #include "cpu/vector/exponential.h"
 #include "cpu/vector/logits.h"
+#include "cpu/vector/row_peak.h"
 
 #define FOLD cross_entropy
 #define FOLD_FILE "ops/cross_entropy.h"
@@ -108,19 +108,6 @@ static int find_label(const row *r) {
   return !valid || valid[distance / step] ? (int)(distance / step) : -1;
 }
 
-// With no regard for NaNs, which show in the sums instead.
-WF_FN real peak_of(const real *values, int width) {
-  enum { WAYS = WF_CPU_LANES / REALS };
-  vreal peaks[WAYS];
-  WF_UNROLL
-  for (int v = 0; v < WAYS; v++) peaks[v] = all(-REAL_INFINITY);
-  for (ptrdiff_t at = 0; at < width; at += WF_CPU_LANES) {
-    WF_UNROLL
-    for (ptrdiff_t v = 0; v < WAYS; v++) peaks[v] = larger(get(values, at + v * REALS), peaks[v]);
-  }
-  return combine_lanes(peaks, WAYS, BY_LARGER);
-}
-
 // An exponent and its exponential.
 typedef struct {
   vreal t, e;
@@ -134,39 +121,7 @@ WF_FN term term_of(const real *values, ptrdiff_t at, real peak, real rate) {
 // x where `weight` is not 0, and 0 elsewhere, even for an infinite x.
 WF_FN vreal where_weighted(vreal weight, vreal x) { return (vreal)((vec)x & (vec)(weight != 0)); }
 
-typedef struct {
-  real peak, sum, q_peak, q_sum;
-  real moment;    // what each loss sums up beside those
-  bool ruled_out; // as in kl_div
-} row_sums;
-
-WF_FN row_sums sum_row(loss kind, const row *r) {
-  enum { CHAIN = 32 * REALS };
-  row_sums s = {peak_of(r->x, r->width), .q_peak = kind == KL_DIV ? peak_of(r->q, r->width) : 0};
-  vreal totals[3] = {0};
-  vec ruled_out = {0};
-  for (ptrdiff_t first = 0; first < r->width; first += CHAIN) {
-    vreal sum = all(0), q_sum = all(0), moment = all(0);
-    for (ptrdiff_t at = first, end = r->width - at < CHAIN ? r->width : at + CHAIN; at < end;
-         at += REALS) {
-      if (at % WF_CPU_LANES == 0) prefetch((const char *)(r->x + at), r->panel->ahead);
-      term p = term_of(r->x, at, s.peak, r->rate);
-      sum += p.e;
-      if (kind == ENTROPY) moment = multiply_add(p.e, where_weighted(p.e, p.t), moment);
-      if (kind != KL_DIV) continue;
-      term q = term_of(r->q, at, s.q_peak, r->rate);
-      q_sum += q.e;
-      moment = multiply_add(p.e, where_weighted(p.e, (p.t - q.t) * UNIT), moment);
-      ruled_out |= (vec)(get(r->q, at) == -REAL_INFINITY) & (vec)(get(r->x, at) != -REAL_INFINITY);
-    }
-    totals[0] += sum, totals[1] += q_sum, totals[2] += moment;
-  }
-  s.sum = combine_lanes(totals, 1, BY_SUM);
-  s.q_sum = combine_lanes(totals + 1, 1, BY_SUM);
-  s.moment = combine_lanes(totals + 2, 1, BY_SUM);
-  s.ruled_out = byte_bits(ruled_out) != 0;
-  return s;
-}
+#include "cpu/vector/loss_sums.h"
 
 // Counts the positions other than the label's, and adds up their exponents. Overwrites the row.
 static void add_smoothing(const row *r, int label, smoothed_state *s) {
@@ -191,11 +146,13 @@ static void add_smoothing(const row *r, int label, smoothed_state *s) {
   s->exponents = combine_lanes(&total, 1, BY_SUM);
 }
 
-WF_FN bool fold_row(loss kind, const row *r, void *blocks) {
+// `type` is that of the row's values.
+WF_FN bool fold_row(loss kind, const row *r, void *blocks, wf_dtype type) {
   const int lane = r->number % WF_CPU_LANES, label = kind <= SMOOTHED ? find_label(r) : -1;
-  const real own = label >= 0 ? r->x[label] : -REAL_INFINITY, seen = (real)(label >= 0);
-  if (label >= 0) r->x[label] = -REAL_INFINITY;
-  const row_sums s = sum_row(kind, r);
+  const int last = r->panel->width - REALS, from = label < last ? label : last;
+  const real own = label >= 0 ? load_reals(r->x, from, type)[label - from] : -REAL_INFINITY,
+             seen = (real)(label >= 0);
+  const row_sums s = sum_row(kind, r, label, type);
   if (kind == CROSS_ENTROPY)
     cross_entropy_put(BLOCK_OF(cross_entropy, blocks, r->number), lane,
                       (cross_entropy_state){s.peak, s.sum, own, seen});
@@ -217,7 +174,20 @@ WF_FN bool fold_rows(loss kind, const wf_cpu_panel *panel, void *blocks) {
   bool done = is_ordinary(kind, panel, blocks);
   for (int number = 0; number < panel->height && done; number++) {
     row r = open_row(kind, panel, blocks, number, NULL);
-    done = fold_row(kind, &r, blocks);
+    done = fold_row(kind, &r, blocks, REAL_DTYPE);
+  }
+  return done;
+}
+
+WF_FN bool fold_in_place(loss kind, const wf_cpu_panel *panel, void *blocks, wf_dtype type) {
+  if (!panel->along_rows) return kind != KL_DIV && fold_columns(kind, panel, blocks, type);
+  bool done = is_ordinary(kind, panel, blocks);
+  for (int number = 0; number < panel->height && done; number++) {
+    row r = {panel, number, .x = (real *)row_of(panel, number, WF_T_BYTES(type)),
+             .params = params_of(kind, panel, blocks, number)};
+    r.q = row_if_any(panel->third, number, type);
+    r.rate = real_of(r.params.logits.real);
+    done = fold_row(kind, &r, blocks, type);
   }
   return done;
 }
@@ -308,11 +278,38 @@ static bool map_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const 
   return map_rows((loss)fold->microkernel.mode, panel, blocks, out);
 }
 
-void REAL_NAME(find_losses)(wf_cpu_fold *fold) {
+WF_FN bool fold_plain_of(loss kind, const wf_cpu_panel *panel, void *blocks, wf_dtype type) {
+  return kind == CROSS_ENTROPY ? fold_in_place(CROSS_ENTROPY, panel, blocks, type)
+         : kind == ENTROPY     ? fold_in_place(ENTROPY, panel, blocks, type)
+                               : fold_in_place(KL_DIV, panel, blocks, type);
+}
+
+static bool fold_plain_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
+  const loss kind = (loss)fold->microkernel.mode;
+#if REAL_BYTES == 4
+  if (WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16)
+    return fold_plain_of(kind, panel, blocks, WF_F16);
+  if (WF_KEEPS_T(WF_BF16) && fold->microkernel.input == WF_BF16)
+    return fold_plain_of(kind, panel, blocks, WF_BF16);
+#endif
+  return fold_plain_of(kind, panel, blocks, REAL_DTYPE);
+}
+
+void REAL_NAME(find_losses)(wf_cpu_fold *fold, wf_dtype input, wf_dtype output) {
   loss kind = fold->kind == WF_FOLD_ENTROPY              ? ENTROPY
               : fold->kind == WF_FOLD_KL_DIV             ? KL_DIV
               : fold->kernel->variant & WF_LOSS_SMOOTHED ? SMOOTHED
                                                          : CROSS_ENTROPY;
+  if (!output && kind != SMOOTHED && !fold->microkernel.has_mask_or_bias &&
+      !(fold->kernel->variant & WF_SOFTMAX_BIASED)) {
+    if (REAL_BYTES == 8 || !wf_cpu_is_half(input)) input = REAL_DTYPE;
+    fold->microkernel = (wf_cpu_microkernel){.input = input,
+                                             .takes_all_inputs = kind == KL_DIV,
+                                             .side = input,
+                                             .fold = fold_plain_panel,
+                                             .mode = kind};
+    return;
+  }
   fold->microkernel = (wf_cpu_microkernel){.input = REAL_DTYPE,
                                            .has_mask_or_bias = true,
                                            .fold = fold_panel,

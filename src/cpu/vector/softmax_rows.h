@@ -5,50 +5,7 @@
 // vector overlaps the one before, and is read first, since the results may go where the elements
 // are.
 
-#if REAL_BYTES == 4
-// As signed integers, the greatest bits are the peak; or if all are negative, the least.
-WF_FN real peak_of_halves(const char *row, int width, wf_dtype type) {
-  const int last = 2 * width - LINE;
-  vec greatest[LINE_VECTORS], least[LINE_VECTORS];
-  WF_UNROLL
-  for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
-    greatest[v] = least[v] = load(row + last + v * VECTOR_BYTES);
-  for (int at = 0; at < last; at += LINE) {
-    WF_UNROLL
-    for (ptrdiff_t v = 0; v < LINE_VECTORS; v++) {
-      greatest[v] = maximum(greatest[v], load(row + at + v * VECTOR_BYTES), 2);
-      least[v] = minimum(least[v], load(row + at + v * VECTOR_BYTES), 2);
-    }
-  }
-  WF_UNROLL
-  for (int v = 1; v < LINE_VECTORS; v++) {
-    greatest[0] = maximum(greatest[0], greatest[v], 2);
-    least[0] = minimum(least[0], least[v], 2);
-  }
-  wf_u16 peaks[2 * REALS];
-  store(peaks, choose(negative(greatest[0], 2), least[0], greatest[0]));
-  vreal halves[] = {load_reals(peaks, 0, type), load_reals(peaks, REALS, type)};
-  return combine_lanes(halves, 2, BY_LARGER);
-}
-#endif
-
-WF_FN real peak_of_row(const char *row, int width, wf_dtype type) {
-#if REAL_BYTES == 4
-  if (type != WF_F32) return peak_of_halves(row, width, type);
-#endif
-  enum { WAYS = 4 };
-  vreal peaks[WAYS];
-  WF_UNROLL
-  for (int v = 0; v < WAYS; v++) peaks[v] = load_reals(row, width - REALS, type);
-  ptrdiff_t at = 0;
-  for (; at + WAYS * REALS <= width; at += WAYS * REALS) {
-    WF_UNROLL
-    for (ptrdiff_t v = 0; v < WAYS; v++)
-      peaks[v] = larger(peaks[v], load_reals(row, at + v * REALS, type));
-  }
-  for (; at + REALS < width; at += REALS) peaks[0] = larger(peaks[0], load_reals(row, at, type));
-  return combine_lanes(peaks, WAYS, BY_LARGER);
-}
+#include "cpu/vector/row_peak.h"
 
 typedef struct {
   vreal origin, rate, least;

@@ -28,6 +28,18 @@ WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_loss_
   return a;
 }
 
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX && !(WF_VARIANT & WF_LOSS_SMOOTHED)
+#define WF_HAS_WARP
+WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_loss_params p) {
+  s.others = WF_NAME(warp_sums)(g, s.others, WF_NAME(at_rate)(p));
+  // One lane at most has seen the label.
+  const wf_u32 own = wf_warp_or_u32(g, s.seen != 0 ? wf_bits_f32(s.own) : 0);
+  s.seen = wf_f32_from_bits(wf_warp_or_u32(g, wf_bits_f32(s.seen)));
+  s.own = s.seen != 0 ? wf_f32_from_bits(own) : -WF_INFINITY;
+  return s;
+}
+#endif
+
 WF_FN void WF_NAME(add_for_smoothing)(WF_PRIVATE WF_NAME(state) * s, WF_REAL value,
                                       wf_loss_params p) {
 #if WF_VARIANT & WF_LOSS_SMOOTHED

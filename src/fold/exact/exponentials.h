@@ -72,6 +72,24 @@ WF_FN WF_NAME(sums) WF_NAME(merge_sums)(WF_NAME(sums) a, WF_NAME(sums) b, wf_par
   return a;
 }
 
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+// A bin goes in four pieces of 24 bits, which leaves room for their carries.
+WF_FN WF_NAME(sums) WF_NAME(warp_sums)(wf_group g, WF_NAME(sums) s, wf_params p) {
+  s = WF_NAME(raise)(s, wf_f32_from_key(wf_warp_max_u32(g, wf_key_f32(s.peak))), p);
+  WF_UNROLL
+  for (int first = 0; first < 9; first += 3) {
+    wf_u32 a = s.word[first], b = s.word[first + 1], c = s.word[first + 2];
+    wf_u64 sum = wf_warp_sum_u32(g, a & 0xffffffu);
+    sum += (wf_u64)wf_warp_sum_u32(g, wf_funnel_right(a, b, 24) & 0xffffffu) << 24;
+    s.word[first] = (wf_u32)sum;
+    sum = (sum >> 32) + ((wf_u64)wf_warp_sum_u32(g, wf_funnel_right(b, c, 16) & 0xffffffu) << 16);
+    s.word[first + 1] = (wf_u32)sum;
+    s.word[first + 2] = (wf_u32)(sum >> 32) + (wf_warp_sum_u32(g, c >> 8) << 8);
+  }
+  return s;
+}
+#endif
+
 // Adds a value that is not above the peak.
 WF_FN WF_NAME(sums) WF_NAME(add_value)(WF_NAME(sums) s, WF_REAL value, wf_params p) {
   wf_u32 bin = WF_NAME(bins_below)(s.peak, value, p);

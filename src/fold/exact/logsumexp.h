@@ -45,20 +45,8 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_softmax_param
 
 #if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
 #define WF_HAS_WARP
-// A bin goes in four pieces of 24 bits, which leaves room for their carries.
 WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_softmax_params p) {
-  s = WF_NAME(raise)(s, wf_f32_from_key(wf_warp_max_u32(g, wf_key_f32(s.peak))), p.logits);
-  WF_UNROLL
-  for (int first = 0; first < 9; first += 3) {
-    wf_u32 a = s.word[first], b = s.word[first + 1], c = s.word[first + 2];
-    wf_u64 sum = wf_warp_sum_u32(g, a & 0xffffffu);
-    sum += (wf_u64)wf_warp_sum_u32(g, wf_funnel_right(a, b, 24) & 0xffffffu) << 24;
-    s.word[first] = (wf_u32)sum;
-    sum = (sum >> 32) + ((wf_u64)wf_warp_sum_u32(g, wf_funnel_right(b, c, 16) & 0xffffffu) << 16);
-    s.word[first + 1] = (wf_u32)sum;
-    s.word[first + 2] = (wf_u32)(sum >> 32) + (wf_warp_sum_u32(g, c >> 8) << 8);
-  }
-  return s;
+  return WF_NAME(warp_sums)(g, s, p.logits);
 }
 #endif
 

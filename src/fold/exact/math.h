@@ -95,7 +95,14 @@ WF_FN WF_REAL WF_NAME(logarithm)(WF_REAL x) {
 
 // +0 for anything that a device might have flushed.
 WF_FN WF_REAL WF_NAME(flushed)(WF_REAL x) {
+#if defined(WF_DIALECT_CUDA) && WF_REAL_T == WF_T_F32
+  // The same by multiplications, which have twice the throughput of a comparison and a selection.
+  wf_f32 half;
+  asm("mul.rz.ftz.f32 %0, %1, 0f3f000000;" : "=f"(half) : "f"(x));
+  return wf_fma_f32(half, 2, 0);
+#else
   return WF_PICK(WF_MATH(abs)(x) < WF_FROM_BITS((WF_WORD)2 << WF_FRACTION_BITS), 0, x);
+#endif
 }
 
 #if WF_FLUSHES_SUBNORMALS && WF_REAL_T == WF_T_F32

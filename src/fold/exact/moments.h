@@ -204,6 +204,26 @@ WF_COLD_FN void WF_NAME(merge_moments)(WF_PRIVATE WF_NAME(moments) * m,
   for (int bin = 0; bin < WF_BINS; bin++) WF_NAME(merge_moment)(m->moment[bin], other->moment[bin]);
 }
 
+#if WF_ON_GPU && WF_REAL_T == WF_T_F32 && WF_HAS_REDUX
+WF_FN WF_NAME(moments) WF_NAME(warp_moments)(wf_group g, WF_NAME(moments) m, wf_params rate) {
+  const WF_NAME(sums) sums = WF_NAME(warp_sums)(g, m.sums, rate);
+  const int bins = (int)WF_NAME(bins_below)(sums.peak, m.sums.peak, rate);
+  WF_NO_UNROLL
+  for (int k = 0; k < bins && k < WF_BINS; k++) m = WF_NAME(one_bin_up)(m);
+  m.sums = sums;
+  wf_u64 carry = 0;
+  WF_UNROLL
+  for (int n = 0; n < WF_BINS * WF_MOMENT_WORDS; n++) {
+    // A word goes in halves, which leaves room for the carries.
+    const int bin = n / WF_MOMENT_WORDS, i = n % WF_MOMENT_WORDS;
+    carry = (i == 0 ? 0 : carry >> 32) + wf_warp_sum_u32(g, m.moment[bin][i] & 0xffffu);
+    carry += (wf_u64)wf_warp_sum_u32(g, m.moment[bin][i] >> 16) << 16;
+    m.moment[bin][i] = (wf_u32)carry;
+  }
+  return m;
+}
+#endif
+
 // The mean of rate * ((value - peak) - (less - less_peak)), by probability. The peaks are taken off
 // in integers, so no offset costs a digit. Uses the moments up.
 WF_COLD_FN WF_REAL WF_NAME(mean_exponent)(WF_PRIVATE WF_NAME(moments) * m, WF_REAL less_peak,

@@ -31,14 +31,29 @@ WF_FN wf_batch wf_start_batch(wf_context_ptr c, wf_thread_work work) {
   return batch;
 }
 
-WF_FN void wf_map_and_add(wf_context_ptr c, wf_count group, wf_batch batch,
-                          WF_PRIVATE wf_column_sums *sums) {
-  const wf_thread_work work = wf_thread_work_of(c, group);
+WF_FN wf_batch wf_complete_batch(wf_context_ptr c, wf_thread_work work, wf_batch batch) {
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
     wf_predicated where = wf_vector_offsets(c, work, 0, u);
     if (where.live) batch.vector[u] = wf_load_for_map(c, batch.vector[u], where.offsets, true);
   }
+  wf_end_loads();
+  return batch;
+}
+
+WF_FN void wf_prefetch_batch(wf_context_ptr c, wf_thread_work work) {
+  WF_UNROLL
+  for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
+    wf_predicated where = wf_vector_offsets(c, work, 0, u);
+    if (!where.live) continue;
+    wf_prefetch(c->buffer[WF_SLOT_X] + where.offsets.at[WF_SLOT_X]);
+    wf_prefetch(c->buffer[WF_SLOT_Y] + where.offsets.at[WF_SLOT_Y]);
+  }
+}
+
+WF_FN void wf_map_and_add(wf_context_ptr c, wf_count group, wf_batch batch,
+                          WF_PRIVATE wf_column_sums *sums) {
+  const wf_thread_work work = wf_thread_work_of(c, group);
   const wf_statistics statistics =
       wf_finalize(c, work, wf_accumulate_batch(c, work, wf_no_states(work), batch));
   WF_UNROLL
@@ -84,8 +99,10 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count block) {
   WF_NO_UNROLL
   for (wf_count group = block; group << WF_SLICES_SHIFT < (wf_count)c->a.layout.slices;
        group += step) {
-    const wf_batch batch = next;
+    // Loads return in order, so those that are needed now go first.
+    const wf_batch batch = wf_complete_batch(c, wf_thread_work_of(c, group), next);
     next = wf_start_batch(c, wf_thread_work_of(c, group + step));
+    if (WF_LEAD) wf_prefetch_batch(c, wf_thread_work_of(c, group + (1 + WF_LEAD) * step));
     wf_map_and_add(c, group, batch, &sums);
   }
   wf_write_sums(c, block, &sums);

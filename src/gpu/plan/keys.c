@@ -118,6 +118,9 @@ typedef struct {
 } vector;
 
 static vector new_vector(const wf_gpu_planner *planner, int64_t length, wf_dtype dtype) {
+  // A scatter counts on positions and sectors lining up.
+  planner->plan->workspace_bytes =
+      (size_t)wf_ceil_div((int64_t)planner->plan->workspace_bytes, 128) * 128;
   vector v = {{.used = true,
                .in_workspace = true,
                .dtype = dtype,

@@ -10,7 +10,7 @@ typedef struct {
 
 // The vectors that a thread can hold beside those of its other inputs, if X alone allows `vectors`.
 static int64_t most_held(const wf_gpu_pass *pass, int64_t vectors) {
-  if (wf_state_words(pass) > 16) vectors = wf_min(vectors, 4);
+  if (wf_state_words(pass) > 16 && !wf_folds_and_maps(pass)) vectors = wf_min(vectors, 4);
   return wf_max(wf_floor_power(vectors * wf_x_bytes(pass) * 3 / 2 / wf_position_bytes(pass)), 1);
 }
 
@@ -18,6 +18,10 @@ static int64_t most_held(const wf_gpu_pass *pass, int64_t vectors) {
 static int64_t vectors_when_small(int64_t units, int threads) {
   int64_t each = wf_ceil_div(units, threads);
   return each <= 4 ? wf_ceil_power(each) : 2;
+}
+
+static bool has_other_inputs(const wf_gpu_pass *pass) {
+  return pass->operand[WF_OPERAND_Y].used || pass->operand[WF_OPERAND_Z].used;
 }
 
 static int64_t registers_for(const wf_gpu_planner *planner, const wf_gpu_pass *pass,
@@ -37,7 +41,13 @@ static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pas
   bool small = wf_is_small(planner, pass);
   s->threads = wf_block_threads(planner, tuning->threads);
   int64_t held = tuning->resident_vectors;
-  if (units <= held / 2 * s->threads) held /= 2;
+  // An exact fold takes long to merge and to prepare, which more vectors a thread repay.
+  if (pass->folds[0].same_bits)
+    held = tuning->exact_vectors;
+  else if (units <= held / 2 * s->threads)
+    held /= 2;
+  if (small && has_other_inputs(pass) && units > s->threads)
+    s->threads = wf_block_threads(planner, 2 * s->threads);
   if (small) held = vectors_when_small(units, s->threads);
   held = wf_forced(tuning->unroll, most_held(pass, held));
   if (small && !tuning->unroll && units > s->threads * held) held = 2;
@@ -169,6 +179,10 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   variant->loop.unrolled = (int)s.unrolled;
   // A kernel without its loop is worth having where the length of a row alone calls for it.
   variant->rows.resident = iterations == 1 && (wf_maps(pass) || pass->parts == 1);
+  // A small problem cannot hide the wait for what only the map reads, and has registers to spare.
+  for (int operand = WF_OPERAND_Y; operand <= WF_OPERAND_W; operand++)
+    if (variant->rows.resident && pass->parts == pass->layout.cluster && wf_is_small(planner, pass))
+      pass->operand[operand].map_only = false;
   int vectors = wf_run_vectors(tuning, pass, variant->loop.unrolled);
   variant->loop.run_length = vectors * vector;
 

@@ -49,6 +49,8 @@ const wf_gpu_tuning wf_hopper_tuning = {
     // The rest were chosen on the few cases in docs/performance.md, and not by that method.
     .summing_words = 64,
     .summing_registers = 64,
+    .summing_lead = 2,
+    .exact_vectors = 16,
 
     .swept_elements = 128,
     .chunk_bias = 3,

@@ -80,6 +80,7 @@ typedef struct wf_rows_variant {
   bool resident;
   bool peeled;   // lines may start or end off a 16-byte boundary
   int sum_kinds; // of wf_problem.sums, which take row_sums.h
+  int lead;      // of that skeleton's prefetches
 } wf_rows_variant;
 
 typedef struct wf_columns_variant {
