@@ -38,10 +38,10 @@ def models(random_weights: bool) -> tuple[Any, Any]:
 def runs(random_weights: bool) -> dict[str, Run]:
     # Without dropout, every run sees the same model.
     gpt, vit = (model.to(DEVICE).eval() for model in models(random_weights))
-    tokens, images = (
-        torch.randint(50_000, (16, 16), device=DEVICE),
-        torch.randn(1, 3, 224, 224, device=DEVICE),
-    )
+    # A GPU gets the batches that it usually does.
+    texts, length, pictures = (8, 512, 32) if DEVICE == "cuda" else (8, 16, 1)
+    tokens = torch.randint(50_000, (texts, length), device=DEVICE)
+    images = torch.randn(pictures, 3, 224, 224, device=DEVICE)
 
     def generate(prompts: torch.Tensor, **options: Any) -> list[torch.Tensor]:
         options |= {"attention_mask": torch.ones_like(prompts), "pad_token_id": 0}
@@ -49,7 +49,7 @@ def runs(random_weights: bool) -> dict[str, Run]:
 
     def train() -> list[torch.Tensor]:
         gpt.zero_grad()
-        loss = gpt(tokens[:8], labels=tokens[:8]).loss
+        loss = gpt(tokens, labels=tokens).loss
         loss.backward()
         size = torch.nn.utils.clip_grad_norm_(gpt.parameters(), 1.0)
         return [loss.detach(), size, gpt.transformer.h[0].ln_1.weight.grad]
@@ -59,7 +59,7 @@ def runs(random_weights: bool) -> dict[str, Run]:
         return list(vit(images).logits.softmax(-1).topk(5))
 
     return {
-        "distilgpt2, greedy": lambda: generate(tokens[:1], do_sample=False),
+        "distilgpt2, greedy": lambda: generate(tokens[:1, :16], do_sample=False),
         "distilgpt2, beam search": lambda: generate(tokens[:4, :4], do_sample=False, num_beams=8),
         "distilgpt2, training": train,
         "ViT, classifying": classify,

@@ -160,110 +160,119 @@ static void add_scan(const wf_gpu_planner *planner, const wf_gpu_pass *sorting, 
   wf_plan_scan(planner, job, rows.length == 1);
 }
 
-// What the rounds of a sort have in common.
+// One round of a sort.
 typedef struct {
-  int threads, rounds, digit_bits;
+  int threads, shift, digit_bits;
+  bool is_last;
   int64_t thread_keys, bin_bytes; // of a tile
   int64_t parts, part_keys;
-  vector counts; // a row for each digit
-  int64_t row_bytes;
-} radix_sort;
+  int64_t row_bytes; // of the counts, which have a row for each digit
+} radix_round;
 
-static radix_sort choose_sort(const wf_gpu_planner *planner, const wf_gpu_pass *job) {
+// The round that follows those that sorted by the lowest `shift` bits.
+static radix_round choose_round(const wf_gpu_planner *planner, const wf_gpu_pass *job, int shift) {
   const wf_gpu_tuning *tuning = planner->tuning;
   const int64_t length = job->reduced[0].length, peers = peers_of(planner->traits),
                 processors = planner->traits->processors,
                 room = planner->traits->shared_bytes - 1024;
-  radix_sort s = {.threads = wf_block_threads(planner, peers > 1 ? 256 : 32)};
+  radix_round r = {.threads = wf_block_threads(planner, peers > 1 ? 256 : 32), .shift = shift};
   // A digit has a count and a mask for each team, a shift, an end, and two sectors of both arrays.
   const int64_t digit_bytes =
-      4 * (s.threads / peers * (peers > 1 ? 2 : 1) + 2 + 4 * tuning->sector_keys);
+      4 * (r.threads / peers * (peers > 1 ? 2 : 1) + 2 + 4 * (int64_t)tuning->sector_keys);
   const int64_t most_bins =
-      wf_floor_power(wf_min(wf_min(room * 2 / 3 / digit_bytes, s.threads), 1 << tuning->sort_bits));
-  const int bits = (int)wf_max(wf_ceil_log2(job->segments.length + 1), 1);
-  s.rounds = (int)wf_ceil_div(bits, wf_max(wf_ceil_log2(most_bins), 3));
-  s.digit_bits = (int)wf_ceil_div(bits, s.rounds);
-  const int64_t bins = (int64_t)1 << s.digit_bits;
-  s.bin_bytes = bins * digit_bytes + 4;
-  s.thread_keys = wf_min((room - s.bin_bytes) / 8 / s.threads,
+      wf_floor_power(wf_min(wf_min(room * 2 / 3 / digit_bytes, r.threads), 1 << tuning->sort_bits));
+  const int64_t bits = wf_max(wf_ceil_log2(job->segments.length + 1), 1) - shift;
+  r.digit_bits = (int)wf_ceil_div(bits, wf_ceil_div(bits, wf_max(wf_ceil_log2(most_bins), 3)));
+  r.is_last = r.digit_bits == bits;
+  const int64_t bins = (int64_t)1 << r.digit_bits;
+  r.bin_bytes = bins * digit_bytes + 4;
+  r.thread_keys = wf_min((room - r.bin_bytes) / 8 / r.threads,
                          wf_forced(tuning->unroll, length > processors * 16384 ? 16 : 8));
-  const int64_t tile = s.threads * s.thread_keys,
+  const int64_t tile = r.threads * r.thread_keys,
                 most_parts = wf_min(COUNT_BYTES / 4 / bins, processors * tuning->sort_blocks);
-  s.part_keys = wf_ceil_div(wf_max(length, 1), tile * most_parts) * tile;
-  s.parts = wf_ceil_div(length, s.part_keys);
-  s.row_bytes = wf_ceil_div(s.parts, 4) * 16;
-  s.counts = new_vector(planner, bins * s.row_bytes / 4, WF_U32);
-  return s;
+  r.part_keys = wf_ceil_div(wf_max(length, 1), tile * most_parts) * tile;
+  r.parts = wf_ceil_div(length, r.part_keys);
+  r.row_bytes = wf_ceil_div(r.parts, 4) * 16;
+  return r;
 }
 
 // A pass over the keys alone, with a work item for each part.
 static wf_gpu_pass *add_key_pass(const wf_gpu_planner *planner, const wf_gpu_pass *job,
-                                 const radix_sort *s, int round, wf_skeleton skeleton,
-                                 vector keys) {
+                                 const radix_round *r, wf_skeleton skeleton, vector keys,
+                                 vector counts) {
   wf_gpu_pass *pass = wf_add_pass(planner, job);
   wf_make_plain(pass, skeleton);
   use_vector(pass, WF_OPERAND_KEYS, keys);
-  pass->operand[WF_OPERAND_PARTIALS] = s->counts.operand;
-  if (round == s->rounds - 1) {
+  pass->operand[WF_OPERAND_PARTIALS] = counts.operand;
+  if (r->is_last) {
     pass->operand[WF_OPERAND_OFFSETS] = job->operand[WF_OPERAND_OFFSETS];
     pass->segments.stride[WF_OPERAND_OFFSETS] = job->segments.stride[WF_OPERAND_OFFSETS];
   }
   pass->variant.keys = (wf_keys_variant){.peers = peers_of(planner->traits),
-                                         .digit_bits = s->digit_bits,
+                                         .digit_bits = r->digit_bits,
                                          .sector_keys = planner->tuning->sector_keys};
   pass->sorting.groups = (uint64_t)job->segments.length;
-  pass->sorting.shift = (uint32_t)(round * s->digit_bits);
-  pass->layout.part_units = (uint64_t)s->part_keys;
-  pass->layout.stored_stride = s->row_bytes;
-  wf_map_threads(pass, s->threads, s->threads, s->parts);
+  pass->sorting.shift = (uint32_t)r->shift;
+  pass->layout.part_units = (uint64_t)r->part_keys;
+  pass->layout.stored_stride = r->row_bytes;
+  wf_map_threads(pass, r->threads, r->threads, r->parts);
   return pass;
 }
 
-static void add_count(const wf_gpu_planner *planner, const wf_gpu_pass *job, const radix_sort *s,
-                      int round, vector keys) {
-  wf_gpu_pass *pass = add_key_pass(planner, job, s, round, WF_SKELETON_COUNT_KEYS, keys);
-  if (round == 0 && job->fold_count == 0)
+static void add_count(const wf_gpu_planner *planner, const wf_gpu_pass *job, const radix_round *r,
+                      vector keys, vector counts) {
+  wf_gpu_pass *pass = add_key_pass(planner, job, r, WF_SKELETON_COUNT_KEYS, keys, counts);
+  if (r->shift == 0 && job->fold_count == 0)
     use_vector(pass, WF_OPERAND_OUTPUT, vector_of(job, WF_OPERAND_OUTPUT));
-  if (round == s->rounds - 1)
+  if (r->is_last)
     pass->groups =
-        wf_max(s->parts, wf_ceil_div(job->segments.length + 1, 16 * (int64_t)s->threads));
+        wf_max(r->parts, wf_ceil_div(job->segments.length + 1, 16 * (int64_t)r->threads));
   choose_key_step(planner, pass);
   pass->variant.loop.vector = 4;
-  pass->variant.loop.unrolled = s->part_keys < 16 * (int64_t)s->threads ? 2 : 4;
-  pass->variant.shared.tile_bytes = 4 << s->digit_bits;
-  wf_budget_registers(planner, pass, 64);
+  pass->variant.loop.unrolled = r->part_keys < 128 * (int64_t)r->threads ? 2 : 8;
+  pass->variant.shared.tile_bytes = 4 << r->digit_bits;
+  wf_budget_registers(planner, pass, 96);
   wf_finish_pass(planner, pass);
-  if (s->parts == 0) return;
+  if (r->parts == 0) return;
   const wf_gpu_axis digits = {
-      .length = (int64_t)1 << s->digit_bits,
-      .stride = {[WF_OPERAND_X] = s->row_bytes, [WF_OPERAND_OUTPUT] = s->row_bytes}};
-  add_scan(planner, pass, (wf_fold_choice){WF_FOLD_SUM, 0}, s->counts, digits, s->parts);
+      .length = (int64_t)1 << r->digit_bits,
+      .stride = {[WF_OPERAND_X] = r->row_bytes, [WF_OPERAND_OUTPUT] = r->row_bytes}};
+  add_scan(planner, pass, (wf_fold_choice){WF_FOLD_SUM, 0}, counts, digits, r->parts);
 }
 
 // Sorts `keys` with their `values`, or else with their positions, which end in `order`.
 static void add_rounds(const wf_gpu_planner *planner, const wf_gpu_pass *job, vector keys,
                        vector values, vector order) {
-  const radix_sort s = choose_sort(planner, job);
+  radix_round rounds[WF_GPU_MAX_PASSES / 3];
+  int count = 0;
+  int64_t count_bytes = 0;
+  for (int shift = 0; count == 0 || !rounds[count - 1].is_last;
+       shift += rounds[count++].digit_bits) {
+    rounds[count] = choose_round(planner, job, shift);
+    count_bytes = wf_max(count_bytes, rounds[count].row_bytes << rounds[count].digit_bits);
+  }
+  const vector counts = new_vector(planner, count_bytes / 4, WF_U32);
   const int64_t length = job->reduced[0].length;
   if (length == 0) {
-    add_count(planner, job, &s, s.rounds - 1, keys); // which clears the offsets
+    add_count(planner, job, &rounds[count - 1], keys, counts); // which clears the offsets
     return;
   }
   vector sorted[2] = {0}, carried[2] = {order};
-  for (int i = 0; i < wf_min(s.rounds - 1, 2); i++) sorted[i] = new_vector(planner, length, WF_U32);
-  if (s.rounds > 1) carried[1] = new_vector(planner, length, WF_U32);
-  for (int round = 0; round < s.rounds; round++) {
-    add_count(planner, job, &s, round, keys);
-    wf_gpu_pass *pass = add_key_pass(planner, job, &s, round, WF_SKELETON_SCATTER_KEYS, keys);
+  for (int i = 0; i < wf_min(count - 1, 2); i++) sorted[i] = new_vector(planner, length, WF_U32);
+  if (count > 1) carried[1] = new_vector(planner, length, WF_U32);
+  for (int i = 0; i < count; i++) {
+    const radix_round *r = &rounds[i];
+    add_count(planner, job, r, keys, counts);
+    wf_gpu_pass *pass = add_key_pass(planner, job, r, WF_SKELETON_SCATTER_KEYS, keys, counts);
     use_vector(pass, WF_OPERAND_VALUES, values);
-    keys = sorted[round % 2];
-    values = carried[(s.rounds - 1 - round) % 2];
-    if (round < s.rounds - 1) use_vector(pass, WF_OPERAND_SORTED, keys);
+    keys = sorted[i % 2];
+    values = carried[(count - 1 - i) % 2];
+    if (!r->is_last) use_vector(pass, WF_OPERAND_SORTED, keys);
     use_vector(pass, WF_OPERAND_ORDER, values);
     if (!values.operand.in_workspace) wf_bind(&values.operand, WF_OPERAND_ORDER);
-    pass->variant.loop.unrolled = (int)s.thread_keys;
-    pass->variant.shared.tile_bytes = (int)(8 * s.thread_keys * s.threads + s.bin_bytes);
-    wf_budget_registers(planner, pass, planner->tuning->sort_registers + 3 * s.thread_keys);
+    pass->variant.loop.unrolled = (int)r->thread_keys;
+    pass->variant.shared.tile_bytes = (int)(8 * r->thread_keys * r->threads + r->bin_bytes);
+    wf_budget_registers(planner, pass, planner->tuning->sort_registers + 3 * r->thread_keys);
     wf_finish_pass(planner, pass);
   }
   // An empty group ends where the one before it does.

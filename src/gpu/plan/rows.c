@@ -42,10 +42,8 @@ static bool shape_resident(const wf_gpu_planner *planner, const wf_gpu_pass *pas
   s->threads = wf_block_threads(planner, tuning->threads);
   int64_t held = tuning->resident_vectors;
   // An exact fold takes long to merge and to prepare, which more vectors a thread repay.
-  if (pass->folds[0].same_bits)
-    held = tuning->exact_vectors;
-  else if (units <= held / 2 * s->threads)
-    held /= 2;
+  if (pass->folds[0].kind == WF_FOLD_EXACT_NORMS) held = tuning->exact_vectors;
+  if (!pass->folds[0].same_bits && units <= held / 2 * s->threads) held /= 2;
   if (small && has_other_inputs(pass) && units > s->threads)
     s->threads = wf_block_threads(planner, 2 * s->threads);
   if (small) held = vectors_when_small(units, s->threads);
@@ -96,7 +94,7 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t work =
       small ? held : wf_within(slices * units / (blocks * s->threads * 2 / 3), held, 2 * held);
   // Merging a very long state costs as much as many batches, and few threads can hold one.
-  if (wf_state_words(pass) > 64) work = wf_max(work, slices * units / (processors * s->threads));
+  if (wf_state_words(pass) > 40) work = wf_max(work, slices * units / (processors * s->threads));
   int64_t slice_threads = wf_max(wf_min(wf_ceil_div(units, held), 32), wf_ceil_div(units, work));
   slice_threads =
       wf_max(slice_threads, wf_min(units / 2, 4)); // fewer would leave sectors half used

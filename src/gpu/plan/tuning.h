@@ -28,7 +28,7 @@
   POWER(short_row_vectors, 2, 16)     /* the same for few long slices, and for a second read */    \
   X(long_wave, 0, INT32_MAX)          /* vectors a processor from which few slices count as many */\
   POWER(resident_vectors, 2, 16)      /* that a thread keeps of a long row, to map it */           \
-  POWER(exact_vectors, 2, 16)         /* the same, of any row, for an exact fold */                \
+  POWER(exact_vectors, 2, 16)         /* the same, of any row, for an exact norm */                \
   POWER(resident_threads, 32, 1024)   /* in a block, for a row that outgrows the usual one */      \
   POWER(run_elements, 4, 32)          /* that a fold sees at once */                               \
   X(small_row_blocks, 1, 64)          /* a processor, in a small problem */                        \

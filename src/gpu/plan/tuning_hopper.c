@@ -49,7 +49,7 @@ const wf_gpu_tuning wf_hopper_tuning = {
     // The rest were chosen on the few cases in docs/performance.md, and not by that method.
     .summing_words = 64,
     .summing_registers = 64,
-    .summing_lead = 2,
+    .summing_lead = 1,
     .exact_vectors = 16,
 
     .swept_elements = 128,
@@ -63,7 +63,7 @@ const wf_gpu_tuning wf_hopper_tuning = {
 
     .scan_lanes = 128,
     .scan_blocks = 16,
-    .sort_blocks = 4,
+    .sort_blocks = 2,
     .sort_bits = 7,
     .sort_registers = 80,
     .sector_keys = 8,
