@@ -17,6 +17,7 @@ void add_limit_cases(suite *s);
 void add_fp8_cases(suite *s);
 void add_selection_cases(suite *s);
 void add_gradient_cases(suite *s);
+void add_parameter_cases(suite *s);
 void add_ordered_cases(suite *s);
 void add_refusal_cases(suite *s);
 

@@ -37,7 +37,7 @@ void collect_cases(suite *s) {
       add_length_cases,  add_view_cases,     add_operation_cases, add_option_cases,
       add_hard_cases,    add_feature_cases,  add_random_cases,    add_fp8_cases,
       add_limit_cases,   add_combined_cases, add_refusal_cases,   add_selection_cases,
-      add_ordered_cases, add_gradient_cases};
+      add_ordered_cases, add_gradient_cases, add_parameter_cases};
   if (s->draw >= 0) submit(s, "combined", SMOKE, combined_case(s->seed, s->draw));
   for (int i = 0; i < COUNT_OF(groups) && s->draw < 0; i++) groups[i](s);
   if (s->count == 0) return;

@@ -5,6 +5,7 @@ reduces it to a state, gathers all states on its device and merges them in rank 
 ranks get the same bits.
 """
 
+import math
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from ._call.operands import FOR_AUTOGRAD
 from ._call.request import Adopted, Axis, Call, Options, Partial, Result, package
 from ._call.tracing import untraced
 from ._frameworks.gradients import gradients, losses
+from ._frameworks.gradients.namespace import run
 from ._frameworks.gradients.slices import Slices
 from ._frameworks.torch_autograd import with_room_to_overwrite
 from ._frameworks.torch_calls import operator_options
@@ -41,6 +43,7 @@ __all__ = [
     "top_k",
 ]
 
+_GATHERED = 1 << 24  # elements at a time
 _WITH_GRADIENT = ("sum", "logsumexp")  # the reductions whose backward pass needs no exchange
 
 
@@ -121,6 +124,45 @@ class _ShardedSlices(Slices):
         given = {name: value for name, value in options.items() if value is not None}
         return _reduced(op, values, self.axes, self.group, given | {"dtype": dtype})[0]
 
+    def through_softmax(self, backward: str, y: Array, options: Options, dtype: Any) -> Array:
+        """For exact mode, whose kernel has no partial states: slices are gathered in blocks."""
+        ends = tuple(range(-len(self.axes), 0))
+        shape = y.movedim(self.axes, ends).shape
+        count, length = math.prod(shape[: ends[0]]), math.prod(shape[ends[0] :])
+        lengths = _gather_to_host(length, torch.int64, y, self.group).tolist()
+
+        def rows(tensor: Array, width: int) -> Array:
+            own = [n if a not in self.axes or width == length else 1 for a, n in enumerate(y.shape)]
+            return tensor.expand(own).movedim(self.axes, ends).reshape(count, width)
+
+        def whole(block: Array) -> Array:
+            padded = block.new_empty(len(block), max(lengths))
+            padded[:, :length] = block
+            parts = zip(_gather(padded.view(torch.uint8), self.group), lengths, strict=True)
+            return torch.cat([part[:, : n * block.itemsize] for part, n in parts], 1).view(
+                block.dtype
+            )
+
+        where = (
+            y.new_ones((), dtype=torch.bool)
+            if options["where"] is None
+            else options["where"].bool()
+        )
+        arrays = [rows(each, length) for each in (y, options["second"], where)]
+        scale, first = options.get("scale"), sum(lengths[: dist.get_rank(self.group)])
+        result, step = (
+            y.new_empty(count, length, dtype=dtype),
+            max(_GATHERED // max(sum(lengths), 1), 1),
+        )
+        for at in range(0, count if any(lengths) else 0, step):
+            own, second, mask = (whole(each[at : at + step]) for each in arrays)
+            factor = rows(scale, 1)[at : at + step] if isinstance(scale, torch.Tensor) else scale
+            given = {"second": second, "where": mask, "scale": factor, "exact": True}
+            result[at : at + step] = run(backward, own, (1,), given, dtype)[
+                :, first : first + length
+            ]
+        return result.view(shape).movedim(ends, self.axes)
+
     def has_mass(self) -> Array:
         """With no exchange. Where the result is -inf, if only by overflow, this shard decides."""
         (result,) = partials.finish(self.state, {})
@@ -153,7 +195,7 @@ class _Sharded(torch.autograd.Function):  # type: ignore[misc]
         given = operator_options(x, options, gradient.dtype)
         given = {n: v.detach() if isinstance(v, torch.Tensor) else v for n, v in given.items()}
         slices = _ShardedSlices(TORCH, x, axes, given, gradient.dtype)
-        slices.group, slices.state = group, state
+        slices.group, slices.state, slices.by_kernels = group, state, y is not None
         return gradients(op, slices, y, gradient)["x"], None, None, None, None
 
 

@@ -52,7 +52,8 @@ WF_FN WF_NAME(statistics) WF_NAME(prepare)(WF_NAME(state) s, wf_params p) {
     if (WF_IS_CENTRED || s.peak != WF_MATH(bits)(WF_INFINITY)) slice.first = WF_NAN;
   } else if (WF_IS_CENTRED && !(p.given & WF_NORMS_OF_STD)) {
     const WF_REAL unit = WF_NAME(quotient)(2, freedom) * WF_POWER_OF_TWO(-power / 2);
-    slice.first = WF_NAME(flushed)(WF_NAME(flushed)(unit) * gradient);
+    // Equal values are exactly their mean, which the rounded pivot may miss.
+    slice.first = WF_NAME(flushed)((m.size > 0 ? WF_NAME(flushed)(unit) : 0) * gradient);
     slice.second = WF_POWER_OF_TWO(power / 2 - power);
   } else if (m.size > 0) {
     slice.first = WF_NAME(inverse_root)(m.size) * WF_NAME(inverse_root)(count * freedom);

@@ -148,7 +148,8 @@ static void call_every_operation(void *unused, int32_t index) {
       for (int i = 0; i < COUNT(layouts); i++)
         for (int mode = 0; mode < 4; mode++)
           made += call(op, dtype, &layouts[i], mode & 1, mode & 2, WHOLE);
-    CHECK(made >= 4 * COUNT(layouts) || op == WF_FOLD || op == WF_GROUPING); // the sort runs below
+    CHECK(made >= 4 * COUNT(layouts) || op == WF_FOLD || op == WF_FOLD_MAP ||
+          op == WF_GROUPING); // the sort runs below
     for (way how = SCANNED; how <= IN_MANY_GROUPS; how++) {
       made = 0;
       for (int i = 0; i < 2 * COUNT(layouts); i++)

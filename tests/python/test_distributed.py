@@ -82,7 +82,12 @@ def check_exact_gradients(device):
     whole[0] = -torch.inf
     for op in ("logsumexp", "softmax", "log_softmax"):
         shard, x = whole[:, mine].float().requires_grad_(), whole.float().requires_grad_()
-        got, want = wfd.reduce(shard, op, dim=1, exact=True), wf.reduce(x, op, 1, exact=True)
+        own = (
+            {"exact": True, "scale": whole[:, -1:].abs().clamp(0.5, 2).float()}
+            if op == "softmax"
+            else {"exact": True}
+        )
+        got, want = wfd.reduce(shard, op, dim=1, **own), wf.reduce(x, op, 1, **own)
         weights = whole.flip(0)[:1].expand(4, -1).float()
         got.backward(weights[:, mine] if got.ndim == 2 else weights[:, 0])
         want.backward(weights if got.ndim == 2 else weights[:, 0])

@@ -329,7 +329,7 @@ def hash_of_exact_results(torch_device="cpu"):
 
 
 def test_exact_results_and_gradients_are_as_recorded(torch_device):
-    recorded = "29def5428ec57515"
+    recorded = "445b94b3cc957408"
     assert hash_of_exact_results(torch_device) == recorded
     environment = os.environ | {"WARPFOLD_ISA": "baseline"}
     printed = subprocess.check_output([sys.executable, __file__], env=environment, text=True)

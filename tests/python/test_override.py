@@ -84,13 +84,14 @@ def test_results_gradients_and_strides(x, name, exact, order):
 def test_special_values(x, name, special):
     x[2, 2, 3] = special
     x[3, :, 1] = x[3, 4, :] = special
-    want = outputs(CALLS[name], x)
+    # Beside an infinity, PyTorch's CUDA kernel gives 0 or NaN by the row's length, and its CPU's 0.
+    want = outputs(CALLS[name], x.cpu() if name == "_fused_rms_norm" else x)
     with override():
         got = outputs(CALLS[name], x)
     # PyTorch leaves open which of equal values the first two pick. Its mean beside a variance is
     # NaN or infinite by where the infinity lies.
     count = 1 if name in ("topk", "median.dim") or "_mean" in name else None
-    assert_close(got[:count], want[:count], equal_nan=True)
+    assert_close(got[:count], want[:count], equal_nan=True, check_device=False)
 
 
 @pytest.mark.parametrize(
@@ -160,7 +161,9 @@ def test_exact_does_not_depend_on_the_batch_or_the_device(torch_device):
 
     def model(x):
         x = x.detach().requires_grad_()
-        y = F.rms_norm(F.layer_norm(x, (3000,)) + x.mean(1, True), (3000,)).log_softmax(1)
+        # A mean's gradient is PyTorch's own division, which on CUDA is a multiplication.
+        shift = x.detach().mean(1, True) + x.sum(1, True) / 4096
+        y = F.rms_norm(F.layer_norm(x, (3000,)) + shift, (3000,)).log_softmax(1)
         y = y + x.softmax(1) + x.cumsum(1)
         return y, torch.autograd.grad(y, x, x.detach())[0]
 
@@ -168,7 +171,7 @@ def test_exact_does_not_depend_on_the_batch_or_the_device(torch_device):
         warnings.simplefilter("error")
         whole, alone = model(x.T.contiguous().T), model(x[4:5].to(torch_device))
         assert torch.equal(x.sum(), wf.sum(x, exact=True))
-    assert all(torch.equal(a[4:5], b.cpu()) for a, b in zip(whole, alone, strict=True))
+    assert_close([each[4:5] for each in whole], alone, rtol=0, atol=0, check_device=False)
     with override(exact=True), pytest.warns(UserWarning, match="not exact.*order 3"):
         x.norm(3)
 

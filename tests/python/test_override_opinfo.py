@@ -4,6 +4,7 @@ It takes a minute, so it runs only with WARPFOLD_OPINFO set: to N for one sample
 """
 
 import os
+import re
 
 import pytest
 import torch
@@ -66,8 +67,9 @@ def results_and_gradients(info, sample):
 
 def in_f64(sample):
     def widened(value):
-        is_half = isinstance(value, torch.Tensor) and value.dtype in (torch.half, torch.bfloat16)
-        return value.double() if is_half else value
+        if isinstance(value, torch.Tensor):
+            return value.to(widened(value.dtype))
+        return torch.float64 if value in (torch.half, torch.bfloat16) else value
 
     return sample.transform(widened)
 
@@ -82,7 +84,12 @@ def test_samples(name, infos, torch_device):
         learns = info.supports_autograd and dtype in (torch.float32, torch.float64)
         samples = list(info.sample_inputs(torch_device, dtype, requires_grad=learns))
         for sample in [*samples, *(each.noncontiguous() for each in samples)][::EVERY]:
-            want, want_gradients = results_and_gradients(info, sample)
+            try:
+                want, want_gradients = results_and_gradients(info, sample)
+            except RuntimeError as error:  # PyTorch's CUDA kernels refuse a few of its samples
+                with override(), pytest.raises(RuntimeError, match=re.escape(str(error))):
+                    results_and_gradients(info, sample)
+                continue
             with override() as routed:
                 got, gradients = results_and_gradients(info, sample)
             served += routed.served.total()

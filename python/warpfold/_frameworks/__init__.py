@@ -1,8 +1,8 @@
 """The top layer: frameworks that must see a call, to record it or to spread it over chunks.
 Each is imported when a call first needs it."""
 
-import importlib
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from .._arrays.containers import holds_dask
@@ -11,7 +11,7 @@ from .._call.dispatch import FRAMEWORKS, SHORTCUTS
 from .._call.request import Call
 from .._call.tracing import is_compiling
 
-_TORCH_AUTOGRAD = f"{__name__}.torch_autograd"
+_LOADED: list[Callable[..., Array]] = []
 
 
 def _torch_shortcut(op: str, x: Array, *rest: Any) -> Array:
@@ -22,11 +22,11 @@ def _torch_shortcut(op: str, x: Array, *rest: Any) -> Array:
         from . import torch_compile
 
         return torch_compile.shortcut(op, x, *rest)
-    # An import statement takes as long as the rest of the way to autograd.
-    autograd = sys.modules.get(_TORCH_AUTOGRAD)
-    if not hasattr(autograd, "shortcut"):
-        autograd = importlib.import_module(_TORCH_AUTOGRAD)
-    return autograd.shortcut(op, x, *rest)  # type: ignore[union-attr]
+    if not _LOADED:  # an import statement takes as long as the rest of the way to autograd
+        from . import torch_autograd
+
+        _LOADED.append(torch_autograd.shortcut)
+    return _LOADED[0](op, x, *rest)
 
 
 def _by_torch(call: Call) -> list[Array] | None:

@@ -301,6 +301,8 @@ class Kernels:
 
     def median(self, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
         _need(x, _FLOATS)
+        if x.ndim > 25:
+            raise Declined("more axes than PyTorch's CUDA kernel takes")
         return _run(x, dim, keepdim, ("quantile", {"q": 0.5, "method": "lower"}, None, None))[0]
 
     def median_and_index(self, x: Array, dim: int, keepdim: bool = False) -> tuple[Array, ...]:

@@ -58,7 +58,11 @@ def with_room_to_overwrite(x: Array, options: Options) -> Options:
 
 def backward(ctx: Any, gradient: Array, of_total: Array = None) -> gradients.Gradients:
     (op, axes, numbers, names, learned, shape, dtype), (x, y, *saved) = ctx.call, ctx.saved_tensors
-    if not (numbers or names or torch.is_grad_enabled()) and op in _KERNELS:
+    if (
+        not (numbers or names or torch.is_grad_enabled())
+        and op in _KERNELS
+        and gradient.dtype is dtype
+    ):
         kernel, name = _KERNELS[op]
         if arrays := _core.quick(
             y if x is None else x, axes, True, None, [(kernel, {name: gradient}, dtype, None)]
@@ -71,7 +75,25 @@ def backward(ctx: Any, gradient: Array, of_total: Array = None) -> gradients.Gra
     slices = Slices(TORCH, x, axes, with_room_to_overwrite(x, options), gradient.dtype)
     slices.learned, slices.by_kernels = learned, not torch.is_grad_enabled()
     slices.statistics = getattr(ctx, "statistics", None)
-    return gradients.gradients(op, slices, y, gradient, of_total)
+    found = gradients.gradients(op, slices, y, gradient, of_total)
+    if not (slices.exact and torch.is_grad_enabled() and tensors.is_eager([x, gradient])):
+        return found
+    # Asking for a graph must not change exact bits, so the formulas only lend their derivatives.
+    with torch.no_grad():
+        options.pop("overwrite_logits", None)
+        slices.options, slices.by_kernels = options, True
+        values = gradients.gradients(op, slices, y, gradient, of_total)
+    return {name: _WithValue.apply(found[name], values[name]) for name in found}
+
+
+class _WithValue(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(ctx: Any, formula: Array, value: Array) -> Array:
+        return value.clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Array) -> tuple[Array, None]:
+        return gradient, None
 
 
 def _is_worth_saving(x: Array, axis: Any) -> bool:

@@ -114,21 +114,43 @@ def of_softmax(op: str, slices: Slices, y: Array, gradient: Array) -> Gradients:
     is_log = op == "log_softmax"
     found: Gradients = {}
     if "sinks" in slices.learned:
-        terms = slices.widened(gradient)
-        if not is_log:
-            terms = terms * (slices.probabilities() if y is None else y)
-        found = of_sinks(slices, -slices.reduce("sum", terms))
+        weights = None if is_log else slices.probabilities() if y is None else y
+        found = of_sinks(slices, -slices.reduce("sum", gradient, slices.real, weights=weights))
     return found | _of_softmax(op, slices, y, gradient)
+
+
+def _of_broadcast_bias(slices: Slices, y: Array, gradient: Array) -> Array:
+    """The sum of y * (gradient - dot) as two weighted sums, which need no temporary."""
+    shape = slices.options["bias"].shape
+    dots = slices.xp.expand(slices.reduce("sum", gradient, slices.real, weights=y), y.shape)
+    plus, minus = (
+        summed_to(shape, each, False, slices.real, weights=y) for each in (gradient, dots)
+    )
+    return plus - minus
 
 
 def _by_kernel(backward: str, slices: Slices, y: Array, gradient: Array) -> Gradients:
     own = slices.options
     where = slices.used if own.get("skip_nan") else own.get("where")
     options = {"second": gradient, "where": where, "exact": slices.exact, **slices.cuts}
-    if own.get("softcap") or "bias" in slices.learned or "bias_scales" in slices.learned:
-        return of_arguments(slices, run(backward, y, slices.axes, options, slices.real), 0)
+    found = {}
+    is_plain = not (
+        own.get("softcap")
+        or slices.exact
+        or slices.cuts
+        or {"bias_scale", "bias_scales"} & own.keys()
+    )
+    if (
+        "bias" in slices.learned
+        and is_plain
+        and backward == "softmax_backward"
+        and math.prod(own["bias"].shape) < math.prod(y.shape)
+    ):
+        found["bias"] = _of_broadcast_bias(slices, y, gradient)
+    elif own.get("softcap") or "bias" in slices.learned or "bias_scales" in slices.learned:
+        return of_arguments(slices, slices.through_softmax(backward, y, options, slices.real), 0)
     options["scale"] = slices.lined_up("scales") if "scales" in own else own.get("scale")
-    return {"x": run(backward, y, slices.axes, options, slices.x.dtype)}
+    return found | {"x": slices.through_softmax(backward, y, options, slices.x.dtype)}
 
 
 def _of_softmax(op: str, slices: Slices, y: Array, gradient: Array) -> Gradients:

@@ -129,8 +129,12 @@ def _has_kernel(op: str, slices: Slices, gradient: Array) -> bool:
         or [*slices.learned] != ["x"]
     ):
         return False
-    # A wider result, of which x's gradient knows nothing, would round `initial` otherwise.
-    if "initial" in slices.options and gradient.dtype != slices.x.dtype:
+    # A kernel knows nothing of a wider result, which has more digits and rounds `initial` less.
+    if gradient.dtype != slices.x.dtype and (
+        "initial" in slices.options or slices.real == slices.xp.float64 != slices.x.dtype
+    ):
+        return False
+    if op == "logsumexp" and slices.exact:  # the formula has the bits that shards get
         return False
     return all(name in OPERATIONS[backward].options or name == "empty" for name in slices.options)
 

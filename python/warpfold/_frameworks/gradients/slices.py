@@ -140,6 +140,10 @@ class Slices:
     def _run(self, op: str, values: Array, dtype: Any, options: Options) -> Array:
         return run(op, values, self.axes, options, dtype)
 
+    def through_softmax(self, backward: str, y: Array, options: Options, dtype: Any) -> Array:
+        """The backward operation of a softmax whose result was `y`."""
+        return run(backward, y, self.axes, options, dtype)
+
     def each(self, op: str, values: Array, **options: Any) -> Array:
         """For each position, the reduction of its slice."""
         return self.spread(self.reduce(op, values, **options))
