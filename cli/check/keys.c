@@ -47,6 +47,7 @@ bool add_keys(trial *t) {
   view v = DENSE(t->length);
   if (t->c->keying == KEYS_OF_ANY_TYPE && (t->seed & 6) == 0)
     v = t->seed & 8 ? reversed(v, WF_ALL_AXES) : misaligned(v, 1);
+  if (t->c->keying == KEYS_PREPARED) v = misaligned(v, 1); // these are always sorted
   t->keys.kept = view_offsets(&v, 0);
   t->keys.reduced = view_offsets(&v, WF_ALL_AXES);
   if (!add_operand(t, &t->keys, "the keys", type, v, false)) return false;

@@ -301,7 +301,7 @@ class Kernels:
 
     def median(self, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
         _need(x, _FLOATS)
-        if x.ndim > 25:
+        if x.ndim >= 25:
             raise Declined("more axes than PyTorch's CUDA kernel takes")
         return _run(x, dim, keepdim, ("quantile", {"q": 0.5, "method": "lower"}, None, None))[0]
 

@@ -19,9 +19,9 @@ _FOLDS = {name for name, operation in OPERATIONS.items() if operation.job in ("r
 # For a call without options, as most are: what its gradient reads, and the kernel that gives it.
 _NEEDS = {op: gradients.needs(op, {}, ["x"]) for op in _FOLDS}
 _KERNELS = {
-    op: (backward, "second" if OPERATIONS[op].maps else "result_gradient")
+    op: (kernel, "second" if OPERATIONS[op].maps else "result_gradient")
     for op in _FOLDS - {"sum", "mean"}
-    if (backward := OPERATIONS[op].backward)
+    if (kernel := OPERATIONS[op].backward)
 }
 
 

@@ -45,8 +45,8 @@ typedef struct {
 } row_sums;
 
 typedef struct {
-  const char *x, *q;
   measure of_x, of_q;
+  const char *x, *q;
   ptrdiff_t ahead;
 } reading;
 
@@ -95,8 +95,8 @@ WF_FN row_sums sum_row(loss kind, const row *r, int label, wf_dtype type) {
   const int width = r->panel->width, last = width - REALS, whole = (width - 1) / REALS * REALS;
   const real peak = peak_of_row((const char *)r->x, width, type),
              q_peak = kind == KL_DIV ? peak_of_row((const char *)r->q, width, type) : 0;
-  const reading d = {(const char *)r->x, (const char *)r->q, measure_of(all(peak), all(r->rate)),
-                     measure_of(all(q_peak), all(r->rate)), r->panel->ahead};
+  const reading d = {measure_of(all(peak), all(r->rate)), measure_of(all(q_peak), all(r->rate)),
+                     (const char *)r->x, (const char *)r->q, r->panel->ahead};
   const int apart = label >= 0 && label < whole ? label / REALS * REALS : whole;
   lane_sums s = {0};
   add_span(summed, &s, &d, 0, apart, type);

@@ -17,9 +17,10 @@ WF_FN void wf_count_batch(wf_context_ptr c, wf_count first) {
   first += c->g.thread_id * WF_VECTOR;
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++)
-    keys[u] =
-        wf_read_vector(WF_ADDRESS(c, KEYS, first), (wf_i64)(u * WF_THREADS * WF_VECTOR) * stride,
-                       stride, WF_KEYS_T, WF_STEP_KEYS, false);
+    keys[u] = wf_read_vector(c->buffer[WF_SLOT_KEYS],
+                             c->a.base.at[WF_SLOT_KEYS] +
+                                 ((wf_i64)first + u * WF_THREADS * WF_VECTOR) * stride,
+                             stride, WF_KEYS_T, WF_STEP_KEYS, false);
   WF_UNROLL
   for (wf_u32 n = 0; n < WF_UNROLLED * WF_VECTOR; n++) {
     wf_u32 u = n / WF_VECTOR, i = n % WF_VECTOR;
