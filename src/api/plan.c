@@ -92,7 +92,7 @@ static wf_status prepare_step(wf_plan *plan, wf_step *step, const wf_lowered *lo
     step->params[i].bytes = (int16_t)problem->folds[i].param_bytes;
   }
   WF_TRY(plan->backend->supports(plan->device->self, problem));
-  WF_TRY(wf_self_test(plan->device));
+  if (WF_KEEPS_GPU) WF_TRY(wf_self_test(plan->device));
   for (int alignment = WF_ALIGNED_16; alignment <= WF_ALIGNED_ANY; alignment++) {
     if (!plan->serves[alignment] || step->folds.skips[alignment]) continue;
     wf_program *program = NULL;

@@ -76,11 +76,11 @@ static wf_status read_params(const wf_call *call, int result, const wf_planned_r
     if (options->state) WF_TRY(wf_adopt_numbers(&adopted, &end));
     options = &adopted;
   }
-  if (wf_op_selects(request->op))
+  if (WF_KEEPS_SELECTION && wf_op_selects(request->op))
     return wf_encode_selection_params(request, options, &params->selection);
   if (wf_is_of_logsumexp(request->op))
     return wf_encode_softmax_params(request, planned->accumulator, options, &params->softmax);
-  if (is_loss)
+  if (WF_KEEPS_LOSSES && is_loss)
     return wf_encode_loss_params(request, planned->accumulator, options, end, &params->loss);
   WF_TRY((wf_writes_states(call) ? wf_encode_partial_params : wf_encode_params)(
       request, planned->accumulator, options, &params->fold));

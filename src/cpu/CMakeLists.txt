@@ -21,7 +21,7 @@ set(speed_flags $<$<NOT:$<CONFIG:Debug,None>>:-O2> -ftree-vectorize)
 # Code for a loop's last few elements, and padding, take much room for what they gain.
 if(small_flags AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   list(APPEND speed_flags --param=vect-epilogues-nomask=0 -freorder-blocks-algorithm=simple
-       -fno-align-functions -fno-align-jumps -fno-align-labels)
+       -fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops)
 endif()
 
 foreach(flags avx2_flags avx512_flags loop_flags speed_flags)
@@ -42,7 +42,7 @@ endif()
 # What seldom runs is built for size: exact sums in doubt, exact norms' generic loops, and `empty`.
 if(small_flags)
   set(seldom_run ${folds} ${exact_folds})
-  list(FILTER seldom_run INCLUDE REGEX "/(wide|exact_norms|fill)\\.c$")
+  list(FILTER seldom_run INCLUDE REGEX "/(wide|exact_norms|fill|count)\\.c$")
   set_source_files_properties(${seldom_run} PROPERTIES COMPILE_DEFINITIONS WF_HOST_COMPACT
                               COMPILE_OPTIONS ${small_flags})
 endif()

@@ -24,7 +24,6 @@
   (WF_KEEPS(min) | WF_KEEPS(max) | WF_KEEPS(absmin) | WF_KEEPS(absmax) | WF_CPU_KEEPS_ARGS | \
    WF_KEEPS(any) | WF_KEEPS(all) | WF_KEEPS(norm) | WF_KEEPS_T(WF_T_BOOL))
 #define WF_CPU_KEEPS_BITS (WF_KEEPS_INTEGERS | WF_KEEPS(count_nonzero))
-#define WF_CPU_KEEPS_LOSSES (WF_KEEPS_CROSS_ENTROPY | WF_KEEPS_ENTROPY | WF_KEEPS_KL_DIV)
 #define WF_CPU_KEEPS_RMS_BACKWARD (WF_KEEPS(rms_norm_backward) | WF_KEEPS(normalize_backward))
 #define WF_CPU_KEEPS_NORMS                                                                       \
   (WF_KEEPS(rms_norm) | WF_KEEPS(normalize) | WF_CPU_KEEPS_RMS_BACKWARD | WF_KEEPS(layer_norm) | \

@@ -157,7 +157,7 @@ static wf_status choose_built_in_fold(const wf_request *request, wf_fold_use *us
 
 wf_status wf_choose_fold(const wf_request *request, wf_fold_use *use) {
   WF_TRY(wf_check_kept(request));
-  if (wf_op_is_users(request->op)) return wf_choose_user_fold(request, use);
+  if (WF_KEEPS(fold) && wf_op_is_users(request->op)) return wf_choose_user_fold(request, use);
   if (wf_op_sorts(request->op))
     *use = (wf_fold_use){.accumulator = WF_U32};
   else if (wf_op_selects(request->op))

@@ -235,12 +235,12 @@ wf_status wf_encode_loss_params(const wf_request *request, wf_dtype accumulator,
 
 wf_status wf_check_params(const wf_request *request, wf_dtype accumulator,
                           const wf_options *options) {
-  if (wf_op_selects(request->op))
+  if (WF_KEEPS_SELECTION && wf_op_selects(request->op))
     return wf_encode_selection_params(request, options, &(wf_selection_params){0});
   if (wf_is_of_logsumexp(request->op))
     return wf_encode_softmax_params(request, accumulator, options, &(wf_softmax_params){0});
   wf_loss_params params;
-  return wf_is_of_a_loss(request->op)
+  return WF_KEEPS_LOSSES && wf_is_of_a_loss(request->op)
              ? wf_encode_loss_params(request, accumulator, options, 0, &params)
              : wf_encode_params(request, accumulator, options, &params.logits);
 }

@@ -3,6 +3,9 @@
 #include "cpu/run/flags.h"
 #include "cpu/run/tiles.h"
 
+const int64_t wf_cpu_zeros_then_ones[32] = {[16] = -1, -1, -1, -1, -1, -1, -1, -1,
+                                            -1,        -1, -1, -1, -1, -1, -1, -1};
+
 // How a microkernel can take a window: in place, up to some column, or else a tile at a time.
 typedef struct {
   int width, rows_at_once;

@@ -1,5 +1,5 @@
 #include "cpu/kept.h"
-#if WF_CPU_KEEPS_LOSSES && WF_KEEPS_F32
+#if WF_KEEPS_LOSSES && WF_KEEPS_F32
 #define REAL_BYTES 4
 #include "cpu/vector/real_losses.h"
 #endif

@@ -21,6 +21,8 @@
 #define WF_CPU_FITS_SCRATCH(type) \
   _Static_assert(sizeof(type) <= WF_CPU_KERNEL_SCRATCH_BYTES, #type " must fit the scratch")
 
+extern const int64_t wf_cpu_zeros_then_ones[32]; // from which masks of lanes are loaded
+
 // Rows of elements that lie side by side.
 typedef struct wf_cpu_rows {
   char *data;

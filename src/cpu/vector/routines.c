@@ -18,7 +18,7 @@ static void find_microkernel(wf_cpu_fold *fold, wf_dtype input, wf_dtype output)
   if (kind == WF_FOLD_LOGSUMEXP) {
     FIND_REAL(WF_KEEPS_SOFTMAXES, softmax, fold, input, output)
   } else if (wf_is_loss_fold(kind)) {
-    FIND_REAL(WF_CPU_KEEPS_LOSSES, losses, fold, input, output)
+    FIND_REAL(WF_KEEPS_LOSSES, losses, fold, input, output)
   } else if (wf_is_norm_fold(kind)) {
     FIND_REAL(WF_CPU_KEEPS_NORMS, norms, fold, input)
   } else if (wf_is_gradient_fold(kind)) {

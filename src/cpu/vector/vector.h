@@ -200,9 +200,7 @@ WF_FN wf_u64 byte_bits(vec mask) {
 
 // Zeros up to the returned address plus `bytes`, then ones, for up to 128 bytes of each.
 WF_FN const char *ones_after(int bytes) {
-  static const wf_i64 edge[32] = {0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,
-                                  -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-  return (const char *)edge + 128 - bytes;
+  return (const char *)wf_cpu_zeros_then_ones + 128 - bytes;
 }
 
 WF_FN void copy_block(char *to, const char *from, size_t size) {

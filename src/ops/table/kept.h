@@ -45,6 +45,7 @@
 #define WF_KEEPS_RMS_NORM (WF_KEEPS(rms_norm) | WF_KEEPS(rms_norm_backward))
 #define WF_KEEPS_LAYER_NORM (WF_KEEPS(layer_norm) | WF_KEEPS(layer_norm_backward))
 #define WF_KEEPS_PARAMETER_GRADIENTS (WF_KEEPS(rms_norm_backward) | WF_KEEPS(layer_norm_backward))
+#define WF_KEEPS_LOSSES (WF_KEEPS_CROSS_ENTROPY | WF_KEEPS_ENTROPY | WF_KEEPS_KL_DIV)
 #define WF_KEEPS_SELECTION \
   (WF_KEEPS(top_k) | WF_KEEPS(median) | WF_KEEPS(quantile) | WF_KEEPS(sample))
 
