@@ -392,3 +392,12 @@ def test_saved_statistics_change_no_gradient(op, exact, keepdims, torch_device, 
     torch.testing.assert_close(
         results(True), results(False), rtol=bound, atol=bound, equal_nan=True
     )
+
+
+def test_segments_and_groups_save_no_statistics(monkeypatch):
+    monkeypatch.setattr(torch_autograd, "_is_worth_saving", lambda *_: True)
+    x = torch.zeros(2, 6, requires_grad=True)
+    segments = wf.segment("entropy", x, torch.tensor([0, 2, 6]), axis=1)
+    groups = wf.group("entropy", x, torch.tensor([0, 1, 1, 0, 1, 1]), 2, axis=1)
+    for y in (segments, groups):
+        torch.testing.assert_close(y, torch.tensor([2.0, 4.0]).log().expand(2, 2))

@@ -10,7 +10,7 @@ from .._arrays import torch as tensors
 from .._arrays.library import Array, Shape
 from .._call import dispatch, operands, partials
 from .._call.descriptors import ARRAYS, OPERATIONS
-from .._call.request import Call, Options, Partial, Result
+from .._call.request import Call, Options, Partial, Result, cuts_of
 from . import gradients
 from .gradients.slices import Slices
 from .torch_namespace import TORCH
@@ -123,7 +123,8 @@ class _Eager(torch.autograd.Function):  # type: ignore[misc]
     def forward(ctx: Any, call: tuple[Any, ...], x: Array, *_: Array) -> Array:
         op, axis, keepdims, dtype, device, options = call
         own = options | {"overwrite_logits": None} if "overwrite_logits" in options else options
-        if op in gradients.LOSSES and dtype is device is None and _is_worth_saving(x, axis):
+        is_whole_loss = op in gradients.LOSSES and not (cuts_of(options) or options.get("scan"))
+        if is_whole_loss and dtype is device is None and _is_worth_saving(x, axis):
             y, ctx.statistics = _loss_and_statistics(op, x, axis, keepdims, operands.given(own))
             save(ctx, op, axis, x, options, y)
             return y
