@@ -34,7 +34,7 @@ static int try_options(wf_op op, wf_dtype input, wf_dtype result) {
 
 int main(void) {
   for (wf_op op = WF_SUM; wf_op_name(op); op++) {
-    if (op == WF_FOLD || !wf_op_folds(op)) continue;
+    if (wf_op_is_users(op) || !wf_op_folds(op)) continue;
     int tried = 0;
     for (wf_dtype input = WF_BOOL; wf_dtype_name(input); input++)
       for (wf_dtype result = WF_BOOL; wf_dtype_name(result); result++)

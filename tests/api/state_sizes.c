@@ -31,7 +31,8 @@ int main(void) {
   OK(wf_cpu_choose_isa(NULL, &isa));
   for (wf_op op = WF_SUM; wf_op_name(op); op++)
     for (wf_dtype input = WF_BOOL;
-         op != WF_FOLD && !wf_op_selects(op) && !wf_op_sorts(op) && wf_dtype_name(input); input++)
+         !wf_op_is_users(op) && !wf_op_selects(op) && !wf_op_sorts(op) && wf_dtype_name(input);
+         input++)
       for (wf_dtype result = WF_BOOL; wf_dtype_name(result); result++)
         if (wf_dtype_in(input, wf_ops[op]->inputs) &&
             wf_dtype_in(result, wf_result_dtypes(op, input)))
