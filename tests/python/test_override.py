@@ -156,6 +156,21 @@ def test_a_backward_pass_after_the_end(x):
     assert_close(torch.autograd.grad(y, x, seed)[0], want)
 
 
+@pytest.mark.parametrize(("rows", "dtype"), [(0, torch.float32), (3, torch.bfloat16)])
+@pytest.mark.filterwarnings("ignore")
+def test_the_gradient_of_an_rms_norm_that_is_declined(rows, dtype, torch_device):
+    x = torch.randn(rows, 8, dtype=dtype, device=torch_device, requires_grad=True)
+    weight = torch.randn(8, device=torch_device, requires_grad=True)
+
+    def gradients():
+        y = F.rms_norm(x, (8,), weight)
+        return torch.autograd.grad(y, (x, weight), x.detach().flip(1).to(y.dtype))
+
+    want = gradients()
+    with override():
+        assert_close(gradients(), want, rtol=2e-2, atol=2e-2)
+
+
 def test_exact_does_not_depend_on_the_batch_or_the_device(torch_device):
     x = torch.randn(9, 3000, generator=torch.Generator().manual_seed(0)) * 5
 

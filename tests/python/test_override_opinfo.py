@@ -68,8 +68,8 @@ def results_and_gradients(info, sample):
 def in_f64(sample):
     def widened(value):
         if isinstance(value, torch.Tensor):
-            return value.to(widened(value.dtype))
-        return torch.float64 if value in (torch.half, torch.bfloat16) else value
+            return value.detach().to(widened(value.dtype)).requires_grad_(value.requires_grad)
+        return torch.float64 if value in (torch.half, torch.bfloat16, torch.float32) else value
 
     return sample.transform(widened)
 
@@ -100,19 +100,14 @@ def test_samples(name, infos, torch_device):
             if name in ("topk", "median"):
                 got, want = got[:1], want[:1]
             try:
-                assert_close(got, want, equal_nan=True)
+                assert_close([*got, *gradients], [*want, *want_gradients], equal_nan=True)
             except AssertionError:
-                # Some of PyTorch's own 16-bit kernels round on the way. Its f64 ones then decide.
-                wide, _ = results_and_gradients(info, in_f64(sample))
-                assert_close(
-                    got,
-                    [w.to(y.dtype) for y, w in zip(got, wide, strict=False)],
-                    equal_nan=True,
-                    msg=lambda text, s=sample: f"{text}\n{s}",
-                )
-            assert_close(
-                gradients, want_gradients, equal_nan=True, msg=lambda text, s=sample: f"{text}\n{s}"
-            )
+                # Some of PyTorch's own kernels lose digits on the way. Its f64 ones then decide.
+                wide, wide_gradients = results_and_gradients(info, in_f64(sample))
+                pairs = zip([*got, *gradients], [*wide[: len(got)], *wide_gradients], strict=True)
+                for y, w in pairs:
+                    w = None if w is None else w.to(y.dtype)
+                    assert_close(y, w, equal_nan=True, msg=lambda text, s=sample: f"{text}\n{s}")
     assert served > 0
 
 

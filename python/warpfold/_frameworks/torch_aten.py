@@ -271,6 +271,19 @@ class Kernels:
         axes = _norm_axes(x, shape, weight)
         return self.norm_backward("rms_norm_backward", gradient, x, axes, rstd, weight, wanted)
 
+    def any_rms_norm_backward(
+        self, gradient: Array, x: Array, shape: list[int], rstd: Array, weight: Array, wanted: Any
+    ) -> tuple[Array, ...]:
+        """Declines nothing, for the CPU, where PyTorch has no kernel to turn to."""
+        try:
+            return self.rms_norm_backward(gradient, x, shape, rstd, weight, wanted)
+        except Declined:
+            y = x * rstd
+            own = gradient.to(y.dtype) if weight is None else gradient.to(y.dtype) * weight
+            of_x = (own - y * (own * y).mean([*range(-len(shape), 0)], True)) * rstd
+            of_weight = (gradient * y).sum_to_size(shape).to(weight.dtype) if wanted[1] else None
+            return of_x.to(x.dtype) if wanted[0] else None, of_weight
+
     def norm_backward(
         self,
         op: str,

@@ -41,7 +41,7 @@ class Override:
         kernels = {name: each for name, each in Kernels(exact).table.items() if _exists(name)}
         if _LASTING[0] in kernels and not _lasting:
             _lasting.append(torch.library.Library("aten", "IMPL"))
-            _lasting[0].impl(_LASTING[0], Kernels(False).rms_norm_backward, _LASTING[1])
+            _lasting[0].impl(_LASTING[0], Kernels(False).any_rms_norm_backward, _LASTING[1])
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
             for name, kernel in kernels.items():
