@@ -150,13 +150,12 @@ class _ShardedSlices(Slices):
         )
         arrays = [rows(each, length) for each in (y, options["second"], where)]
         scale, first = options.get("scale"), sum(lengths[: dist.get_rank(self.group)])
-        result, step = (
-            y.new_empty(count, length, dtype=dtype),
-            max(_GATHERED // max(sum(lengths), 1), 1),
-        )
+        scales = rows(scale, 1) if isinstance(scale, torch.Tensor) else None
+        result = y.new_empty(count, length, dtype=dtype)
+        step = max(_GATHERED // max(sum(lengths), 1), 1)
         for at in range(0, count if any(lengths) else 0, step):
             own, second, mask = (whole(each[at : at + step]) for each in arrays)
-            factor = rows(scale, 1)[at : at + step] if isinstance(scale, torch.Tensor) else scale
+            factor = scale if scales is None else scales[at : at + step]
             given = {"second": second, "where": mask, "scale": factor, "exact": True}
             result[at : at + step] = run(backward, own, (1,), given, dtype)[
                 :, first : first + length

@@ -21,7 +21,7 @@ _is_tracing = torch._C._is_tracing
 forward_ad = torch.autograd.forward_ad
 
 DTYPES = {code: getattr(torch, name) for name, code in CODES.items() if hasattr(torch, name)}
-_CODES = {dtype: code for code, dtype in DTYPES.items()}
+TORCH_CODES = {dtype: code for code, dtype in DTYPES.items()}
 _BITS = {1: torch.uint8, 2: torch.int16}  # for types that NumPy or DLPack would not be given
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
@@ -142,7 +142,7 @@ class Torch(Library):
         return View(*_core.view_capsule(torch.to_dlpack(bits)))._replace(dtype=self.dtype(array))
 
     def dtype(self, array: Array) -> int:
-        return _CODES.get(array.dtype) or code_of(array.dtype)
+        return TORCH_CODES.get(array.dtype) or code_of(array.dtype)
 
     def from_numpy(self, values: np.ndarray[Any, Any], like: Array) -> Array:
         flat = torch.from_numpy(np.array(values, order="C").reshape(-1).view(np.uint8))
@@ -216,7 +216,7 @@ if (_exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)) is no
     for _type in _PLAIN_TYPES:
         _core.register_type(
             _type,
-            _CODES,
+            TORCH_CODES,
             empty_quickly,
             _is_plain,
             LIBRARY.was_written,

@@ -11,14 +11,13 @@ import torch
 
 from .. import _core
 from .._arrays import torch as tensors
-from .._arrays.library import Array, Shape
+from .._arrays.library import Array, Shape, dense_strides
 from .._call.request import Options
 
 _FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64])
 _INTEGERS = frozenset([torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64])
 _NUMBERS = _FLOATS | _INTEGERS
 _WITH_BOOL = _NUMBERS | {torch.bool}
-_CODES = {dtype: code for code, dtype in tensors.DTYPES.items()}
 _SLOWER = "PyTorch's kernel is faster"
 
 
@@ -83,11 +82,11 @@ def _aligned(parameter: Array) -> Array:
 def _in_c_order(shape: Shape, ones: int) -> tuple[Shape, Shape]:
     """A shape whose last `ones` lengths become 1, and its strides."""
     shape = (*shape[: len(shape) - ones], *[1] * ones)
-    return shape, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return shape, dense_strides(shape)
 
 
 def _empty(x: Array, shape: Shape, dtype: Any, ones: int = 0) -> Array:
-    return tensors.empty_quickly(x, *_in_c_order(shape, ones), _CODES[dtype])
+    return tensors.empty_quickly(x, *_in_c_order(shape, ones), tensors.TORCH_CODES[dtype])
 
 
 def _real(x: Array) -> Any:
