@@ -79,10 +79,30 @@ static int64_t offset_at(const wf_tensor *offsets, int64_t stride, int64_t i) {
                                   : ((const int32_t *)first)[i * stride];
 }
 
+enum { BATCH = 64 };
+
+// Whether the BATCH offsets that follow a sound one never fall. It has no branch, to be vectorised.
+static bool batch_rises(const wf_tensor *offsets, int64_t first) {
+  const void *data = (const char *)offsets->data + offsets->byte_offset;
+  const uint64_t *wide = (const uint64_t *)data + (offsets->dtype == WF_I64 ? first : 0);
+  const uint32_t *narrow = (const uint32_t *)data + first;
+  uint64_t wide_signs = 0;
+  uint32_t narrow_signs = 0;
+  if (offsets->dtype == WF_I64)
+    for (int i = 0; i < BATCH; i++) wide_signs |= wide[i + 1] | (wide[i + 1] - wide[i]);
+  else
+    for (int i = 0; i < BATCH; i++) narrow_signs |= narrow[i + 1] | (narrow[i + 1] - narrow[i]);
+  return !(wide_signs >> 63) && !(narrow_signs >> 31);
+}
+
 static wf_status check_offset_values(const wf_tensor *offsets, int64_t length) {
   int64_t stride, previous = 0;
   wf_view_strides(offsets, &stride);
   for (int64_t i = 0; i < offsets->shape[0]; i++) {
+    for (; stride == 1 && i > 0 && i + BATCH < offsets->shape[0] && batch_rises(offsets, i - 1) &&
+           offset_at(offsets, 1, i + BATCH - 1) <= length;
+         i += BATCH)
+      previous = offset_at(offsets, 1, i + BATCH - 1);
     int64_t offset = offset_at(offsets, stride, i);
     if (offset < previous || offset > length)
       return wf_fail(WF_INVALID,

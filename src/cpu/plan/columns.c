@@ -18,6 +18,8 @@ static int64_t staged_width(const planner *p, bool dense, int64_t height) {
   }
   int64_t room =
       wf_cpu_min(WF_CPU_STAGED_BYTES / p->staged_size, p->pass->tiles.microkernel_elements);
+  if (dense && p->pass->folds.at[0].microkernel.takes_stand_ins)
+    return wf_cpu_min(p->most_lanes, least);
   least = wf_cpu_min(least, room / (dense ? WF_CPU_LEAST_ROWS : WF_CPU_GATHERED_ROWS));
   return wf_cpu_min(wf_cpu_min(p->most_lanes, WF_CPU_STAGED_COLUMNS),
                     wf_cpu_max(room / height, least));

@@ -61,6 +61,10 @@ bool wf_cpu_suits_interleaved(const planner *p, interleaved_columns *m) {
       int64_t tall = wf_cpu_max(WF_CPU_INTERLEAVED_LEAST_BYTES / p->x_size / unit,
                                 axis->length / WF_CPU_INTERLEAVED_ROWS);
       extent = wf_cpu_min(extent, wf_cpu_min(repaid, tall));
+      // A row that is long enough is not joined to the next across a gap, which would take a copy.
+      if (unit * p->x_size >= WF_CPU_LONG_ROW_BYTES && m->axes[0].stride[WF_OPERAND_X] == 1 &&
+          axis->stride[WF_OPERAND_X] != unit)
+        extent = 1;
       extent = reduced_per_row_for(unit, wf_cpu_max(extent, 1), p->x_size);
       ways *= extent;
     }

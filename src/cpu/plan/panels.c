@@ -4,6 +4,7 @@
 static void inspect_folds(planner *p) {
   wf_cpu_pass *pass = p->pass;
   int widest = p->x_size, inputs = 1;
+  bool replaces = false;
   for (int i = WF_OPERAND_Y; i < WF_CPU_INPUTS; i++) {
     widest = (int)wf_cpu_max(widest, pass->operands.size[i]);
     inputs += wf_cpu_has(pass, i);
@@ -22,6 +23,7 @@ static void inspect_folds(planner *p) {
     p->converts |= (fold->microkernel.input && fold->microkernel.has_mask_or_bias) ||
                    fold->microkernel.takes_all_inputs ||
                    input != pass->operands.dtype[WF_OPERAND_X];
+    replaces |= fold->microkernel.takes_stand_ins;
     p->all_microkernels &= fold->microkernel.input != WF_NO_DTYPE;
   }
 
@@ -29,7 +31,9 @@ static void inspect_folds(planner *p) {
   pass->tiles.microkernel_elements = pass->tiles.elements;
   if (!wf_cpu_maps(pass) && !wf_cpu_has(pass, WF_OPERAND_STATES) && p->all_microkernels &&
       !p->converts)
-    pass->tiles.microkernel_elements = WF_CPU_TILE_BYTES / p->x_size;
+    pass->tiles.microkernel_elements =
+        (replaces ? WF_CPU_MASKED_TILE_BYTES : WF_CPU_TILE_BYTES) / p->x_size;
+  p->converts |= replaces;
   int64_t blocks = wf_cpu_max(WF_CPU_SET_BYTES / (int64_t)pass->folds.block_bytes, 1);
   p->most_lanes = WF_CPU_MAX_COLUMNS;
   while (p->most_lanes > blocks * WF_CPU_LANES) p->most_lanes /= 2;

@@ -88,9 +88,10 @@ typedef struct wf_cpu_indices {
 } wf_cpu_indices;
 
 typedef struct wf_cpu_segments {
-  wf_axis axis, ragged; // the axis that counts segments, and the one that they cut
-  int short_length;     // segments up to this long go in batches; -1 if none do
-  wf_cpu_box batch;     // the largest; its count is 0 if there are none
+  wf_axis axis, ragged;   // the axis that counts segments, and the one that they cut
+  int short_length;       // segments up to this long go in batches; -1 if none do
+  bool are_read_in_place; // by microkernels, up to a greater length
+  wf_cpu_box batch;       // the largest; its count is 0 if there are none
 } wf_cpu_segments;
 
 typedef struct wf_cpu_prefetch_plan {

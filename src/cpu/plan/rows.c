@@ -27,6 +27,10 @@ bool wf_cpu_suits_rows(const planner *p) {
       wf_cpu_is_memory_bound(p->pass) && !p->converts &&
       problem->reduced[0].stride[WF_OPERAND_X] == 1)
     return false;
+  // The lines of a cropped slice follow each other, while its neighbours' lie far away.
+  if (!ragged && reduced_is_next(problem, 0, 1) && length * p->x_size < WF_CPU_STREAM_BYTES &&
+      length * problem->reduced[1].length * p->x_size >= WF_CPU_ROWS_PANEL_BYTES)
+    return false;
   return problem->reduced_rank == 1 || length * p->x_size * p->slices >= WF_CPU_LEAST_PANEL_BYTES;
 }
 

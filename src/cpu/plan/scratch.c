@@ -92,8 +92,8 @@ static void append_tiles(wf_cpu_pass *pass) {
   layout->values = append_tile(layout, wf_cpu_max(elements * map_size, lane_bytes));
   layout->values_bytes = layout->bytes - layout->values;
   for (int k = 1; k < pass->folds.map_outputs; k++) append(layout, layout->values_bytes);
-  layout->valid =
-      append_tile(layout, wf_cpu_is_masked(pass) || batched_segments(pass) ? elements : 0);
+  const int64_t flags = wf_cpu_min(pass->tiles.microkernel_elements, panel);
+  layout->valid = append_tile(layout, wf_cpu_is_masked(pass) || batched_segments(pass) ? flags : 0);
 
   // wf_cpu_merge_across transposes more than two blocks as a whole square.
   int batch = along_rows ? wf_cpu_row_batch(pass) : 0;

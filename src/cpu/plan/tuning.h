@@ -32,6 +32,8 @@ enum {
 
   // The most of an operand that is converted or gathered at a time.
   WF_CPU_TILE_BYTES = 32768,                 // 567: 1.03 0.99 1.10  452: 0.99 0.97 1.02
+  // The same for a copy with stand-ins, which has to be tall to repay its columns' counts.
+  WF_CPU_MASKED_TILE_BYTES = 131072,
   // The most that the states of a panel's lanes take.
   WF_CPU_SET_BYTES = 32768,                  //  44: 0.93 0.79 1.04    6: 1.18 1.13 1.25
   // Folds whose blocks are larger take rows one by one, segments 16 at a time, and no bands.
@@ -85,7 +87,7 @@ enum {
   // but not below this.
   WF_CPU_INTERLEAVED_LEAST_BYTES = 128,      //   1: 0.72 0.72 0.72    1: 1.50 1.50 1.50
   // Many slices are interleaved only if each few of them lie in a run this long.
-  WF_CPU_INTERLEAVED_RUN_BYTES = 32768,      //   1: 0.91 0.91 0.91    0
+  WF_CPU_INTERLEAVED_RUN_BYTES = 8192,
   // An innermost reduced axis this short is interleaved rather than gathered.
   WF_CPU_FEW_WAYS = 4,
   // Merging one way counts as reading the first of these, and the second times its state's bytes.
@@ -98,6 +100,8 @@ enum {
 
   // Segments of up to this many elements are batched as the rows of a panel. At most 255.
   WF_CPU_SHORT_SEGMENT = 192,
+  // Microkernels read them where they lie up to this length, which bounds a chain of roundings.
+  WF_CPU_IN_PLACE_SEGMENT = 512,
   // Up to this many, as its columns. A fused softmax batches no longer ones.
   WF_CPU_COLUMN_SEGMENT = 48,
 

@@ -1,6 +1,8 @@
 #include "cpu/run/microkernels.h"
 
+#include "cpu/kept.h"
 #include "cpu/run/flags.h"
+#include "cpu/run/sets.h"
 #include "cpu/run/tiles.h"
 
 const int64_t wf_cpu_zeros_then_ones[32] = {[16] = -1, -1, -1, -1, -1, -1, -1, -1,
@@ -19,9 +21,10 @@ static microkernel_share share_of(const wf_cpu_worker *worker, const wf_cpu_fold
   if (along_rows ? window->width * WF_T_BYTES(input) < WF_CPU_LINE_BYTES
                  : fold->microkernel.takes_all_inputs)
     return (microkernel_share){0, 0};
-  bool in_place =
-      !writes_tile && !fold->microkernel.has_mask_or_bias && !fold->microkernel.takes_all_inputs &&
-      input == pass->operands.dtype[WF_OPERAND_X] && wf_cpu_is_dense(window->columns, WF_OPERAND_X);
+  bool in_place = !writes_tile && !fold->microkernel.has_mask_or_bias &&
+                  !fold->microkernel.takes_all_inputs && !fold->microkernel.takes_stand_ins &&
+                  input == pass->operands.dtype[WF_OPERAND_X] &&
+                  wf_cpu_is_dense(window->columns, WF_OPERAND_X);
   int fit = pass->tiles.microkernel_elements / wf_cpu_padded(window->width);
   if (in_place &&
       (along_rows || fit >= window->height || wf_cpu_can_overread(worker, WF_OPERAND_X, window)))
@@ -40,12 +43,29 @@ static wf_cpu_rows fetch_input(wf_cpu_worker *worker, wf_operand input, const wf
   return wf_cpu_fetch(worker, input, window, type, worker->input[input], in_tile);
 }
 
+static void replace_left_out(wf_cpu_worker *worker, const wf_cpu_fold *fold,
+                             const wf_cpu_window *window, wf_cpu_panel *panel) {
+  const wf_cpu_pass *pass = worker->pass;
+  wf_cpu_replacement r = {.tile = {worker->input[0], {NULL, wf_cpu_padded(window->width)}},
+                          .counts = (int32_t *)worker->raw,
+                          .skips_nan = pass->operands.skip_nan,
+                          .repeats_first = fold->microkernel.needs_first};
+  // Rows that a tile holds only once would be overwritten before their last use.
+  if (panel->x == worker->input[0] && panel->rows.stride == 0)
+    panel->rows =
+        wf_cpu_fetch(worker, WF_OPERAND_X, window, fold->microkernel.input, worker->input[0], true)
+            .rows;
+  if (wf_cpu_has(pass, WF_OPERAND_MASK))
+    panel->valid = wf_cpu_fetch(worker, WF_OPERAND_MASK, window, WF_BOOL, worker->valid, false);
+  pass->isa->routines->replace_left_out(fold, panel, &r);
+}
+
 static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                              const wf_cpu_window *window) {
   const wf_cpu_pass *pass = worker->pass;
   bool along_rows = pass->panels.layout == WF_CPU_ROWS;
   bool has_mask_or_bias = fold->microkernel.has_mask_or_bias;
-  bool reads_in_place = along_rows && !has_mask_or_bias &&
+  bool reads_in_place = along_rows && !has_mask_or_bias && !fold->microkernel.takes_stand_ins &&
                         fold->microkernel.input == pass->operands.dtype[WF_OPERAND_X] &&
                         wf_cpu_is_dense(window->columns, WF_OPERAND_X);
   wf_cpu_rows x = reads_in_place
@@ -68,7 +88,7 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
     ahead = (ptrdiff_t)((uintptr_t)worker->run->data[WF_OPERAND_X] +
                         (uintptr_t)(next * pass->operands.size[WF_OPERAND_X]) - (uintptr_t)x.data);
   }
-  return (wf_cpu_panel){.x = x.data,
+  wf_cpu_panel panel = {.x = x.data,
                         .rows = x.rows,
                         .width = window->width,
                         .height = window->height,
@@ -85,6 +105,9 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                         .valid = valid,
                         .third = third,
                         .fourth = fourth};
+  if (WF_CPU_KEEPS_OPTION_LOOPS && fold->microkernel.takes_stand_ins)
+    replace_left_out(worker, fold, window, &panel);
+  return panel;
 }
 
 int wf_cpu_microkernel_fold(wf_cpu_worker *worker, const wf_cpu_fold *fold,
@@ -131,19 +154,46 @@ int wf_cpu_microkernel_map(wf_cpu_worker *worker, const wf_cpu_window *window, c
   return taken.width;
 }
 
-bool wf_cpu_microkernel_finalize(wf_cpu_worker *worker, const wf_cpu_group *group,
-                                 const wf_cpu_window *window) {
+static bool finalize(wf_cpu_worker *worker, const wf_cpu_group *group, const wf_cpu_panel *panel) {
   const wf_cpu_pass *pass = worker->pass;
   const wf_cpu_fold *fold = &pass->folds.at[0];
   const wf_operand output = WF_OPERAND_OUTPUT + fold->first_output;
-  microkernel_share share = share_of(worker, fold, window, false);
-  if (share.width < window->width || share.rows_at_once < window->height) return false;
-  wf_cpu_panel panel = panel_of(worker, fold, window);
   wf_cpu_window lanes = wf_cpu_lane_window(group, group->box, group->slices);
   bool in_place = wf_cpu_is_dense(group->box, output);
   char *results = in_place ? wf_cpu_in_place(worker, output, &lanes).data : worker->values;
-  if (!fold->microkernel.finalize(fold, &panel, results, pass->operands.dtype[output]))
-    return false;
+  if (!fold->microkernel.finalize(fold, panel, results, pass->operands.dtype[output])) return false;
   if (!in_place) wf_cpu_store(worker, output, &lanes, pass->operands.dtype[output], results);
+  return true;
+}
+
+bool wf_cpu_microkernel_finalize(wf_cpu_worker *worker, const wf_cpu_group *group,
+                                 const wf_cpu_window *window) {
+  const wf_cpu_fold *fold = &worker->pass->folds.at[0];
+  microkernel_share share = share_of(worker, fold, window, false);
+  if (share.width < window->width || share.rows_at_once < window->height) return false;
+  wf_cpu_panel panel = panel_of(worker, fold, window);
+  return finalize(worker, group, &panel);
+}
+
+bool wf_cpu_microkernel_reduce_ragged(wf_cpu_worker *worker, const wf_cpu_group *batch,
+                                      const int64_t *starts, const int32_t *lengths) {
+  const wf_cpu_pass *pass = worker->pass;
+  wf_cpu_panel panel = {.x = worker->run->data[WF_OPERAND_X] +
+                             batch->origin[WF_OPERAND_X] * pass->operands.size[WF_OPERAND_X],
+                        .rows = {starts, 0},
+                        .height = batch->slices,
+                        .along_rows = true,
+                        .is_ragged = true,
+                        .counts = lengths,
+                        .params = wf_cpu_params(worker, pass->folds.at),
+                        .scratch = worker->kernel_scratch};
+  if (pass->job == WF_CPU_REDUCE_DIRECT && finalize(worker, batch, &panel)) return true;
+  for (const wf_cpu_fold *fold = pass->folds.at; fold < pass->folds.at + pass->folds.count;
+       fold++) {
+    panel.params = wf_cpu_params(worker, fold);
+    if (!fold->microkernel.fold(fold, &panel, wf_cpu_blocks_of(pass, fold, worker->latest)))
+      return false;
+  }
+  wf_cpu_write_results(worker, batch, worker->latest);
   return true;
 }

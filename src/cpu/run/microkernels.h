@@ -14,5 +14,8 @@ int wf_cpu_microkernel_map(wf_cpu_worker *worker, const wf_cpu_window *window, c
 // Writes the results of a group whose only panel this is, or returns false.
 bool wf_cpu_microkernel_finalize(wf_cpu_worker *worker, const wf_cpu_group *group,
                                  const wf_cpu_window *window);
+// The same for a batch of segments, which start so many elements from its origin.
+bool wf_cpu_microkernel_reduce_ragged(wf_cpu_worker *worker, const wf_cpu_group *batch,
+                                      const int64_t *starts, const int32_t *lengths);
 
 #endif

@@ -100,11 +100,9 @@ static void leave_out(const chunk *c, int64_t begin, int64_t end) {
 
 static void do_whole_segments(const chunk *c) {
   const wf_cpu_run *run = c->worker->run;
-  const int64_t short_length = wf_cpu_min(run->pass->segments->short_length, c->length);
   for (int64_t segment = c->first_segment; segment < c->end_segment;) {
     if (wf_cpu_should_stop(c->worker)) return;
-    int count =
-        wf_cpu_do_short_segments(c->worker, &c->group, segment, c->end_segment, short_length);
+    int count = wf_cpu_do_short_segments(c->worker, &c->group, segment, c->end_segment, c->length);
     if (count == 0 && !is_long(c, segment)) {
       wf_cpu_group piece =
           piece_of(c, segment, offset_at(run, segment), offset_at(run, segment + 1));

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "cpu/kept.h"
 #include "cpu/plan/tuning.h"
 #include "cpu/run/kernels.h"
+#include "cpu/run/microkernels.h"
 #include "cpu/run/offsets.h"
 #include "cpu/run/sets.h"
 
@@ -76,9 +78,53 @@ static bool collect_columns(const wf_cpu_run *run, segment_batch *b, int64_t mos
          b->offsets[b->count - 1] + b->longest <= pass->segments->ragged.length;
 }
 
+// Moves a batch to one slice of a group, and to its first segment.
+static void locate(const wf_cpu_pass *pass, const wf_cpu_group *group, int slice, int64_t first,
+                   wf_cpu_group *batch) {
+  for (int i = 0; i < pass->operands.count; i++) {
+    int operand = pass->operands.present[i];
+    batch->origin[operand] = group->origin[operand] + first * pass->segments->axis.stride[operand] +
+                             wf_cpu_offset(pass->panels.slices.offsets[operand], slice);
+  }
+}
+
+// Gives segments to the microkernels where they lie. Those read past a segment's end, so the last
+// few of the axis are left out. Returns how many are done.
+static int do_in_place(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
+                       int64_t most, int64_t longest) {
+  const wf_cpu_pass *pass = worker->pass;
+  const wf_cpu_bounds bounds = wf_cpu_bounds_of(worker->run);
+  const int64_t readable =
+      pass->segments->ragged.length - WF_CPU_EXTRA_BYTES / pass->operands.size[WF_OPERAND_X];
+  int64_t starts[WF_CPU_MAX_SEGMENTS], start = wf_cpu_bound(bounds, first);
+  int32_t lengths[WF_CPU_MAX_SEGMENTS + WF_CPU_LANES];
+  int count = 0;
+  for (; count < most; count++) {
+    const int64_t end = wf_cpu_bound(bounds, first + count + 1);
+    if (end - start > longest || end > readable) break;
+    starts[count] = start;
+    lengths[count] = (int32_t)(end - start);
+    start = end;
+  }
+  memset(lengths + count, 0, WF_CPU_LANES * sizeof *lengths);
+  wf_cpu_group batch = {.box = &pass->segments->batch, .lanes = count, .slices = count};
+  for (int slice = 0; count && slice < group->slices; slice++) {
+    locate(pass, group, slice, first, &batch);
+    if (!wf_cpu_microkernel_reduce_ragged(worker, &batch, starts, lengths)) return 0;
+  }
+  return count;
+}
+
 int wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
                              int64_t end, int64_t longest) {
   const wf_cpu_pass *pass = worker->pass;
+  if (WF_CPU_KEEPS_OPTION_LOOPS && pass->segments->are_read_in_place) {
+    int count =
+        do_in_place(worker, group, first, wf_cpu_min(end - first, pass->segments->batch.count),
+                    wf_cpu_min(longest, WF_CPU_IN_PLACE_SEGMENT));
+    if (count) return count;
+  }
+  longest = wf_cpu_min(longest, pass->segments->short_length);
   segment_batch b;
   b.first = first;
   bool as_columns = collect_columns(worker->run, &b, end - first, longest);
@@ -94,12 +140,7 @@ int wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, i
                                    &pass->panels.columns, .height = b.count,
                                    .width = b.longest,    .widths = b.lengths};
   for (int slice = 0; slice < group->slices; slice++) {
-    for (int i = 0; i < pass->operands.count; i++) {
-      int operand = pass->operands.present[i];
-      batch.origin[operand] = group->origin[operand] +
-                              first * pass->segments->axis.stride[operand] +
-                              wf_cpu_offset(pass->panels.slices.offsets[operand], slice);
-    }
+    locate(pass, group, slice, first, &batch);
     do_slice(worker, &batch, &window);
   }
   return b.count;

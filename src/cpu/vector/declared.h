@@ -22,6 +22,9 @@ void WF_ISA_NAME(drop_nans)(uint8_t *flags, const void *values, wf_dtype type, s
 void WF_ISA_NAME(gather)(const wf_cpu_move *move);
 void WF_ISA_NAME(scatter)(const wf_cpu_move *move);
 
+void WF_ISA_NAME(replace_left_out)(const wf_cpu_fold *fold, wf_cpu_panel *panel,
+                                   const wf_cpu_replacement *r);
+
 // Each fills in fold->microkernel if it has one for that fold.
 void WF_ISA_NAME(find_extrema)(wf_cpu_fold *fold, wf_dtype input);
 void WF_ISA_NAME(find_integer_sums)(wf_cpu_fold *fold, wf_dtype input);

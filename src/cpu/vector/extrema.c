@@ -31,6 +31,8 @@ WF_FN void find_ordered(const wf_cpu_fold *fold, const wf_cpu_panel *given, extr
     where_in_rows(&panel, w, mode & LATEST, k, size, order);
   } else if (indexed) {
     where_in_columns(&panel, w, mode & LATEST, k, size, order);
+  } else if (WF_CPU_KEEPS_OPTION_LOOPS && panel.is_ragged) {
+    best_of_ragged_rows(&panel, w->values, k, size, order);
   } else if (panel.along_rows) {
     best_of_rows(&panel, w->values, k, size, order);
   } else {
@@ -73,15 +75,56 @@ static void find_in_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, ex
   }
 }
 
+static bool has_empty_lanes(const wf_cpu_panel *panel) {
+  int empty = 0;
+  for (int i = 0; WF_CPU_KEEPS_OPTION_LOOPS && panel->counts && i < lanes_of(panel); i++)
+    empty |= panel->counts[i] == 0;
+  return empty;
+}
+
+// The identities of these folds are all zeros.
+static void clear_empty_lanes(const wf_cpu_kernel *kernel, const wf_cpu_panel *panel,
+                              char *blocks) {
+  for (const wf_cpu_field *f = kernel->fields; f < kernel->fields + kernel->field_count; f++)
+    for (int lane = 0; lane < lanes_of(panel); lane++) {
+      char *row = blocks + (size_t)lane / WF_CPU_LANES * kernel->block_bytes + f->in_block;
+      if (f->size == 4) ((wf_u32 *)row)[lane % WF_CPU_LANES] &= 0u - (panel->counts[lane] != 0);
+      if (f->size == 8)
+        ((wf_u64 *)row)[lane % WF_CPU_LANES] &= 0 - (wf_u64)(panel->counts[lane] != 0);
+    }
+}
+
+// A stand-in loses to every element but its equal, and then the position found may be its own.
+WF_FN bool has_doubtful_index(const wf_cpu_panel *panel, const char *values, int size) {
+  int doubtful = 0;
+  for (int i = 0; i < lanes_of(panel); i++)
+    doubtful |= (panel->counts[i] != 0) & (panel->counts[i] != length_of(panel)) &
+                (memcmp(values + (ptrdiff_t)i * size, &panel->stand_in, (size_t)size) == 0);
+  return doubtful;
+}
+
+static bool is_trusted(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const extrema *w) {
+  if (!WF_CPU_KEEPS_OPTION_LOOPS || fold->kind != WF_FOLD_ARG || !panel->counts) return true;
+  switch (WF_T_BYTES(fold->microkernel.input)) {
+  case 1: return !has_doubtful_index(panel, w->values, 1);
+  case 2: return !has_doubtful_index(panel, w->values, 2);
+  case 4: return !has_doubtful_index(panel, w->values, 4);
+  default: return !has_doubtful_index(panel, w->values, 8);
+  }
+}
+
 static bool fold_extrema(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   extrema *w = panel->scratch;
   find_in_panel(fold, panel, w);
+  if (!is_trusted(fold, panel, w)) return false;
   wf_dtype type = fold->microkernel.input, shown = (wf_dtype)fold->kernel->input[0];
   int count = (lanes_of(panel) + WF_CPU_LANES - 1) / WF_CPU_LANES;
   if (shown != type)
     WF_ISA_NAME(convert)(w->widened, shown, w->values, type, (size_t)count * WF_CPU_LANES);
   fold->kernel->start(blocks, count, shown != type ? w->widened : w->values, w->index,
                       panel->params);
+  if ((fold->kind == WF_FOLD_ARG || fold->kind == WF_FOLD_EXTREMUM) && has_empty_lanes(panel))
+    clear_empty_lanes(fold->kernel, panel, blocks);
   return true;
 }
 
@@ -112,7 +155,9 @@ static bool finalize_extremum(const wf_cpu_fold *fold, const wf_cpu_panel *panel
   const int size = WF_T_BYTES(input), lanes = lanes_of(panel);
   const bool loses_sign = WF_T_IS_SIGNED(input) && fold->microkernel.mode & BY_MAGNITUDE;
   const wf_dtype found = loses_sign ? wf_unsigned_of_size((size_t)size) : input;
-  if (wf_cpu_loadable_dtype(type) != found || initial_may_win(fold, panel->params)) return false;
+  if (wf_cpu_loadable_dtype(type) != found || initial_may_win(fold, panel->params) ||
+      has_empty_lanes(panel))
+    return false;
   extrema *w = panel->scratch;
   find_in_panel(fold, panel, w);
   if (WF_T_IS_FLOAT(found))
@@ -127,6 +172,9 @@ static bool finalize_arg(const wf_cpu_fold *fold, const wf_cpu_panel *panel, voi
                          wf_dtype type) {
   extrema *w = panel->scratch;
   find_in_panel(fold, panel, w);
+  if (!is_trusted(fold, panel, w)) return false;
+  for (int i = 0; WF_CPU_KEEPS_OPTION_LOOPS && panel->counts && i < lanes_of(panel); i++)
+    w->index[i] |= 0 - (wf_u64)(panel->counts[i] == 0);
   WF_ISA_NAME(convert)(results, type, w->index, WF_I64, (size_t)lanes_of(panel));
   return true;
 }
@@ -171,6 +219,7 @@ void WF_ISA_NAME(find_extrema)(wf_cpu_fold *fold, wf_dtype input) {
   }
   fold->microkernel = (wf_cpu_microkernel){.input = input, .fold = fold_extrema, .mode = mode};
   if (fold->kind == WF_FOLD_EXTREMUM) fold->microkernel.finalize = finalize_extremum;
+  fold->microkernel.takes_ragged = fold->kind == WF_FOLD_EXTREMUM;
   if (fold->kind == WF_FOLD_ARG) fold->microkernel.finalize = finalize_arg;
   if (fold->kind == WF_FOLD_NONZERO) fold->microkernel.finalize = finalize_nonzero;
 }

@@ -69,11 +69,14 @@ static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
 // The pivot is the integer nearest the mean.
 static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   integer_moments_block *states = blocks;
-  const double count = length_of(panel), share = 1 / count, rounder = 0x1.8p52;
+  const double rounder = 0x1.8p52;
   const int lanes = lanes_of(panel);
   totals *t = panel->scratch;
   total(fold, panel, t);
+  fill_field(FIELD_OF(states, count), 0, lanes);
   for (int at = 0; at < lanes; at += DOUBLES) {
+    const vf64 count = counts_at(panel, at), share = (vf64)((vec)(1 / count) & (vec)(count > 0));
+    store(states[at / WF_CPU_LANES].count + at % WF_CPU_LANES, (vec)count);
     vf64 sum = (vf64)load(t->low + at), pivot = (sum * share + rounder) - rounder;
     vf64 deviations = sum - pivot * count,
          squares = (vf64)load(t->high + at) - pivot * (sum + deviations);
@@ -81,7 +84,6 @@ static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, voi
     store(t->means + at, (vec)(deviations * share));
     store(t->high + at, (vec)(squares - deviations * (deviations * share)));
   }
-  fill_field(FIELD_OF(states, count), wf_bits_f64(count), lanes);
   set_field(FIELD_OF(states, squares), t->high, lanes);
   set_field(FIELD_OF(states, pivot), t->low, lanes);
   set_field(FIELD_OF(states, mean), t->means, lanes);

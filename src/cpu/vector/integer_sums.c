@@ -75,7 +75,7 @@ static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
   integer_mean_block *states = blocks;
   totals *t = panel->scratch;
   total(fold, panel, t, true);
-  fill_field(FIELD_OF(states, count), (wf_u64)length_of(panel), lanes_of(panel));
+  set_counts(FIELD_OF(states, count), panel);
   set_field(FIELD_OF(states, low), t->low, lanes_of(panel));
   set_field(FIELD_OF(states, high), t->high, lanes_of(panel));
   return true;
@@ -85,13 +85,13 @@ static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
 static bool finalize_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
                           wf_dtype type) {
   if (WF_T_BYTES(fold->microkernel.input) > 4 || type != WF_F64) return false;
-  const double count = length_of(panel), rounder = 0x1.8p52;
+  const double rounder = 0x1.8p52;
   const int lanes = lanes_of(panel);
   totals *t = panel->scratch;
   total(fold, panel, t, false);
   for (int at = 0; at < lanes; at += VECTOR_BYTES / 8) {
     vf64 sum = (vf64)add(load(t->low + at), splat(wf_bits_f64(rounder), 8), 8) - rounder;
-    store(t->low + at, (vec)(sum / count));
+    store(t->low + at, (vec)(sum / counts_at(panel, at)));
   }
   memcpy(results, t->low, (size_t)lanes * sizeof(double));
   return true;

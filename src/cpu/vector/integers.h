@@ -110,6 +110,13 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, vec bits, int size, 
   }
 }
 
+// How many elements count, in the lanes from `at` on.
+WF_FN vf64 counts_at(const wf_cpu_panel *panel, int at) {
+  vf64 counts = (vf64){0} + length_of(panel);
+  for (int i = 0; panel->counts && i < VECTOR_BYTES / 8; i++) counts[i] = panel->counts[at + i];
+  return counts;
+}
+
 WF_FN wf_u64 wide_lane(const char *lanes, ptrdiff_t i, int size) {
   return size == 1   ? ((const wf_u16 *)lanes)[i]
          : size == 2 ? ((const wf_u32 *)lanes)[i]

@@ -34,8 +34,11 @@ typedef struct wf_cpu_panel {
   const char *x;
   wf_cpu_offsets rows;
   int width, height;
-  bool along_rows; // each row goes to a lane, and is at least 64 bytes; else each column does
-  ptrdiff_t ahead; // bytes from an element to the memory that is worth prefetching, or 0
+  bool along_rows;       // each row goes to a lane, and is at least 64 bytes; else each column does
+  bool is_ragged;        // along rows: each is as long as its count, and `width` means nothing
+  const int32_t *counts; // for whole blocks of lanes, the elements that count; NULL if all do
+  uint64_t stand_in;     // the bits that stand in the place of the others
+  ptrdiff_t ahead;       // bytes from an element to the memory that is worth prefetching, or 0
   // An element's index is index + row_index[row] + column_index[column].
   uint64_t index;
   wf_cpu_offsets row_index, column_index;
@@ -77,6 +80,9 @@ typedef struct wf_cpu_microkernel {
   bool (*fold_and_map)(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const void *blocks,
                        const wf_cpu_rows *out, void *kept);
   bool has_mask_or_bias; // then it needs its panel in a tile, which it overwrites
+  bool takes_stand_ins;  // in the place of what is left out: see stand_ins.c
+  bool needs_first;      // as the stand-in, the first element that counts
+  bool takes_ragged;     // panels
   // Such a one takes rows alone, and no mask. It reads Y as `input`, and Z and W as `side`, and
   // writes all of the map's outputs, for which `out` is an array.
   bool takes_all_inputs;

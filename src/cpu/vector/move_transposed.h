@@ -4,27 +4,6 @@
 
 #define PARTS (VECTOR_BYTES / 16) // a vector is transposed in parts of 16 bytes
 
-// Alternates the lanes of the lower or upper halves of each part of a and b.
-WF_FN vec interleave(vec a, vec b, bool upper, int size) {
-#if defined(X86)
-  if (size == 1) return upper ? X86(unpackhi_epi8)(a, b) : X86(unpacklo_epi8)(a, b);
-  if (size == 2) return upper ? X86(unpackhi_epi16)(a, b) : X86(unpacklo_epi16)(a, b);
-  if (size == 4) return upper ? X86(unpackhi_epi32)(a, b) : X86(unpacklo_epi32)(a, b);
-  return upper ? X86(unpackhi_epi64)(a, b) : X86(unpacklo_epi64)(a, b);
-#elif defined(NEON)
-  if (size == 1) return (vec)vzipq_u8((uint8x16_t)a, (uint8x16_t)b).val[upper];
-  if (size == 2) return (vec)vzipq_u16((uint16x8_t)a, (uint16x8_t)b).val[upper];
-  if (size == 4) return (vec)vzipq_u32((uint32x4_t)a, (uint32x4_t)b).val[upper];
-  return (vec){a[upper], b[upper]};
-#else
-  vec mixed;
-  for (int i = 0; i < 16 / size; i++)
-    memcpy((char *)&mixed + i * size, (char *)(i % 2 ? &b : &a) + 8 * upper + i / 2 * size,
-           (size_t)size);
-  return mixed;
-#endif
-}
-
 WF_FN void transpose(vec v[16], int size) {
   const int side = 16 / size;
   WF_UNROLL

@@ -88,6 +88,18 @@ WF_FN void store_reals(void *elements, ptrdiff_t at, vreal values, bool approxim
 WF_FN vreal get(const real *values, ptrdiff_t at) { return (vreal)load(values + at); }
 WF_FN void put(real *values, ptrdiff_t at, vreal v) { store(values + at, (vec)v); }
 
+// How many elements count, in a panel's lanes from `at` on.
+WF_FN vreal counts_at(const wf_cpu_panel *panel, int at) {
+  if (!panel->counts) return all((real)length_of(panel));
+#if REAL_BYTES == 4
+  return __builtin_convertvector((vi32)load(panel->counts + at), vreal);
+#else
+  return load_reals(panel->counts, at, WF_I32);
+#endif
+}
+
+WF_FN vreal pick(vec mask, vreal yes, vreal no) { return (vreal)choose(mask, (vec)yes, (vec)no); }
+
 // a * b + c, fused where that is an instruction.
 WF_FN vreal multiply_add(vreal a, vreal b, vreal c) {
 #if VECTOR_BYTES > 16

@@ -5,6 +5,7 @@
 // found with no regard for NaNs, which show in the sums instead.
 #include "cpu/vector/exponential.h"
 #include "cpu/vector/logits.h"
+#include "cpu/vector/subnormals.h"
 
 #define FOLD logsumexp
 #define FOLD_FILE "ops/logsumexp.h"
@@ -120,21 +121,54 @@ WF_FN bool run_mode(softmax_mode mode, const wf_cpu_fold *fold, const wf_cpu_pan
     for (int i = 0; i < lanes_of(panel); i++) // a stored NaN may have any bits
       a.slices->peak.at[i] = REAL_MATH(is_nan)(a.slices->peak.at[i]) ? 0 : a.slices->peak.at[i];
   }
+  // Only under a huge scale could a subnormal logit or gap matter.
+  const bool flushes =
+      WF_CPU_KEEPS_OPTION_LOOPS && all_within(a.slices->scale.at, lanes_of(panel), 0, (real)0x1p40);
+  const subnormal_mode outer = flushes ? flush_subnormals() : 0;
 #if REAL_BYTES == 4
   if (WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16) run_typed(mode, panel, a, WF_F16);
   if (WF_KEEPS_T(WF_BF16) && fold->microkernel.input == WF_BF16) run_typed(mode, panel, a, WF_BF16);
 #endif
   if (fold->microkernel.input == REAL_DTYPE) run_typed(mode, panel, a, REAL_DTYPE);
+  if (flushes) restore_subnormals(outer);
   if (mode != FOLD && panel->valid.data) leave_out_results(panel, a.out, a.logs);
   return true;
+}
+
+// A NaN sum may come of a NaN or of +inf, and the state tells those apart by its peak. Returns
+// false if one comes of neither.
+__attribute__((noinline)) static bool find_nans(const wf_cpu_panel *panel, slices *s,
+                                                wf_dtype type) {
+  const vreal nan = all((real)__builtin_nan(""));
+  const int last = panel->along_rows ? panel->width - REALS : panel->width - 1;
+  for (int r = 0; r < panel->height; r++) {
+    if (panel->along_rows && !REAL_MATH(is_nan)(s->sum.at[r])) continue;
+    const char *row = row_of(panel, r, WF_T_BYTES(type));
+    vec in_row = {0};
+    for (int at = 0; at <= last; at += REALS) {
+      const vreal x = load_reals(row, at, type);
+      in_row |= ~(vec)(x <= REAL_INFINITY);
+      if (!panel->along_rows)
+        put(s->peak.at, at, pick((vec)(x <= REAL_INFINITY), get(s->peak.at, at), nan));
+    }
+    if (panel->along_rows &&
+        byte_bits(in_row | ~(vec)(load_reals(row, last, type) <= REAL_INFINITY)))
+      s->peak.at[r] = nan[0];
+  }
+  vec unexplained = {0};
+  for (int at = 0; at < lanes_of(panel); at += REALS)
+    unexplained |= ~(vec)(get(s->sum.at, at) >= 0) & (vec)(get(s->peak.at, at) < REAL_INFINITY) &
+                   lanes_before(lanes_of(panel) - at);
+  return !byte_bits(unexplained);
 }
 
 static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   logsumexp_block *states = blocks;
   slices *s = panel->scratch;
   if (!run_mode(FOLD, fold, panel, blocks, (mode_arguments){.slices = s})) return false;
-  // A NaN sum may come of a NaN or of +inf, and the state tells those apart.
-  if (!all_within(s->sum.at, lanes_of(panel), 0, REAL_INFINITY)) return false;
+  if (!all_within(s->sum.at, lanes_of(panel), 0, REAL_INFINITY) &&
+      !(WF_CPU_KEEPS_OPTION_LOOPS && find_nans(panel, s, fold->microkernel.input)))
+    return false;
   set_field(FIELD_OF(states, peak), s->peak.at, lanes_of(panel));
   set_field(FIELD_OF(states, sum), s->sum.at, lanes_of(panel));
   return true;

@@ -1,20 +1,21 @@
 // Microkernels for sum, prod, mean, norm, sum_squares, var and std in a float accumulator, over
-// rows or columns with no mask. Included once for each accumulator.
+// rows or columns. Included once for each accumulator.
 //
 // A fold guards each step against overflow or cancellation. These add plainly, with the loops of
-// real_totals.h, and check the panel's totals afterwards. The rare panel that needed the guard is
-// left to the fold's own kernel.
+// real_totals.h, and check the panel's totals afterwards. If some left the range, the panel is
+// added up again from the cache, with those lanes scaled by a power of two.
 #include "cpu/vector/real_totals.h"
 #include "cpu/vector/real_blocks.h"
+#include "cpu/vector/subnormals.h"
+
+// As in fold/magnitude.h, so that a norm's scaled squares are its state's.
+#define GROW ((real)(REAL_BYTES == 4 ? 0x1p90 : 0x1p600))
+#define MEAN_SHRINK ((real)0x1p-64)
 
 static bool write_results(const wf_cpu_panel *panel, const real *values, void *results,
                           wf_dtype type) {
   WF_ISA_NAME(convert)(results, type, values, REAL_DTYPE, (size_t)lanes_of(panel));
   return true;
-}
-
-static void take_roots(real *values, int lanes) {
-  for (int at = 0; at < lanes; at += REALS) put(values, at, square_root(get(values, at)));
 }
 
 // For a state that is one total.
@@ -34,21 +35,51 @@ static bool finalize_total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, v
   return write_results(panel, t->first.at, results, type);
 }
 
-// Only an overflow needs a mean's second sum done apart, and f16 cannot overflow.
-static bool total_finite(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
+// Whether the elements' sums or squares may leave the accumulator's range.
+static bool has_full_range(const wf_cpu_fold *fold) {
+  return fold->microkernel.input == REAL_DTYPE || fold->microkernel.input == WF_BF16;
+}
+
+static vreal scales_at(const totals *t, int at) {
+  return t->is_scaled ? get(t->scale.at, at) : all(1);
+}
+
+// Lanes past the last, up to a whole strip.
+static void pad_lanes(real *values, int lanes, real value) {
+  for (int lane = lanes; lane % (2 * WF_CPU_LANES); lane++) values[lane] = value;
+}
+
+static void total_scaled(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t,
+                         bool has_pivots) {
+  const int lanes = lanes_of(panel);
+  if (!has_pivots) memset(t->pivot.at, 0, (size_t)lanes * sizeof(real));
+  pad_lanes(t->pivot.at, lanes, 0);
+  pad_lanes(t->scale.at, lanes, 1);
+  total(fold, panel, t, SCALED_DEVIATIONS);
+}
+
+static void total_for_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
+  const int lanes = lanes_of(panel);
   total(fold, panel, t, VALUES);
-  return fold->microkernel.input == WF_F16 ||
-         all_within(t->first.at, lanes_of(panel), -REAL_MAX, REAL_MAX);
+  t->is_scaled = has_full_range(fold) && !all_within(t->first.at, lanes, -REAL_MAX, REAL_MAX);
+  if (!t->is_scaled) return;
+  for (int at = 0; at < lanes; at += REALS)
+    put(t->scale.at, at,
+        pick((vec)(magnitude(get(t->first.at, at)) <= REAL_MAX), all(1), all(MEAN_SHRINK)));
+  total_scaled(fold, panel, t, false);
 }
 
 static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   mean_block *states = blocks;
   totals *t = panel->scratch;
   int lanes = lanes_of(panel);
-  if (!total_finite(fold, panel, t)) return false;
-  for (int at = 0; at < lanes; at += REALS)
-    put(t->second.at, at, get(t->first.at, at) * (real)0x1p-64);
-  fill_field(FIELD_OF(states, count), (wf_u64)length_of(panel), lanes);
+  total_for_mean(fold, panel, t);
+  for (int at = 0; at < lanes; at += REALS) {
+    const vreal sum = get(t->first.at, at), unit = t->is_scaled ? 1 / get(t->scale.at, at) : all(1);
+    put(t->second.at, at, sum * (MEAN_SHRINK * unit));
+    put(t->first.at, at, sum * unit);
+  }
+  set_counts(FIELD_OF(states, count), panel);
   set_field(FIELD_OF(states, sum), t->first.at, lanes);
   set_field(FIELD_OF(states, shrunk), t->second.at, lanes);
   return true;
@@ -57,87 +88,137 @@ static bool fold_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *
 static bool finalize_mean(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
                           wf_dtype type) {
   const int lanes = lanes_of(panel);
-  const real count = (real)length_of(panel);
   totals *t = panel->scratch;
-  if (!total_finite(fold, panel, t)) return false;
-  for (int at = 0; at < lanes; at += REALS) put(t->first.at, at, get(t->first.at, at) / count);
+  total_for_mean(fold, panel, t);
+  for (int at = 0; at < lanes; at += REALS) {
+    const vreal mean = get(t->first.at, at) / counts_at(panel, at);
+    put(t->first.at, at, mean);
+    if (!t->is_scaled) continue;
+    // The mean of finite values is finite, even where rounding has carried it over the top.
+    const vreal whole = mean / get(t->scale.at, at),
+                top = pick((vec)(mean < 0), all(-REAL_MAX), all(REAL_MAX));
+    put(t->first.at, at,
+        pick((vec)(magnitude(whole) > REAL_MAX) & (vec)(magnitude(mean) <= REAL_MAX), top, whole));
+  }
   return write_results(panel, t->first.at, results, type);
 }
 
-// Returns whether no sum needs rescaling. `mode` says that no element's square can leave the range.
-static bool total_squares(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
+// Squares that would be subnormal are too small to matter unless their lane is scaled.
+static void total_flushed(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t,
+                          term kind) {
+  const subnormal_mode outer = flush_subnormals();
+  total(fold, panel, t, kind);
+  restore_subnormals(outer);
+}
+
+// Sets the scales of some lanes, and returns ones where that is not 1. A NaN needs none.
+static vec choose_scales(totals *t, int at, vec too_small, vec too_large) {
+  put(t->scale.at, at, pick(too_small, all(GROW), pick(too_large, all(1 / GROW), all(1))));
+  return too_small | too_large;
+}
+
+// Returns the sums of the squares.
+static real *total_squares(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
   const real edge = (real)(REAL_BYTES == 4 ? 0x1p80 : 0x1p800);
-  total(fold, panel, t, SQUARES);
-  return fold->microkernel.mode || all_within(t->first.at, lanes_of(panel), 1 / edge, edge);
+  const int lanes = lanes_of(panel);
+  total_flushed(fold, panel, t, SQUARES);
+  vec scaled = {0};
+  for (int at = 0; has_full_range(fold) && at < lanes; at += REALS) {
+    const vreal squares = get(t->first.at, at);
+    scaled |= choose_scales(t, at, (vec)(squares < 1 / edge), (vec)(squares > edge)) &
+              lanes_before(lanes - at);
+  }
+  t->is_scaled = byte_bits(scaled) != 0;
+  if (t->is_scaled) total_scaled(fold, panel, t, false);
+  return t->is_scaled ? t->second.at : t->first.at;
 }
 
 static bool fold_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   norm_block *states = blocks;
   totals *t = panel->scratch;
-  int lanes = lanes_of(panel);
-  if (!total_squares(fold, panel, t)) return false;
-  fill_field(FIELD_OF(states, tiny), 0, lanes);
-  set_field(FIELD_OF(states, middle), t->first.at, lanes);
-  fill_field(FIELD_OF(states, huge), 0, lanes);
+  const real *squares = total_squares(fold, panel, t);
+  for (int at = 0; at < lanes_of(panel) || at % WF_CPU_LANES; at += REALS) {
+    norm_block *block = &states[at / WF_CPU_LANES];
+    const vreal sum = get(squares, at), scale = scales_at(t, at);
+    put(block->tiny, at % WF_CPU_LANES, (vreal)((vec)sum & (vec)(scale > 1)));
+    put(block->middle, at % WF_CPU_LANES, (vreal)((vec)sum & (vec)(scale == 1)));
+    put(block->huge, at % WF_CPU_LANES, (vreal)((vec)sum & (vec)(scale < 1)));
+  }
   return true;
 }
 
 static bool finalize_norm(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
                           wf_dtype type) {
   totals *t = panel->scratch;
-  if (!total_squares(fold, panel, t)) return false;
-  take_roots(t->first.at, lanes_of(panel));
-  return write_results(panel, t->first.at, results, type);
+  real *squares = total_squares(fold, panel, t);
+  for (int at = 0; at < lanes_of(panel); at += REALS) {
+    const vreal root = square_root(get(squares, at));
+    put(squares, at, t->is_scaled ? root / get(t->scale.at, at) : root);
+  }
+  return write_results(panel, squares, results, type);
 }
 
 static void find_pivots(const wf_cpu_panel *panel, wf_dtype type, real *pivots) {
   int size = WF_T_BYTES(type), lanes = lanes_of(panel);
   _Alignas(8) char firsts[WF_CPU_MAX_ROWS * REAL_BYTES];
+  firsts[0] = 0; // a panel has a lane, which the compiler cannot know
   for (int r = 0; panel->along_rows && r < lanes; r++) // an element and some after it
     memcpy(firsts + (ptrdiff_t)r * size, row_of(panel, r, size), REAL_BYTES);
-  for (int lane = lanes; lane % (2 * WF_CPU_LANES); lane++) pivots[lane] = 0;
+  pad_lanes(pivots, lanes, 0);
   WF_ISA_NAME(convert)
   (pivots, REAL_DTYPE, panel->along_rows ? firsts : row_of(panel, 0, size), type, (size_t)lanes);
+  for (int r = 0; panel->is_ragged && r < lanes; r++) pivots[r] = panel->counts[r] ? pivots[r] : 0;
 }
 
-// Only a value near 0 has neighbours so close that the square of the distance rounds to 0.
-static term deviations_from(const real *pivots, int lanes, wf_dtype type) {
-  const real tiny = (real)(REAL_BYTES == 4 ? 0x1p-32 : 0x1p-400);
-  if (type != REAL_DTYPE && type != WF_BF16) return DEVIATIONS;
-  vec near_zero = {0};
-  for (int at = 0; at < lanes; at += REALS)
-    near_zero |= (vec)(magnitude(get(pivots, at)) < tiny) & lanes_before(lanes - at);
-  return byte_bits(near_zero) ? WATCHED_DEVIATIONS : DEVIATIONS;
-}
-
-// Sums the deviations from the first element, and their squares. Where that element is so far from
-// the mean that the difference of those sums would cancel, the mean so found is the next pivot.
-// Leaves the mean less the pivot in `first`, and the squares about the mean in `second`.
-static bool total_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
-  const real share = 1 / (real)length_of(panel), tolerated = 24;
+// Sums the deviations from each lane's first element, and their squares.
+static void total_deviations(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
   const real most = (real)(REAL_BYTES == 4 ? WF_PASTE(0x1p, WF_MOMENTS_RANGE_F32)
                                            : WF_PASTE(0x1p, WF_MOMENTS_RANGE_F64));
-  const real least = (real)length_of(panel) / most;
+  const real least = (real)(REAL_BYTES == 4 ? 0x1p-100 : 0x1p-960);
+  // Only a value this near 0 has neighbours so close that the square of the distance rounds to 0.
+  const real tiny = (real)(REAL_BYTES == 4 ? 0x1p-32 : 0x1p-400);
   const int lanes = lanes_of(panel);
   find_pivots(panel, fold->microkernel.input, t->pivot.at);
-  for (int attempt = 0; attempt < 2; attempt++) {
-    for (int at = 0; attempt && at < lanes; at += REALS)
-      put(t->pivot.at, at, get(t->pivot.at, at) + get(t->first.at, at));
-    total(fold, panel, t, deviations_from(t->pivot.at, lanes, fold->microkernel.input));
-    vec cancelled = {0}, out_of_range = {0};
-    for (int at = 0; at < lanes; at += REALS) {
-      vreal sum = get(t->first.at, at), mean = sum * share, squares = get(t->second.at, at);
-      vreal centred = multiply_add(-sum, mean, squares);
-      cancelled |= (vec)(centred * tolerated < squares) & lanes_before(lanes - at);
-      vec in_range = (vec)(squares <= most) & ((vec)(squares >= least) | (vec)(squares == 0));
-      out_of_range |= ~in_range & lanes_before(lanes - at);
-      put(t->first.at, at, mean);
-      put(t->second.at, at, centred);
-    }
-    if (byte_bits(out_of_range)) return false;
-    if (!byte_bits(cancelled)) return true;
+  total_flushed(fold, panel, t, DEVIATIONS);
+  vec scaled = {0};
+  for (int at = 0; has_full_range(fold) && at < lanes; at += REALS) {
+    const vreal squares = get(t->second.at, at);
+    const vec may_vary = (vec)(squares != 0) | (vec)(magnitude(get(t->pivot.at, at)) < tiny);
+    const vec too_small = (vec)(squares < least * counts_at(panel, at)) & may_vary;
+    scaled |= choose_scales(t, at, too_small, (vec)(squares > most)) & lanes_before(lanes - at);
   }
-  return false;
+  t->is_scaled = byte_bits(scaled) != 0;
+  if (t->is_scaled) total_scaled(fold, panel, t, true);
+}
+
+// Leaves the mean less the pivot in `first`, and the squares about the mean in `second`. Returns
+// false if a pivot is so far from its mean that this difference has cancelled.
+static bool centre(const wf_cpu_panel *panel, totals *t) {
+  const int lanes = lanes_of(panel), tolerated = 24;
+  vreal share = all(1 / (real)length_of(panel));
+  vec cancelled = {0};
+  for (int at = 0; at < lanes; at += REALS) {
+    if (panel->counts) share = 1 / larger(counts_at(panel, at), all(1));
+    const vreal sum = get(t->first.at, at), mean = sum * share, squares = get(t->second.at, at);
+    const vreal centred = multiply_add(-sum, mean, squares);
+    cancelled |= (vec)(centred * (real)tolerated < squares) & lanes_before(lanes - at);
+    put(t->first.at, at, mean);
+    put(t->second.at, at, centred);
+  }
+  return !byte_bits(cancelled);
+}
+
+// After a cancellation the mean is the next pivot, unless stand-ins repeat the first.
+static bool total_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t) {
+  total_deviations(fold, panel, t);
+  if (centre(panel, t)) return true;
+  if (fold->microkernel.takes_stand_ins) return false;
+  for (int at = 0; at < lanes_of(panel); at += REALS) {
+    const vreal scale = scales_at(t, at);
+    put(t->pivot.at, at, (get(t->pivot.at, at) * scale + get(t->first.at, at)) / scale);
+  }
+  total(fold, panel, t, t->is_scaled ? SCALED_DEVIATIONS : DEVIATIONS);
+  return centre(panel, t);
 }
 
 static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
@@ -145,23 +226,39 @@ static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, voi
   totals *t = panel->scratch;
   int lanes = lanes_of(panel);
   if (!total_moments(fold, panel, t)) return false;
-  fill_field(FIELD_OF(states, count), REAL_MATH(bits)((real)length_of(panel)), lanes);
+  for (int at = 0; at < lanes || at % WF_CPU_LANES; at += REALS)
+    put(states[at / WF_CPU_LANES].count, at % WF_CPU_LANES, counts_at(panel, at));
   set_field(FIELD_OF(states, squares), t->second.at, lanes);
   set_field(FIELD_OF(states, pivot), t->pivot.at, lanes);
   set_field(FIELD_OF(states, mean), t->first.at, lanes);
+  const real root = (real)(REAL_BYTES == 4 ? 0x1p45 : 0x1p300); // of GROW
+  const bool leaves_call = ((const wf_params *)panel->params)->given != 0;
+  for (int lane = 0; t->is_scaled && lane < lanes; lane++) {
+    if (t->scale.at[lane] == 1 || t->second.at[lane] == 0) continue;
+    moments_block *block = &states[lane / WF_CPU_LANES];
+    moments_put(block, lane % WF_CPU_LANES,
+                moments_from_unit(moments_get(block, lane % WF_CPU_LANES),
+                                  t->scale.at[lane] > 1 ? 1 / root : root, leaves_call));
+  }
   return true;
 }
 
 static bool finalize_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *results,
                              wf_dtype type) {
-  const int lanes = lanes_of(panel);
+  const bool takes_root = fold->kernel->variant & WF_MOMENTS_STD;
   real correction;
   memcpy(&correction, &((const wf_params *)panel->params)->real, sizeof correction);
-  const real freedom = (real)length_of(panel) - correction;
   totals *t = panel->scratch;
-  if (!(freedom > 0) || !total_moments(fold, panel, t)) return false;
-  for (int at = 0; at < lanes; at += REALS) put(t->second.at, at, get(t->second.at, at) / freedom);
-  if (fold->kernel->variant & WF_MOMENTS_STD) take_roots(t->second.at, lanes);
+  if (!total_moments(fold, panel, t)) return false;
+  for (int at = 0; at < lanes_of(panel); at += REALS) {
+    const vreal count = counts_at(panel, at), freedom = count - correction;
+    vreal result = get(t->second.at, at) / freedom;
+    if (takes_root) result = square_root(result);
+    if (t->is_scaled) result /= get(t->scale.at, at);
+    if (t->is_scaled && !takes_root) result /= get(t->scale.at, at);
+    put(t->second.at, at,
+        pick((vec)(freedom > 0) & (vec)(count > 0), result, all((real)__builtin_nan(""))));
+  }
   return write_results(panel, t->second.at, results, type);
 }
 
@@ -192,14 +289,15 @@ void REAL_NAME(find_sums)(wf_cpu_fold *fold, wf_dtype input) {
     if (!WF_KEEPS(norm) || variant != WF_NORM_2) return;
     microkernel->fold = fold_norm;
     microkernel->finalize = finalize_norm;
-    microkernel->mode = input == WF_F16 || (REAL_BYTES == 8 && input != WF_F64);
     break;
   case WF_FOLD_MOMENTS:
     if (!WF_KEEPS_MOMENTS) return;
     microkernel->fold = fold_moments;
     microkernel->finalize = finalize_moments;
+    microkernel->needs_first = true;
     break;
   default: return;
   }
+  microkernel->takes_ragged = true;
   microkernel->input = native ? input : REAL_DTYPE;
 }

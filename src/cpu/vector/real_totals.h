@@ -13,50 +13,50 @@ typedef enum {
   MAGNITUDES,
   SQUARES,
   FACTORS,
-  DEVIATIONS, // from a pivot, and their squares too
-  // The same, for pivots near 0. The squares add up to 0 only if every deviation is 0.
-  WATCHED_DEVIATIONS,
+  DEVIATIONS,        // from a pivot, and their squares too
+  SCALED_DEVIATIONS, // the same, of elements and pivots times a power of two
 } term;
 
 typedef struct {
-  lane_values first, second, pivot;
+  lane_values first, second, pivot, scale;
+  bool is_scaled; // whether `scale` is set
 } totals;
 WF_CPU_FITS_SCRATCH(totals);
 
+// What a lane's elements are measured from, and in.
+typedef struct {
+  vreal pivot, scale;
+} measure;
+
 typedef struct {
   vreal first[MOST_STRIP_VECTORS], second[MOST_STRIP_VECTORS];
-  vec seen[MOST_STRIP_VECTORS]; // the "or" of the bits of watched deviations
 } strip;
 
-WF_FN bool has_pivot(term kind) { return kind == DEVIATIONS || kind == WATCHED_DEVIATIONS; }
+WF_FN bool has_pivot(term kind) { return kind == DEVIATIONS || kind == SCALED_DEVIATIONS; }
 WF_FN combination combination_of(term kind) { return kind == FACTORS ? BY_PRODUCT : BY_SUM; }
 
 WF_FN strip empty_strip(term kind) {
   strip s;
   WF_UNROLL
-  for (int v = 0; v < MOST_STRIP_VECTORS; v++) {
+  for (int v = 0; v < MOST_STRIP_VECTORS; v++)
     s.first[v] = s.second[v] = all((real)(kind == FACTORS));
-    s.seen[v] = (vec){0};
-  }
   return s;
 }
 
-WF_FN void take(strip *s, int v, vreal x, vreal pivot, term kind) {
+WF_FN void take(strip *s, int v, vreal x, measure m, term kind) {
   if (has_pivot(kind)) {
-    x -= pivot;
+    x = kind == SCALED_DEVIATIONS ? x * m.scale - m.pivot * m.scale : x - m.pivot;
     s->second[v] = multiply_add(x, x, s->second[v]);
   }
-  if (kind == WATCHED_DEVIATIONS) s->seen[v] |= (vec)x;
   if (kind == MAGNITUDES) x = magnitude(x);
   s->first[v] = kind == SQUARES ? multiply_add(x, x, s->first[v])
                                 : combine(s->first[v], x, combination_of(kind));
 }
 
-// Keeps squares that have underflowed from passing for those of constant data.
-WF_FN vreal squares_of(const strip *s, int v, term kind) {
-  if (kind != WATCHED_DEVIATIONS) return s->second[v];
-  vec varies = (vec)((vreal)s->seen[v] != 0);
-  return larger((vreal)(varies & (vec)all(REAL_MIN)), s->second[v]);
+// For a fold without a pivot, that is the element that changes nothing.
+WF_FN measure measure_of_row(const totals *t, int row, term kind) {
+  return (measure){all(has_pivot(kind) ? t->pivot.at[row] : (real)(kind == FACTORS)),
+                   all(kind == SCALED_DEVIATIONS ? t->scale.at[row] : 1)};
 }
 
 WF_FN void join(strip *s, const strip *other, wf_dtype type, term kind) {
@@ -64,16 +64,15 @@ WF_FN void join(strip *s, const strip *other, wf_dtype type, term kind) {
   for (int v = 0; v < strip_vectors(type); v++) {
     s->first[v] = combine(s->first[v], other->first[v], combination_of(kind));
     if (has_pivot(kind)) s->second[v] += other->second[v];
-    if (kind == WATCHED_DEVIATIONS) s->seen[0] |= other->seen[v];
   }
 }
 
-WF_FN void take_strip(strip *s, const char *row, int at, vreal pivot, ptrdiff_t ahead,
-                      wf_dtype type, term kind) {
+WF_FN void take_strip(strip *s, const char *row, int at, measure m, ptrdiff_t ahead, wf_dtype type,
+                      term kind) {
   prefetch(row + (ptrdiff_t)at * WF_T_BYTES(type), ahead);
   WF_UNROLL
   for (int v = 0; v < strip_vectors(type); v++)
-    take(s, v, load_reals(row, at + v * REALS, type), pivot, kind);
+    take(s, v, load_reals(row, at + v * REALS, type), m, kind);
 }
 
 WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
@@ -84,16 +83,16 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term 
   const int chain = 20 * ways * lanes;
   for (int r = 0; r < panel.height; r++) {
     const char *row = row_of(&panel, r, WF_T_BYTES(type));
-    vreal pivot = all(has_pivot(kind) ? t->pivot.at[r] : (real)(kind == FACTORS));
+    const measure m = measure_of_row(t, r, kind);
     strip total = empty_strip(kind);
     for (int at = 0; at < whole;) {
       int end = whole - at < chain ? whole : at + chain;
       strip even = empty_strip(kind), odd = even;
       for (; ways == 2 && at + lanes < end; at += 2 * lanes) {
-        take_strip(&even, row, at, pivot, panel.ahead, type, kind);
-        take_strip(&odd, row, at + lanes, pivot, panel.ahead, type, kind);
+        take_strip(&even, row, at, m, panel.ahead, type, kind);
+        take_strip(&odd, row, at + lanes, m, panel.ahead, type, kind);
       }
-      for (; at < end; at += lanes) take_strip(&even, row, at, pivot, panel.ahead, type, kind);
+      for (; at < end; at += lanes) take_strip(&even, row, at, m, panel.ahead, type, kind);
       if (ways == 2) join(&even, &odd, type, kind);
       join(&total, &even, type, kind);
     }
@@ -102,13 +101,35 @@ WF_FN void total_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term 
       if (!rest) continue;
       vec x = (vec)load_reals(row, panel.width - lanes + v * REALS, type);
       vec fresh = load(ones_after((lanes - rest) * REAL_BYTES) + (ptrdiff_t)v * VECTOR_BYTES);
-      take(&total, v, (vreal)choose(fresh, x, (vec)pivot), pivot, kind);
-      total.seen[0] |= total.seen[v];
+      take(&total, v, (vreal)choose(fresh, x, (vec)m.pivot), m, kind);
     }
-    total.second[0] = squares_of(&total, 0, kind);
     prefetch(row + (ptrdiff_t)whole * WF_T_BYTES(type), panel.ahead);
     t->first.at[r] = combine_lanes(total.first, strip_vectors(type), combination_of(kind));
     if (has_pivot(kind)) t->second.at[r] = combine_lanes(total.second, strip_vectors(type), BY_SUM);
+  }
+}
+
+// Short segments. A row's last two vectors are read whatever its length, so that few branches
+// depend on that.
+WF_FN void total_ragged_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
+  const wf_cpu_panel panel = *given;
+  for (int r = 0; r < panel.height; r++) {
+    const char *row = row_of(&panel, r, WF_T_BYTES(type));
+    const measure m = measure_of_row(t, r, kind);
+    strip s = empty_strip(kind);
+    int at = 0;
+    for (; at + 2 * REALS < panel.counts[r]; at += 2 * REALS) {
+      take(&s, 0, load_reals(row, at, type), m, kind);
+      take(&s, 1, load_reals(row, at + REALS, type), m, kind);
+    }
+    WF_UNROLL
+    for (ptrdiff_t v = 0; v < 2; v++) {
+      const vec x = (vec)load_reals(row, at + v * REALS, type);
+      const vec beyond = load(ones_after((panel.counts[r] - at) * REAL_BYTES) + v * VECTOR_BYTES);
+      take(&s, (int)v, (vreal)((x & ~beyond) | ((vec)m.pivot & beyond)), m, kind);
+    }
+    t->first.at[r] = combine_lanes(s.first, 2, combination_of(kind));
+    if (has_pivot(kind)) t->second.at[r] = combine_lanes(s.second, 2, BY_SUM);
   }
 }
 
@@ -124,12 +145,11 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, te
         WF_UNROLL
         for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
           take(&s, (int)v, load_reals(rows[r], at + v * REALS, type),
-               get(t->pivot.at, at + v * REALS), kind);
+               (measure){get(t->pivot.at, at + v * REALS), get(t->scale.at, at + v * REALS)}, kind);
       }
       WF_UNROLL
       for (ptrdiff_t v = 0; v < strip_vectors(type); v++) {
         ptrdiff_t lane = at + v * REALS;
-        s.second[v] = squares_of(&s, (int)v, kind);
         if (band) s.first[v] = combine(s.first[v], get(t->first.at, lane), combination_of(kind));
         if (band && has_pivot(kind)) s.second[v] += get(t->second.at, lane);
         put(t->first.at, lane, s.first[v]);
@@ -140,7 +160,9 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, te
 }
 
 WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
-  if (panel->along_rows)
+  if (WF_CPU_KEEPS_OPTION_LOOPS && panel->is_ragged)
+    total_ragged_rows(panel, t, type, kind);
+  else if (panel->along_rows)
     total_rows(panel, t, type, kind);
   else
     total_columns(panel, t, type, kind);
@@ -148,7 +170,7 @@ WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term
 
 WF_FN void total_kind(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
 #if REAL_BYTES == 4
-  if (WF_KEEPS_T(WF_F16) && type == WF_F16 && kind != WATCHED_DEVIATIONS)
+  if (WF_KEEPS_T(WF_F16) && type == WF_F16 && kind != SCALED_DEVIATIONS)
     total_typed(panel, t, WF_F16, kind);
   if (WF_KEEPS_T(WF_BF16) && type == WF_BF16) total_typed(panel, t, WF_BF16, kind);
 #else
@@ -160,7 +182,8 @@ WF_FN void total_kind(const wf_cpu_panel *panel, totals *t, wf_dtype type, term 
   if (type == REAL_DTYPE) total_typed(panel, t, REAL_DTYPE, kind);
 }
 
-static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t, term kind) {
+__attribute__((noinline)) static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel,
+                                            totals *t, term kind) {
   int lanes = lanes_of(panel), last = (lanes - 1) / WF_CPU_LANES * WF_CPU_LANES;
   // Whatever the scratch held might be subnormal, and slow.
   for (int at = last; at < last + WF_CPU_LANES; at += REALS) {
@@ -175,8 +198,8 @@ static void total(const wf_cpu_fold *fold, const wf_cpu_panel *panel, totals *t,
   if (kind == SQUARES && keeps_powers) total_kind(panel, t, type, SQUARES);
   if (kind == FACTORS && WF_KEEPS(prod)) total_kind(panel, t, type, FACTORS);
   if (kind == DEVIATIONS && WF_KEEPS_MOMENTS) total_kind(panel, t, type, DEVIATIONS);
-  if (kind == WATCHED_DEVIATIONS && WF_KEEPS_MOMENTS)
-    total_kind(panel, t, type, WATCHED_DEVIATIONS);
+  if (kind == SCALED_DEVIATIONS && (WF_CPU_KEEPS_SQUARES | WF_KEEPS(mean)))
+    total_kind(panel, t, type, SCALED_DEVIATIONS);
 }
 
 #endif

@@ -21,11 +21,21 @@ typedef struct wf_cpu_move {
   wf_cpu_span rows, columns;
 } wf_cpu_move;
 
+typedef struct wf_cpu_replacement {
+  wf_cpu_rows tile; // may be where the panel lies
+  int32_t *counts;
+  bool skips_nan, repeats_first;
+} wf_cpu_replacement;
+
 typedef struct wf_cpu_routines {
   // As C converts, but a float is rounded once and a complex number may lose its imaginary part.
   void (*convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type, size_t count);
   // Clears the flags of the NaNs among `count` values of a value type.
   void (*drop_nans)(uint8_t *flags, const void *values, wf_dtype type, size_t count);
+  // Moves a panel to a tile, with stand-ins for the elements that are left out, and counts the
+  // rest.
+  void (*replace_left_out)(const wf_cpu_fold *fold, wf_cpu_panel *panel,
+                           const wf_cpu_replacement *r);
   // May write up to WF_CPU_EXTRA_BYTES bytes past the tile's last row, and in the padding of any
   // row.
   void (*gather)(const wf_cpu_move *move);

@@ -159,6 +159,27 @@ WF_FN vec minimum(vec a, vec b, int size) {
   return choose_if_greater(a, b, b, a, size);
 }
 
+// Alternates the lanes of the lower or upper halves of each 16 bytes of a and b.
+WF_FN vec interleave(vec a, vec b, bool upper, int size) {
+#if defined(X86)
+  if (size == 1) return upper ? X86(unpackhi_epi8)(a, b) : X86(unpacklo_epi8)(a, b);
+  if (size == 2) return upper ? X86(unpackhi_epi16)(a, b) : X86(unpacklo_epi16)(a, b);
+  if (size == 4) return upper ? X86(unpackhi_epi32)(a, b) : X86(unpacklo_epi32)(a, b);
+  return upper ? X86(unpackhi_epi64)(a, b) : X86(unpacklo_epi64)(a, b);
+#elif defined(NEON)
+  if (size == 1) return (vec)vzipq_u8((uint8x16_t)a, (uint8x16_t)b).val[upper];
+  if (size == 2) return (vec)vzipq_u16((uint16x8_t)a, (uint16x8_t)b).val[upper];
+  if (size == 4) return (vec)vzipq_u32((uint32x4_t)a, (uint32x4_t)b).val[upper];
+  return (vec){a[upper], b[upper]};
+#else
+  vec mixed;
+  for (int i = 0; i < 16 / size; i++)
+    memcpy((char *)&mixed + i * size, (char *)(i % 2 ? &b : &a) + 8 * upper + i / 2 * size,
+           (size_t)size);
+  return mixed;
+#endif
+}
+
 // Lane 0 gets the lane that lies `bytes` further on, a power of two.
 WF_FN vec partner(vec a, int bytes) {
   if (bytes < 4) return (vec)((vu32)a >> 8 * bytes);
@@ -241,6 +262,14 @@ WF_FN int lanes_of(const wf_cpu_panel *panel) {
 
 WF_FN int length_of(const wf_cpu_panel *panel) {
   return panel->along_rows ? panel->width : panel->height;
+}
+
+// Sets a field of 64-bit integers to the number of elements that count in each lane.
+WF_FN void set_counts(field_array field, const wf_cpu_panel *panel) {
+  if (!panel->counts) fill_field(field, (wf_u64)length_of(panel), lanes_of(panel));
+  for (int lane = 0; panel->counts && lane < lanes_of(panel);
+       lane += WF_CPU_LANES, field.first += field.block_bytes)
+    for (int i = 0; i < WF_CPU_LANES; i++) ((wf_i64 *)field.first)[i] = panel->counts[lane + i];
 }
 
 WF_FN const char *row_of(const wf_cpu_panel *panel, int row, int size) {
