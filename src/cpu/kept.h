@@ -23,11 +23,12 @@
 #define WF_CPU_KEEPS_EXTREMA                                                                 \
   (WF_KEEPS(min) | WF_KEEPS(max) | WF_KEEPS(absmin) | WF_KEEPS(absmax) | WF_CPU_KEEPS_ARGS | \
    WF_KEEPS(any) | WF_KEEPS(all) | WF_KEEPS(norm) | WF_KEEPS_T(WF_T_BOOL))
-// Those for masks, short segments and NaNs, which a build of chosen operations does without.
+// Those for masks, short segments, NaNs and the like, which a build of chosen operations does
+// without.
 #ifdef WF_ONLY_OPS
-#define WF_CPU_KEEPS_OPTION_LOOPS 0
+#define WF_CPU_KEEPS_EXTRA_LOOPS 0
 #else
-#define WF_CPU_KEEPS_OPTION_LOOPS 1
+#define WF_CPU_KEEPS_EXTRA_LOOPS 1
 #endif
 #define WF_CPU_KEEPS_BITS (WF_KEEPS_INTEGERS | WF_KEEPS(count_nonzero))
 #define WF_CPU_KEEPS_RMS_BACKWARD (WF_KEEPS(rms_norm_backward) | WF_KEEPS(normalize_backward))

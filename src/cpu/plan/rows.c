@@ -9,8 +9,10 @@
 #include "cpu/plan/layouts.h"
 
 static bool is_long_row(const planner *p, int64_t length) {
-  return length >= 2 * WF_CPU_LANES &&
-         length * p->x_size >= WF_CPU_LONG_ROW_BYTES * (p->all_microkernels ? 1 : 2);
+  const int64_t least = !p->all_microkernels              ? 2 * WF_CPU_LONG_ROW_BYTES
+                        : wf_cpu_is_memory_bound(p->pass) ? WF_CPU_LONG_PLAIN_ROW_BYTES
+                                                          : WF_CPU_LONG_ROW_BYTES;
+  return length >= 2 * WF_CPU_LANES && length * p->x_size >= least;
 }
 
 bool wf_cpu_suits_rows(const planner *p) {
@@ -45,6 +47,13 @@ bool wf_cpu_suits_transposed_rows(const planner *p) {
          is_long_row(p, problem->reduced[0].length);
 }
 
+// A row that one panel holds cannot be shared among threads, so long ones must be many.
+static int64_t longest_fused_row(const planner *p) {
+  const bool is_plenty =
+      p->pass->folds.at[0].kind == WF_FOLD_LOGSUMEXP && p->slices >= WF_CPU_MANY_SLICES;
+  return fused_elements(p) * (is_plenty ? WF_CPU_LONG_FUSED_FACTOR : 1);
+}
+
 bool wf_cpu_plan_rows(const planner *p) {
   wf_cpu_pass *pass = p->pass;
   const wf_problem *problem = p->problem;
@@ -55,7 +64,7 @@ bool wf_cpu_plan_rows(const planner *p) {
   if (can_fuse(p) && pass->segments) {
     pass->job = WF_CPU_MAP_FUSED;
   } else if (can_fuse(p) && problem->reduced_rank == 1 &&
-             axis->length <= (in_place ? fused_elements(p) : pass->tiles.elements)) {
+             axis->length <= (in_place ? longest_fused_row(p) : pass->tiles.elements)) {
     pass->job = WF_CPU_MAP_FUSED;
     most = axis->length;
   }

@@ -7,7 +7,7 @@
 #include "plan/exact.h"
 
 static bool suits_microkernels(const wf_cpu_pass *pass) {
-  bool suits = WF_CPU_KEEPS_OPTION_LOOPS && !wf_cpu_is_masked(pass) &&
+  bool suits = WF_CPU_KEEPS_EXTRA_LOOPS && !wf_cpu_is_masked(pass) &&
                pass->segments->ragged.stride[WF_OPERAND_X] == 1;
   for (int f = 0; f < pass->folds.count; f++) {
     const wf_cpu_microkernel *microkernel = &pass->folds.at[f].microkernel;

@@ -17,6 +17,8 @@ enum {
 
   // Shorter rows are transposed into columns. Twice this for folds with no microkernel.
   WF_CPU_LONG_ROW_BYTES = 160,               //   4: 1.16 0.75 1.89    7: 1.47 1.10 2.37
+  // The same for a memory-bound fold, whose lanes are cheap to combine.
+  WF_CPU_LONG_PLAIN_ROW_BYTES = 96,
   // A longer row of a memory-bound fold is read as several streams, in interleaved columns.
   WF_CPU_STREAMED_ROW_BYTES = 1 << 23,       //   4: 0.79 0.73 0.88    3: 1.24 1.08 1.36
   // A panel smaller than this does not repay starting on it, so more axes are gathered into one.
@@ -52,6 +54,8 @@ enum {
   WF_CPU_ROW_ELEMENTS = 8192,                //  88: 1.05 0.95 1.09    0
   // The same for folds that never round, where the row is read in place.
   WF_CPU_ASSOCIATIVE_ROW_ELEMENTS = 32768,   //  41: 1.04 0.99 1.17   40: 0.97 0.95 1.00
+  // A softmax of many rows keeps this many times WF_CPU_FUSED_BYTES of exponentials.
+  WF_CPU_LONG_FUSED_FACTOR = 8,
   // A panel takes as many rows as fit in this.
   WF_CPU_ROWS_PANEL_BYTES = 65536,           //  51: 1.04 0.96 1.15   46: 0.95 0.93 1.02
 

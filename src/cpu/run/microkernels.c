@@ -105,7 +105,7 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
                         .valid = valid,
                         .third = third,
                         .fourth = fourth};
-  if (WF_CPU_KEEPS_OPTION_LOOPS && fold->microkernel.takes_stand_ins)
+  if (WF_CPU_KEEPS_EXTRA_LOOPS && fold->microkernel.takes_stand_ins)
     replace_left_out(worker, fold, window, &panel);
   return panel;
 }

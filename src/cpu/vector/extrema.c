@@ -1,5 +1,5 @@
 // Microkernels for the folds that one element decides: min, max, their absolute and arg forms, any,
-// all and the largest magnitude. They take rows or columns of any real type, with no mask.
+// all and the largest magnitude. They take rows or columns of any real type.
 //
 // Elements are not widened: each becomes a signed key of its own size (keys.h), so one integer
 // maximum serves every type and order, and a vector holds as many elements as memory does. The
@@ -31,7 +31,7 @@ WF_FN void find_ordered(const wf_cpu_fold *fold, const wf_cpu_panel *given, extr
     where_in_rows(&panel, w, mode & LATEST, k, size, order);
   } else if (indexed) {
     where_in_columns(&panel, w, mode & LATEST, k, size, order);
-  } else if (WF_CPU_KEEPS_OPTION_LOOPS && panel.is_ragged) {
+  } else if (WF_CPU_KEEPS_EXTRA_LOOPS && panel.is_ragged) {
     best_of_ragged_rows(&panel, w->values, k, size, order);
   } else if (panel.along_rows) {
     best_of_rows(&panel, w->values, k, size, order);
@@ -39,7 +39,7 @@ WF_FN void find_ordered(const wf_cpu_fold *fold, const wf_cpu_panel *given, extr
     const char *rows[WF_CPU_MAX_ROWS];
     for (int band = 0, listed = 0; band < bands_of(&panel); band++)
       listed += find_band(&panel, band, size, rows + listed);
-    best_of_columns(&panel, rows, w->values, NULL, false, k, size, order);
+    best_of_columns(&panel, rows, w->values, NULL, false, NULL, k, size, order);
   }
   for (int at = 0; at < lanes_of(&panel) * size; at += VECTOR_BYTES)
     store(w->values + at, value_of(load(w->values + at), k, size, order));
@@ -77,7 +77,7 @@ static void find_in_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, ex
 
 static bool has_empty_lanes(const wf_cpu_panel *panel) {
   int empty = 0;
-  for (int i = 0; WF_CPU_KEEPS_OPTION_LOOPS && panel->counts && i < lanes_of(panel); i++)
+  for (int i = 0; WF_CPU_KEEPS_EXTRA_LOOPS && panel->counts && i < lanes_of(panel); i++)
     empty |= panel->counts[i] == 0;
   return empty;
 }
@@ -104,7 +104,7 @@ WF_FN bool has_doubtful_index(const wf_cpu_panel *panel, const char *values, int
 }
 
 static bool is_trusted(const wf_cpu_fold *fold, const wf_cpu_panel *panel, const extrema *w) {
-  if (!WF_CPU_KEEPS_OPTION_LOOPS || fold->kind != WF_FOLD_ARG || !panel->counts) return true;
+  if (!WF_CPU_KEEPS_EXTRA_LOOPS || fold->kind != WF_FOLD_ARG || !panel->counts) return true;
   switch (WF_T_BYTES(fold->microkernel.input)) {
   case 1: return !has_doubtful_index(panel, w->values, 1);
   case 2: return !has_doubtful_index(panel, w->values, 2);
@@ -173,7 +173,7 @@ static bool finalize_arg(const wf_cpu_fold *fold, const wf_cpu_panel *panel, voi
   extrema *w = panel->scratch;
   find_in_panel(fold, panel, w);
   if (!is_trusted(fold, panel, w)) return false;
-  for (int i = 0; WF_CPU_KEEPS_OPTION_LOOPS && panel->counts && i < lanes_of(panel); i++)
+  for (int i = 0; WF_CPU_KEEPS_EXTRA_LOOPS && panel->counts && i < lanes_of(panel); i++)
     w->index[i] |= 0 - (wf_u64)(panel->counts[i] == 0);
   WF_ISA_NAME(convert)(results, type, w->index, WF_I64, (size_t)lanes_of(panel));
   return true;

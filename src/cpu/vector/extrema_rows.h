@@ -74,19 +74,7 @@ typedef struct {
   ptrdiff_t count, step, ahead;
 } line_range;
 
-WF_FN vec larger_floats(vec a, vec b, int size) {
-#if defined(X86)
-  return size == 4 ? (vec)X86(max_ps)((vf32)a, (vf32)b) : (vec)X86(max_pd)((vf64)a, (vf64)b);
-#else
-  return choose(size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b), a, b);
-#endif
-}
-
-WF_FN vec add_floats(vec a, vec b, int size) {
-  return size == 4 ? (vec)((vf32)a + (vf32)b) : (vec)((vf64)a + (vf64)b);
-}
-
-// With `sum`, compares floats as floats, which is cheaper but loses NaNs. Those show in the sum.
+// With `sum`, compares floats as floats. NaNs then show in the sum.
 WF_FN void visit(lane_best *f, vec *sum, const char *line, vec note, key_transform k, int size,
                  ordering order) {
   if (!sum) {
@@ -103,8 +91,7 @@ WF_FN void visit(lane_best *f, vec *sum, const char *line, vec note, key_transfo
     total = add_floats(total, load(line + at) ^ sign, size);
   }
   *sum = add_floats(*sum, total, size);
-  vec improved = size == 4 ? (vec)((vf32)best > (vf32)f->best) : (vec)((vf64)best > (vf64)f->best);
-  f->noted = choose(improved, note, f->noted);
+  f->noted = choose(greater_floats(best, f->best, size), note, f->noted);
   f->best = larger_floats(f->best, best, size);
 }
 
@@ -124,11 +111,10 @@ WF_FN lane_best search(line_range s, int most, key_transform k, int size, orderi
   lane_best f = {.noted = splat((wf_u64)most, size)};
   if (order == TIED_FLOATS && size >= 4) {
     vec sum = {0};
-    const vec infinity = splat(size == 4 ? 0x7f800000u : 0x7ff0000000000000u, size);
-    f.best = infinity | splat(top_bit(size), size);
+    f.best = infinities(size) | splat(top_bit(size), size);
     visit_all(&f, &sum, s, k, size, order);
     f.best = key_of(f.best ^ (k.flip & splat(top_bit(size), size)), k, size, order);
-    if (!byte_bits(greater(sum & ~splat(top_bit(size), size), infinity, size))) return f;
+    if (!has_nan(sum, size)) return f;
   }
   f = (lane_best){splat(top_bit(size), size), splat((wf_u64)most, size)};
   visit_all(&f, NULL, s, k, size, order);

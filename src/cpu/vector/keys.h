@@ -51,4 +51,30 @@ WF_FN vec value_of(vec key, key_transform k, int size, ordering order) {
   return ordered ^ (sign & k.if_negative);
 }
 
+// ---- Floats of 4 or 8 bytes, compared as floats. That is cheaper, but loses NaNs ----
+
+WF_FN vec larger_floats(vec a, vec b, int size) {
+#if defined(X86)
+  return size == 4 ? (vec)X86(max_ps)((vf32)a, (vf32)b) : (vec)X86(max_pd)((vf64)a, (vf64)b);
+#else
+  return choose(size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b), a, b);
+#endif
+}
+
+WF_FN vec add_floats(vec a, vec b, int size) {
+  return size == 4 ? (vec)((vf32)a + (vf32)b) : (vec)((vf64)a + (vf64)b);
+}
+
+WF_FN vec greater_floats(vec a, vec b, int size) {
+  return size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b);
+}
+
+WF_FN vec infinities(int size) {
+  return splat(size == 4 ? 0x7f800000u : 0x7ff0000000000000u, size);
+}
+
+WF_FN bool has_nan(vec floats, int size) {
+  return byte_bits(greater(floats & ~splat(top_bit(size), size), infinities(size), size));
+}
+
 #endif

@@ -123,7 +123,7 @@ WF_FN bool run_mode(softmax_mode mode, const wf_cpu_fold *fold, const wf_cpu_pan
   }
   // Only under a huge scale could a subnormal logit or gap matter.
   const bool flushes =
-      WF_CPU_KEEPS_OPTION_LOOPS && all_within(a.slices->scale.at, lanes_of(panel), 0, (real)0x1p40);
+      WF_CPU_KEEPS_EXTRA_LOOPS && all_within(a.slices->scale.at, lanes_of(panel), 0, (real)0x1p40);
   const subnormal_mode outer = flushes ? flush_subnormals() : 0;
 #if REAL_BYTES == 4
   if (WF_KEEPS_T(WF_F16) && fold->microkernel.input == WF_F16) run_typed(mode, panel, a, WF_F16);
@@ -167,7 +167,7 @@ static bool fold_panel(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void 
   slices *s = panel->scratch;
   if (!run_mode(FOLD, fold, panel, blocks, (mode_arguments){.slices = s})) return false;
   if (!all_within(s->sum.at, lanes_of(panel), 0, REAL_INFINITY) &&
-      !(WF_CPU_KEEPS_OPTION_LOOPS && find_nans(panel, s, fold->microkernel.input)))
+      !(WF_CPU_KEEPS_EXTRA_LOOPS && find_nans(panel, s, fold->microkernel.input)))
     return false;
   set_field(FIELD_OF(states, peak), s->peak.at, lanes_of(panel));
   set_field(FIELD_OF(states, sum), s->sum.at, lanes_of(panel));

@@ -160,7 +160,7 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, te
 }
 
 WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
-  if (WF_CPU_KEEPS_OPTION_LOOPS && panel->is_ragged)
+  if (WF_CPU_KEEPS_EXTRA_LOOPS && panel->is_ragged)
     total_ragged_rows(panel, t, type, kind);
   else if (panel->along_rows)
     total_rows(panel, t, type, kind);

@@ -23,7 +23,7 @@ static void find_microkernel(wf_cpu_fold *fold, wf_dtype input, wf_dtype output)
     FIND_REAL(WF_CPU_KEEPS_NORMS, norms, fold, input)
   } else if (wf_is_gradient_fold(kind)) {
     FIND_REAL(WF_CPU_KEEPS_GRADIENTS, gradients, fold, input)
-  } else if (WF_CPU_KEEPS_OPTION_LOOPS || !fold->microkernel.has_mask_or_bias) {
+  } else if (WF_CPU_KEEPS_EXTRA_LOOPS || !fold->microkernel.has_mask_or_bias) {
     const bool is_masked = fold->microkernel.has_mask_or_bias;
     if (WF_CPU_KEEPS_EXTREMA) WF_ISA_NAME(find_extrema)(fold, input);
     if (WF_KEEPS_INTEGERS) WF_ISA_NAME(find_integer_sums)(fold, input);
@@ -41,7 +41,7 @@ const wf_cpu_routines WF_ISA_NAME(routines) = {
     .gather = WF_ISA_NAME(gather),
     .scatter = WF_ISA_NAME(scatter),
     .find_microkernel = find_microkernel,
-#if WF_CPU_KEEPS_OPTION_LOOPS
+#if WF_CPU_KEEPS_EXTRA_LOOPS
     .replace_left_out = WF_ISA_NAME(replace_left_out),
 #endif
 #if WF_KEEPS_SELECTION

@@ -63,18 +63,36 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
   }
 }
 
-WF_FN void map_across(const wf_cpu_panel *panel, const slices *s, const char *row, char *results,
-                      bool logs, wf_dtype type) {
-  for (ptrdiff_t at = 0; at < panel->width; at += REALS) {
-    prefetch(row + at * WF_T_BYTES(type), panel->ahead);
-    vreal result = result_of(load_reals(row, at, type), get(s->peak.at, at), get(s->scale.at, at),
-                             get(s->sum.at, at), logs, type);
-    store_some(results, at, panel->width, result, logs, type);
-  }
+// For a softmax, `scale` holds the rate for powers of two.
+WF_FN vreal result_at(const slices *s, const char *row, ptrdiff_t at, bool logs, wf_dtype type) {
+  const vreal gap = load_reals(row, at, type) - get(s->peak.at, at);
+  if (logs) return multiply_add(gap, get(s->scale.at, at), get(s->sum.at, at));
+  const power p = power_of_two(gap * get(s->scale.at, at), type);
+  return p.fraction * p.whole * get(s->sum.at, at);
 }
 
-WF_FN void map_columns(const wf_cpu_panel *panel, const slices *s, const wf_cpu_rows *out,
-                       bool logs, wf_dtype type) {
+WF_FN void map_across(const wf_cpu_panel *panel, const slices *s, const char *row, char *results,
+                      bool logs, wf_dtype type) {
+  ptrdiff_t at = 0;
+  for (; WF_CPU_KEEPS_EXTRA_LOOPS && at + strip_lanes(type) <= panel->width;
+       at += strip_lanes(type)) {
+    prefetch(row + at * WF_T_BYTES(type), panel->ahead);
+    vreal line[MOST_STRIP_VECTORS];
+    WF_UNROLL
+    for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
+      line[v] = result_at(s, row, at + v * REALS, logs, type);
+    WF_UNROLL
+    for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
+      store_reals(results, at + v * REALS, line[v], !logs, type);
+  }
+  for (; at < panel->width; at += REALS)
+    store_some(results, at, panel->width, result_at(s, row, at, logs, type), logs, type);
+}
+
+WF_FN void map_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_rows *out, bool logs,
+                       wf_dtype type) {
+  for (int at = 0; !logs && at < panel->width; at += REALS)
+    put(s->scale.at, at, get(s->scale.at, at) * LOG2_E);
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, WF_T_BYTES(type));
     logs ? map_across(panel, s, row, output_row(out, r, type), true, type)

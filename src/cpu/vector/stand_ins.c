@@ -2,7 +2,7 @@
 // stand-in for each element that is left out: a value that does not change the result, such as 0
 // in a sum. That is one more pass over data that is in cache, in the elements' own size.
 #include "cpu/kept.h"
-#if WF_CPU_KEEPS_OPTION_LOOPS
+#if WF_CPU_KEEPS_EXTRA_LOOPS
 #include "cpu/vector/integers.h"
 #include "cpu/vector/keys.h"
 #include "fold/variants.h"
