@@ -17,7 +17,7 @@ set_source_files_properties(${table} PROPERTIES COMPILE_DEFINITIONS
                             "wf_embedded_files=cli_files;wf_embedded_file_count=cli_file_count")
 
 # The command's code is apart from the executable, so that tests can link it with test-only devices.
-file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c bench/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c bench/*.c formats/*.c)
 list(APPEND sources ${WARPFOLD_SYSTEM}/system.c)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(warpfold_cli_objects OBJECT ${sources} ${table})

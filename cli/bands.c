@@ -92,7 +92,7 @@ static int64_t deal_segments(banding *b, array *offsets) {
 
 static void choose_steps(job *j, const call *whole, array *offsets, banding *b) {
   budget room = budget_of(j, whole);
-  bool fits = box_volume(&b->input, &whole->band.positions) <= room.wanted;
+  bool fits = j->statistic_count || box_volume(&b->input, &whole->band.positions) <= room.wanted;
   for (int axis = 0; axis < b->input.rank; axis++) b->step[axis] = fits ? b->input.shape[axis] : 1;
   if (fits) return;
   grow(b, room);

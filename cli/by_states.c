@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "number.h"
-#include "progress.h"
 #include "support.h"
 
 // States merge in a tree, since a long chain of them would round too often.
@@ -129,7 +128,7 @@ static void finish_result(run *r, int index, tree *t) {
 // Returns whether another pass is needed.
 static bool fold_group(run *r, int64_t group, tree *trees, bool counts_as_progress) {
   const job *j = r->job;
-  for (int64_t part = 0; part < r->bands.parts; part++, progress_add(counts_as_progress)) {
+  for (int64_t part = 0; part < r->bands.parts; part++, count_reads(r, counts_as_progress)) {
     aim_run(r, group, part);
     for (int i = 0; i < j->count; i++)
       if (trees[i].is_pending) fold_part(r, i, part, &trees[i]);
@@ -161,7 +160,7 @@ void reduce_group_by_states(run *r, int64_t group) {
   tree *trees = allocate_zeros((size_t)j->count, sizeof *trees);
   for (int i = 0; i < j->count; i++) trees[i].is_pending = true;
   if (fold_group(r, group, trees, true)) fold_group(r, group, trees, false);
-  for (int64_t part = 0; part < r->bands.parts && has_map(j); part++, progress_add(1)) {
+  for (int64_t part = 0; part < r->bands.parts && has_map(j); part++, count_reads(r, 1)) {
     aim_run(r, group, part);
     for (int i = 0; i < j->count; i++)
       if (maps(j->ops[i])) map_part(r, i, &trees[i]);

@@ -94,8 +94,11 @@ call *outline_call(job *j) {
   choose_options(j, c);
   for (int i = 0; i < j->count; i++) {
     c->infos[i].size = sizeof c->infos[i];
-    require_ok(wf_query(j->device, j->ops[i], c->input, j->axes, wanted_dtype(j, i), &c->options[i],
-                        &c->infos[i]));
+    if (wf_query(j->device, j->ops[i], c->input, j->axes, wanted_dtype(j, i), &c->options[i],
+                 &c->infos[i]) != WF_OK) {
+      free(c);
+      return NULL;
+    }
   }
   dense_layout slices = slices_layout(j);
   c->band = (band){whole_box(input_layout(j)), whole_box(&slices)};

@@ -23,7 +23,7 @@ typedef struct call {
   wf_result_info infos[MAX_OUTPUTS]; // of the whole job
 } call;
 
-// The whole job, with no data. Dies where the library refuses it.
+// The whole job, with no data. NULL where the library refuses it.
 call *outline_call(job *j);
 // Turns it to one band, with its data.
 void aim_call(job *j, const band *b, call *c);

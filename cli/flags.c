@@ -15,13 +15,20 @@
 typedef struct flag_note {
   const char *option;
   const char *name, *alias, *summary;
-  bool is_positive; // the library reads 0 as the default, which one who types it does not mean
+  const char *example;   // a value; a file's is made from its flag
+  const char *needed_by; // an operation that needs it or its plural, and so does not require it
+  bool is_positive;      // the library reads 0 as the default, which one who types it does not mean
 } flag_note;
 
 static const flag_note notes[] = {
     {"correction", .alias = "ddof"},
     {"ord", .is_positive = true},
     {"scale", .is_positive = true},
+    {"k", .example = "3"},
+    {"q", .example = "0.9", .needed_by = "quantile"},
+    {"seed", .example = "7", .needed_by = "sample"},
+    {"groups", .example = "10"},
+    {"third", .summary = "the gradient of the total with the residual"},
     {"second", "gradient", .summary = "the gradient of the forward call's output"},
 };
 
@@ -48,8 +55,30 @@ static int count_ops(int option, bool taking) {
 }
 
 static bool has_flag(int option) {
-  const wf_option_kind kind = option_info(option).kind;
-  return kind != WF_OPTION_POINTER && kind < WF_OPTION_STATISTIC && count_ops(option, true) > 0;
+  return option_info(option).kind != WF_OPTION_POINTER && count_ops(option, true) > 0;
+}
+
+static bool is_written(int option) { return option_info(option).kind >= WF_OPTION_STATISTIC; }
+
+void print_example(wf_text *to, wf_op op) {
+  const wf_op_info info = op_info(op);
+  const bool takes_floats = info.input_dtypes >> WF_F32 & 1;
+  wf_text_print(to, "warpfold %s %s.npy", info.name,
+                info.job == WF_SORTS ? "keys"
+                : takes_floats       ? "x"
+                                     : "integers");
+  if (!info.last_axis && info.job != WF_SORTS) wf_text_print(to, " --axis 1");
+  for (int option = 0; option < wf_option_count(); option++) {
+    const flag_note note = note_on(option);
+    if (!(info.required_options >> option & 1) &&
+        !(note.needed_by && strcmp(note.needed_by, info.name) == 0))
+      continue;
+    if (note.example)
+      wf_text_print(to, " --%s %s", flag_name(option), note.example);
+    else
+      wf_text_print(to, " --%s %s.npy", flag_name(option), flag_name(option));
+  }
+  if (info.job == WF_MAPS || info.job == WF_SORTS) wf_text_print(to, " -o out.npy");
 }
 
 int list_flags(int first_value, struct option flags[static MAX_FLAGS]) {
@@ -97,15 +126,17 @@ static int32_t parse_choice(const char *flag, const char *text, const char *cons
   die_of_usage("%s is '%s', and must be one of %s", flag, text, list_choices(choices).chars);
 }
 
-void print_flags(wf_text *to) {
+void print_flags(wf_text *to, const job *j) {
   for (int option = 0; option < wf_option_count(); option++) {
-    if (!has_flag(option)) continue;
+    bool is_taken = j->count == 0;
+    for (int i = 0; i < j->count; i++) is_taken |= takes_option(j->ops[i], option);
+    if (!has_flag(option) || !is_taken) continue;
     wf_option_info info = option_info(option);
     flag_note note = note_on(option);
-    const char *value = is_tensor_option(option)        ? " FILE"
-                        : info.kind == WF_OPTION_CHOICE ? " NAME"
-                        : info.kind == WF_OPTION_FLAG   ? ""
-                                                        : " X";
+    const char *value = is_tensor_option(option) || is_written(option) ? " FILE"
+                        : info.kind == WF_OPTION_CHOICE                ? " NAME"
+                        : info.kind == WF_OPTION_FLAG                  ? ""
+                                                                       : " X";
     int column = wf_text_print(to, "      --%s%s ", flag_name(option), value);
     wf_text_print(to, "%*s%s", (int)greater(HELP_COLUMN - column, 0), "",
                   note.summary ? note.summary : info.summary);
@@ -113,7 +144,7 @@ void print_flags(wf_text *to) {
       wf_text_print(to, ":\n%*s%s", HELP_COLUMN, "", list_choices(info.choices).chars);
     if (note.alias) wf_text_print(to, "; also --%s", note.alias);
     wf_text_print(to, "\n");
-    print_operations(to, option);
+    if (j->count != 1) print_operations(to, option);
   }
 }
 
@@ -145,13 +176,22 @@ static void add_input(job *j, int option, const char *path) {
   j->inputs[i].path = path;
 }
 
+static void add_statistic(job *j, int option, const char *path) {
+  if (j->given >> option & 1 || j->statistic_count == MAX_STATISTICS)
+    die_of_usage("--%s is given twice", flag_name(option));
+  require_new_output(j, path);
+  j->statistics[j->statistic_count].option = option;
+  j->statistics[j->statistic_count++].path = path;
+}
+
 void read_flag(job *j, int option, const char *value) {
   wf_option_info info = option_info(option);
   void *field = (char *)&j->options + info.offset;
   char flag[NAME_BYTES + 2];
   snprintf(flag, sizeof flag, "--%s", flag_name(option));
-  j->given |= (uint64_t)1 << option;
   switch (info.kind) {
+  case WF_OPTION_STATISTIC:
+  case WF_OPTION_GRADIENT: add_statistic(j, option, value); break;
   case WF_OPTION_FLAG: *(bool *)field = true; break;
   case WF_OPTION_SCALAR: *(wf_scalar *)field = parse_scalar(flag, value); break;
   case WF_OPTION_CHOICE: *(int32_t *)field = parse_choice(flag, value, info.choices); break;
@@ -162,4 +202,5 @@ void read_flag(job *j, int option, const char *value) {
     break;
   default: add_input(j, option, value);
   }
+  j->given |= (uint64_t)1 << option;
 }

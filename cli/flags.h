@@ -13,7 +13,10 @@
 const char *flag_name(int option);
 // Entries for getopt_long, in which option i gives `first_value` + i. Returns how many.
 int list_flags(int first_value, struct option flags[static MAX_FLAGS]);
-void print_flags(wf_text *to);
+// Those that the job's operations take, or all if it has none.
+void print_flags(wf_text *to, const job *j);
+// A command line that runs the operation, with no line feed.
+void print_example(wf_text *to, wf_op op);
 void read_flag(job *j, int option, const char *value);
 
 #endif

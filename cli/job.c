@@ -63,22 +63,25 @@ static wf_axes default_axes(job *j, int rank) {
   return takes_last ? WF_AXIS(rank - 1) : all_axes(rank);
 }
 
-static wf_axes parse_axes(const char *list, int rank) {
-  if (strcasecmp(list, "all") == 0) return all_axes(rank);
-  if (strcasecmp(list, "none") == 0) return 0;
-  wf_axes axes = 0;
+static const char *parse_axes(const char *list, int rank, wf_axes *axes) {
+  static char problem[100];
+  *axes = strcasecmp(list, "all") == 0 ? all_axes(rank) : 0;
+  if (strcasecmp(list, "all") == 0 || strcasecmp(list, "none") == 0) return NULL;
   char *copy = copy_text(list);
-  for (char *rest = copy, *word; (word = next_field(&rest, ','));) {
+  problem[0] = 0;
+  for (char *rest = copy, *word; !problem[0] && (word = next_field(&rest, ','));) {
     int given = (int)parse_integer("an axis", word, -WF_MAX_RANK, WF_MAX_RANK);
     int axis = given < 0 ? given + rank : given;
     if (axis < 0 || axis >= rank)
-      die_of_usage("--axis names axis %d, but the input has %d ax%cs", given, rank,
-                   rank == 1 ? 'i' : 'e');
-    if (has_axis(axes, axis)) die_of_usage("--axis names axis %d twice", axis);
-    axes |= WF_AXIS(axis);
+      append(problem, sizeof problem, "--axis names axis %d, but the input has %d ax%cs", given,
+             rank, rank == 1 ? 'i' : 'e');
+    else if (has_axis(*axes, axis))
+      append(problem, sizeof problem, "--axis names axis %d twice", axis);
+    else
+      *axes |= WF_AXIS(axis);
   }
   free(copy);
-  return axes;
+  return problem[0] ? problem : NULL;
 }
 
 // PyTorch's fp8 and bf16 reach NumPy as views of unsigned integers.
@@ -88,12 +91,13 @@ static void apply_raw_dtype(job *j) {
   for (int i = 0; i < j->input_count; i++)
     is_used |= j->inputs[i].array.is_raw || j->inputs[i].array.dtype == j->raw_dtype;
   if (is_used) return;
-  if (dtype_info(input->dtype).kind != WF_KIND_UNSIGNED ||
-      wf_dtype_size(input->dtype) != wf_dtype_size(j->raw_dtype))
+  if (dtype_info(input->dtype).kind == WF_KIND_UNSIGNED &&
+      wf_dtype_size(input->dtype) == wf_dtype_size(j->raw_dtype))
+    input->dtype = j->raw_dtype;
+  else if (!j->is_one_of_many)
     die("--raw-dtype is %s, but no file holds raw bytes of that size, and %s holds %s; --dtype "
         "chooses the result's type",
         wf_dtype_name(j->raw_dtype), input->name, wf_dtype_name(input->dtype));
-  input->dtype = j->raw_dtype;
 }
 
 // Attention masks are saved as integers.
@@ -143,9 +147,11 @@ static void warn_if_ignored(const job *j, int option) {
                 flag_name(option));
 }
 
-void resolve_job(job *j) {
+const char *resolve_job(job *j) {
   int rank = input_layout(j)->rank;
-  j->axes = j->axis_list ? parse_axes(j->axis_list, rank) : default_axes(j, rank);
+  j->axes = default_axes(j, rank);
+  const char *problem = j->axis_list ? parse_axes(j->axis_list, rank, &j->axes) : NULL;
+  if (problem) return problem;
   if (j->options.groups.dtype && j->options.groups.dtype != WF_U64)
     die_of_usage("--groups must be a whole number, 0 or more");
   if (j->raw_dtype) apply_raw_dtype(j);
@@ -153,6 +159,7 @@ void resolve_job(job *j) {
     take_integers_as_bools(input);
     if (option_info(input->option).kind == WF_OPTION_PER_SLICE) fit_to_slices(j, input);
   }
+  return NULL;
 }
 
 void warn_of_surprises(const job *j) {

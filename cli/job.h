@@ -18,13 +18,19 @@ typedef struct job_input {
 typedef struct job {
   wf_op ops[MAX_OUTPUTS];
   int count;
-  const char *device_name, *axis_list;
+  const char *device_name, *axis_list, *array_name;
   const char *output_paths[2 * MAX_OUTPUTS];
   int output_count;
+  struct {
+    int option;
+    const char *path;
+  } statistics[MAX_STATISTICS]; // the options that the call writes to
+  int statistic_count;
   uint64_t given;     // the options on the command line
   wf_options options; // their values, but for tensors
   wf_dtype dtype, raw_dtype;
-  bool keepdims, prints_all;
+  bool keepdims, prints_all, prints_json;
+  bool is_one_of_many; // in a report, which shows the progress itself
   int32_t threads;
   int64_t tile_bytes; // 0 for the default
 
@@ -38,14 +44,18 @@ typedef struct job {
 static inline const dense_layout *input_layout(const job *j) { return &j->inputs[0].array.layout; }
 
 // Reads the options, and leaves the other arguments from argv[optind] on. Its help text has the
-// options that all three commands take between `before` and `after`.
-job *parse_job(int argc, char **argv, const char *before, const char *after);
+// options that all three commands take between `before` and `after`. If argv[0] `names_ops`,
+// it has only theirs, and examples.
+job *parse_job(int argc, char **argv, bool names_ops, const char *before, const char *after);
+// Dies if the job writes to that file already.
+void require_new_output(const job *j, const char *path);
 // Such as "min,max".
 void parse_operations(const char *list, job *j);
 // Of arguments that may not do what their writer meant.
 void warn_of_surprises(const job *j);
-// Once the arrays are known: chooses the axes, and fits each array to its option.
-void resolve_job(job *j);
+// Once the arrays are known: chooses the axes, and fits each array to its option. Returns NULL,
+// or why the axes do not suit the input.
+const char *resolve_job(job *j);
 void release_job(job *j);
 
 bool has_map(const job *j); // among its operations

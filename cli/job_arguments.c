@@ -9,7 +9,18 @@
 #include "progress.h"
 #include "support.h"
 
-enum { DTYPE = 256, RAW_DTYPE, KEEPDIMS, THREADS, TILE_BYTES, ALL, PROGRESS, FIRST_OPTION };
+enum {
+  DTYPE = 256,
+  RAW_DTYPE,
+  KEEPDIMS,
+  THREADS,
+  TILE_BYTES,
+  ALL,
+  PROGRESS,
+  ARRAY,
+  JSON,
+  FIRST_OPTION
+};
 
 static const struct option own_flags[] = {
     {"axis", 1, 0, 'a'},
@@ -25,6 +36,8 @@ static const struct option own_flags[] = {
     {"tile-bytes", 1, 0, TILE_BYTES},
     {"all", 0, 0, ALL},
     {"progress", 0, 0, PROGRESS},
+    {"array", 1, 0, ARRAY},
+    {"json", 0, 0, JSON},
 };
 
 static const char own_help[] =
@@ -35,15 +48,19 @@ static const char own_help[] =
     "      --dtype TYPE    the result's type, such as f32 or float32\n"
     "      --raw-dtype T   the type of files of raw bytes, as NumPy saves fp8\n";
 
-static char *make_usage(const char *before, const char *after) {
+static char *make_usage(const job *j, const char *before, const char *after) {
   wf_text usage = {0};
-  wf_text_print(&usage, "%s\n%s", before, own_help);
-  print_flags(&usage);
+  wf_text_print(&usage, "%s\n", before);
+  for (int i = 0; i < j->count; i++) {
+    wf_text_print(&usage, "%s gives %s. For example:\n  ", wf_op_name(j->ops[i]),
+                  op_info(j->ops[i]).summary);
+    print_example(&usage, j->ops[i]);
+    wf_text_print(&usage, "\n\n");
+  }
+  wf_text_print(&usage, "%s", own_help);
+  print_flags(&usage, j);
   wf_text_print(&usage, "%s", after);
-  char *copy = usage.failed ? NULL : wf_text_export(&usage);
-  wf_text_free(&usage);
-  if (!copy) die("out of memory");
-  return copy;
+  return finish_text(&usage);
 }
 
 _Noreturn static void refuse_operation(const char *name) {
@@ -64,10 +81,18 @@ void parse_operations(const char *list, job *j) {
   free(copy);
 }
 
-static void add_output_path(job *j, const char *path) {
-  if (j->output_count == MAX_OUTPUTS) die_of_usage("-o is given more than %d times", MAX_OUTPUTS);
+void require_new_output(const job *j, const char *path) {
   for (int i = 0; i < j->output_count; i++)
     if (is_same_path(path, j->output_paths[i])) die_of_usage("-o names %s twice", path);
+  for (int i = 0; i < j->statistic_count; i++)
+    if (is_same_path(path, j->statistics[i].path)) die_of_usage("%s is to be written twice", path);
+  if (strcmp(path, "-") == 0 && is_terminal(stdout))
+    die_of_usage("-o - would write a .npy to the terminal; redirect it, or leave -o out");
+}
+
+static void add_output_path(job *j, const char *path) {
+  if (j->output_count == MAX_OUTPUTS) die_of_usage("-o is given more than %d times", MAX_OUTPUTS);
+  require_new_output(j, path);
   j->output_paths[j->output_count++] = path;
 }
 
@@ -96,6 +121,11 @@ static void read_own_flag(job *j, int flag, const char *value) {
   case PROGRESS: progress_choose(PROGRESS_ALWAYS); break;
   case DTYPE: j->dtype = parse_dtype("--dtype", value); break;
   case RAW_DTYPE: j->raw_dtype = parse_dtype("--raw-dtype", value); break;
+  case ARRAY:
+    if (j->array_name) die_of_usage("--array is given twice; without it, all arrays are reported");
+    j->array_name = value;
+    break;
+  case JSON: j->prints_json = true; break;
   case KEEPDIMS: j->keepdims = true; break;
   case THREADS: j->threads = (int32_t)parse_integer("--threads", value, 1, 4096); break;
   case TILE_BYTES: j->tile_bytes = parse_integer("--tile-bytes", value, 1, INT64_MAX); break;
@@ -103,14 +133,15 @@ static void read_own_flag(job *j, int flag, const char *value) {
   }
 }
 
-job *parse_job(int argc, char **argv, const char *before, const char *after) {
+job *parse_job(int argc, char **argv, bool names_ops, const char *before, const char *after) {
   job *j = allocate_zeros(1, sizeof *j);
+  if (names_ops) parse_operations(argv[0], j);
   j->device_name = "cpu";
   j->options.size = sizeof j->options;
   j->inputs[j->input_count++].option = -1;
   struct option flags[COUNT_OF(own_flags) + MAX_FLAGS + 1] = {{0}};
   memcpy(flags + list_flags(FIRST_OPTION, flags), own_flags, sizeof own_flags);
-  char *usage = make_usage(before, after);
+  char *usage = make_usage(j, before, after);
   for (int flag; (flag = next_option(argc, argv, "a:d:o:q", flags, usage)) != -1;) {
     if (flag >= FIRST_OPTION)
       read_flag(j, flag - FIRST_OPTION, optarg);

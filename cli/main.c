@@ -22,17 +22,20 @@ static const struct {
 };
 
 static void print_usage(FILE *to) {
-  fputs("usage: warpfold OP[,OP...] FILE.npy [--axis 0,2] [--device NAME] [--exact] [-o OUT.npy]\n"
-        "       warpfold COMMAND [options]\n\noperations:\n",
+  fputs("usage: warpfold OP[,OP...] FILE [--axis 0,2] [--device NAME] [--exact] [-o OUT.npy]\n"
+        "       warpfold COMMAND [options]\n\n"
+        "FILE is a .npy, .npz or safetensors file. For example:\n"
+        "  warpfold mean,std x.npy --axis 0\n"
+        "  warpfold absmax model.safetensors\n\noperations:\n",
         to);
   for (wf_op op = 1; wf_op_name(op); op++)
     if (is_command_op(op))
-      fprintf(to, "  %-21s %s%s\n", wf_op_name(op), op_info(op).summary,
+      fprintf(to, "  %-22s %s%s\n", wf_op_name(op), op_info(op).summary,
               op_info(op).last_axis ? " (last axis)" : "");
   fputs("\ncommands:\n", to);
   for (int i = 0; i < COUNT_OF(commands); i++)
-    fprintf(to, "  %-21s %s\n", commands[i].name, commands[i].summary);
-  fputs("\n`warpfold sum --help` and `warpfold COMMAND --help` list the options.\n", to);
+    fprintf(to, "  %-22s %s\n", commands[i].name, commands[i].summary);
+  fputs("\n`warpfold OP --help` gives an example and the options; commands take --help too.\n", to);
 }
 
 static int dispatch(int argc, char **argv) {

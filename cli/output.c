@@ -12,7 +12,7 @@
 #define SENT_CHUNK_BYTES (1 << 20)
 
 // Temporary files, to be removed however the command ends.
-static char *volatile unfinished[2 * MAX_OUTPUTS];
+static char *volatile unfinished[MAX_FILES];
 static volatile sig_atomic_t unfinished_count;
 
 static void remove_unfinished(void) {

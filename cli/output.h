@@ -4,10 +4,12 @@
 
 #include <stdio.h>
 
-#include "npy.h"
+#include "formats/npy.h"
 #include "storage.h"
 
 #define MAX_OUTPUTS 16
+#define MAX_STATISTICS 4
+#define MAX_FILES (2 * MAX_OUTPUTS + MAX_STATISTICS) // an operation may have a second output
 
 typedef struct output {
   npy_header header;
@@ -30,8 +32,5 @@ void write_output(output *o, const box *part, const void *elements);
 // Renames the files into place once every one of them is complete.
 void commit_outputs(output *outputs, int count);
 void release_output(output *o);
-
-// In nested brackets. `abridged` leaves out the middle of long axes.
-void print_elements(const npy_header *header, storage *elements, bool abridged);
 
 #endif

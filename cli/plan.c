@@ -24,7 +24,10 @@ static const char warm_usage[] =
     "A length may be a range, as in bf16:1..256,50257. Ranges step together.\n";
 
 static job *read_arguments(int argc, char **argv, const char *usage) {
-  job *j = parse_job(argc, argv, usage, "");
+  job *j = parse_job(argc, argv, false, usage, "");
+  if (j->array_name || j->prints_json || j->statistic_count)
+    die_of_usage("%s takes no --array, --json or file to write; name an array as FILE:NAME",
+                 argv[0]);
   if (argc - optind < 2)
     die_of_usage("%s needs an operation and an input, as in `warpfold %s softmax bf16:8,50257`",
                  argv[0], argv[0]);
@@ -47,7 +50,8 @@ static int64_t describe_arrays(job *j, int64_t step) {
     if (own > MAX_STEPS) die_of_usage("a range may have at most %d lengths", MAX_STEPS);
     if (own) steps = own;
   }
-  resolve_job(j);
+  const char *problem = resolve_job(j);
+  if (problem) die_of_usage("%s", problem);
   return steps ? steps : 1;
 }
 
@@ -63,6 +67,7 @@ int explain_command(int argc, char **argv) {
   refuse_operands(argc, argv);
   if (describe_arrays(j, 0) > 1) die_of_usage("explain takes one shape, and no range");
   call *c = outline_call(j);
+  if (!c) die("%s", wf_last_error());
   wf_plan *plan = create_plan(j, c, 0, j->count);
   const char *text = wf_plan_describe(plan);
   printf("%s%s", text, text[0] && text[strlen(text) - 1] == '\n' ? "" : "\n");
@@ -74,6 +79,7 @@ int explain_command(int argc, char **argv) {
 
 static void warm_call(job *j) {
   call *c = outline_call(j);
+  if (!c) die("%s", wf_last_error());
   for (int i = 0; i < j->count; i++) wf_plan_destroy(create_plan(j, c, i, 1));
   if (j->count > 1) wf_plan_destroy(create_plan(j, c, 0, j->count));
   release_call(j, c);

@@ -16,21 +16,31 @@ storage file_storage(const char *name, int file, int64_t start, int64_t size) {
   return (storage){.name = name, .file = file, .start = start, .size = size};
 }
 
+storage temporary_storage(const char *name, int64_t size) {
+  char folder[WF_PATH_BYTES];
+  wf_temporary_root(folder, sizeof folder);
+  int file = create_nameless(folder);
+  if (file < 0)
+    die("%s may be too large for memory, and no file can be made for it in %s: %s; "
+        "set " WF_TEMPORARY_SETTING " to another folder",
+        name, folder, strerror(errno));
+  return file_storage("a temporary file in " WF_TEMPORARY_SETTING, file, 0, size);
+}
+
 storage scratch_storage(const char *name, int64_t size) {
   // Under a limit, the bands and a few more of these must fit beside it.
   int64_t spare = lesser(memory_limit() / 16, (int64_t)wf_memory_bytes() / 2);
   storage s = {.name = name, .file = -1, .size = size, .window_end = size};
   if (size <= spare) s.window = malloc((size_t)size + 1);
-  if (s.window) return s;
+  return s.window ? s : temporary_storage(name, size);
+}
 
-  char folder[WF_PATH_BYTES];
-  wf_temporary_root(folder, sizeof folder);
-  int file = create_nameless(folder);
-  if (file < 0)
-    die("%s has %lld bytes, too many for memory, and no file can be made for them in %s: %s; "
-        "set " WF_TEMPORARY_SETTING " to another folder",
-        name, (long long)size, folder, strerror(errno));
-  return file_storage("a temporary file in " WF_TEMPORARY_SETTING, file, 0, size);
+storage part_of_storage(const storage *whole, int64_t start, int64_t size) {
+  storage part = whole->file < 0 ? *whole : file_storage(whole->name, whole->file, 0, 0);
+  part.is_borrowed = true;
+  part.start = whole->start + start;
+  part.size = size;
+  return part;
 }
 
 static void unmap_window(storage *s) {
@@ -40,10 +50,10 @@ static void unmap_window(storage *s) {
 
 void release_storage(storage *s) {
   if (s->name && s->file < 0) {
-    free(s->window);
+    if (!s->is_borrowed) free(s->window);
   } else if (s->name) {
     unmap_window(s);
-    close(s->file);
+    if (!s->is_borrowed) close(s->file);
   }
   *s = (storage){0};
 }

@@ -63,6 +63,13 @@ char *copy_text(const char *text) {
   return memcpy(reallocate(NULL, size, 1), text, size);
 }
 
+char *finish_text(wf_text *text) {
+  if (text->failed) die("out of memory");
+  char *copy = copy_text(text->chars ? text->chars : "");
+  wf_text_free(text);
+  return copy;
+}
+
 double seconds_now(void) { return (double)wf_nanoseconds() * 1e-9; }
 int processor_count(void) { return wf_usable_processors(); }
 

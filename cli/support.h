@@ -22,6 +22,8 @@ void require_ok(wf_status status);
 void *allocate_zeros(size_t count, size_t size);
 void *reallocate(void *memory, size_t count, size_t size);
 char *copy_text(const char *text);
+// Frees the text, and gives its characters for free().
+char *finish_text(wf_text *text);
 
 static inline int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -15,6 +15,15 @@
 void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
 void append_list(char *text, size_t size, const int64_t *values, int count, const char *separator);
 
+// Adds text from a file so that it cannot steer a terminal: controls, marks of direction and what
+// is not UTF-8 become escapes such as \u001b. `as_json` makes it a string of JSON, in quotes.
+void print_safely(wf_text *to, const char *text, bool as_json);
+// The same for a message, cut short if it is long.
+typedef struct safe_text {
+  char chars[164];
+} safe_text;
+safe_text short_text(const char *text);
+
 // Ends the first field of `*rest` at `separator`, and moves on. NULL after the last.
 char *next_field(char **rest, char separator);
 

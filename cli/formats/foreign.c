@@ -1,4 +1,4 @@
-#include "foreign.h"
+#include "formats/foreign.h"
 
 #include <string.h>
 
@@ -11,8 +11,6 @@
 static const struct {
   const char *magic, *description;
 } formats[] = {
-    {"PK\3\4", "it is a zip archive. Of an .npz, unzip it and name one of its .npy files; open a "
-               "PyTorch file or a spreadsheet in Python, " SAVE},
     {"\x1f\x8b", COMPRESSED("gzip", "zcat")},
     {"BZh", COMPRESSED("bzip2", "bzcat")},
     {"\3757zXZ", COMPRESSED("xz", "xzcat")},
@@ -42,7 +40,7 @@ static bool starts_with(const unsigned char *bytes, size_t size, const char *mag
 }
 
 // UTF-16 is known by its byte-order mark, and other text by having no control characters.
-static bool is_text(const unsigned char *bytes, size_t size) {
+bool is_text(const unsigned char *bytes, size_t size) {
   if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff")) return true;
   for (size_t i = 0; i < size; i++)
     if (bytes[i] < ' ' && (bytes[i] < '\t' || bytes[i] > '\r')) return false;
@@ -52,12 +50,11 @@ static bool is_text(const unsigned char *bytes, size_t size) {
 const char *describe_foreign_file(const unsigned char *bytes, size_t size) {
   for (int i = 0; i < COUNT_OF(formats); i++)
     if (starts_with(bytes, size, formats[i].magic)) return formats[i].description;
-  // The length of a header as a u64, and then the header's JSON.
-  if (size >= 10 && memcmp(bytes + 4, "\0\0\0\0{\"", 6) == 0)
-    return "it is a safetensors file; open it with safetensors.numpy.load_file, " SAVE;
   if (is_text(bytes, size))
-    return "it is not a .npy file but text, such as CSV; convert it in Python, as with "
+    return "it is not a .npy, .npz or safetensors file but text, such as CSV; convert it in "
+           "Python, as with "
            "numpy.save('x.npy', numpy.loadtxt('x.csv', delimiter=','))";
-  return "it is not a .npy file: it does not start with \\x93NUMPY. If it holds bare numbers, read "
+  return "it is not a .npy, .npz or safetensors file, or is cut off at its start. If it holds bare "
+         "numbers, read "
          "them with numpy.fromfile, " SAVE;
 }

@@ -1,4 +1,4 @@
-#include "npy.h"
+#include "formats/npy.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "foreign.h"
+#include "formats/foreign.h"
 #include "text.h"
 
 #define MAGIC_BYTES 6

@@ -1,6 +1,6 @@
 // The header of NumPy's .npy format, versions 1 to 3. These functions touch no file.
-#ifndef CLI_NPY_H
-#define CLI_NPY_H
+#ifndef CLI_FORMATS_NPY_H
+#define CLI_FORMATS_NPY_H
 
 #include "box.h"
 

@@ -29,12 +29,6 @@ def with_header(text, data=b""):
     return b"\x93NUMPY\x01\x00" + len(text).to_bytes(2, "little") + text.encode() + data
 
 
-def npz_bytes():
-    file = io.BytesIO()
-    np.savez(file, x=np.ones(3))
-    return file.getvalue()
-
-
 @pytest.mark.parametrize("code", CODES)
 @pytest.mark.parametrize("byte_order", "<>")
 @pytest.mark.parametrize("order", "CF")
@@ -154,7 +148,6 @@ BAD_FILES = {
     "dates": npy_bytes(np.zeros(2, "datetime64[s]")),
     "raw bytes, '|V2'; name their type with --raw-dtype": npy_bytes(np.zeros(2, "V2")),
     "unsupported type": with_header(PLAIN.replace("f4", "f16") % "()"),
-    ".npz": npz_bytes(),
     "gzip": gzip.compress(GOOD),
     "bzcat": bz2.compress(GOOD),
     "xzcat": lzma.compress(GOOD),
@@ -166,7 +159,6 @@ BAD_FILES = {
     "netCDF file; open it with xarray": b"CDF\x02" + bytes(100),
     "Parquet": b"PAR1\x15\x04" + bytes(100),
     "FITS": b"SIMPLE  =                    T",
-    "safetensors": (2).to_bytes(8, "little") + b'{"x":{}}',
     "pickle; load": pickle.dumps(np.ones(3)),
     "git lfs pull": b"version https://git-lfs.github.com/spec/v1\n",
     "numpy.fromfile": np.arange(9.0).tobytes(),

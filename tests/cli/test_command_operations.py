@@ -276,3 +276,32 @@ def test_norms(command, rng, tile):
     ]:
         got = command.array(op, x, *options, "--tile-bytes", tile)
         np.testing.assert_allclose(got, want, 1e-10, 1e-14, strict=True)
+
+
+def test_each_operation_has_an_example_that_runs(command, rng):
+    x = rng.standard_normal((6, 5))
+    files = {"x": x, "gradient": x, "q-logits": x, "result-gradient": x[:, 0]}
+    files |= {"integers": x.astype("i4"), "labels": np.arange(6) % 5, "keys": np.arange(6)}
+    for name, array in files.items():
+        np.save(command.folder / f"{name}.npy", array)
+    listed = command.text("--help").split("operations:\n")[1].split("\n\n")[0].splitlines()
+    assert len(listed) > 50
+    for op in (line.split()[0] for line in listed):
+        words = command.text(op, "--help").split("For example:\n")[1].splitlines()[0].split()
+        assert words[:2] == ["warpfold", op]
+        assert command.output(*words[1:]) or "-o" in words
+
+
+def test_statistics_and_the_gradients_of_parameters(command, rng):
+    x, gradient = rng.standard_normal((2, 7, 12))
+    mean, rstd = x.mean(1), 1 / np.sqrt(x.var(1) + 1e-5)
+    small = ("--tile-bytes", 64)
+    command.array("layer_norm", x, "--mean", "mean.npy", "--rstd", "rstd.npy", *small)
+    written = ("--weight-gradient", "weight.npy", "--bias-gradient", "bias.npy")
+    command.array("layer_norm_backward", x, "--gradient", gradient, *written, *small)
+    normalised = (x - mean[:, None]) * rstd[:, None]
+    wanted = {"mean": mean, "rstd": rstd, "weight": (normalised * gradient).sum(0)}
+    for name, array in (wanted | {"bias": gradient.sum(0)}).items():
+        np.testing.assert_allclose(np.load(command.folder / f"{name}.npy"), array, strict=True)
+    assert "rstd" in command.error("sum", x, "--rstd", "none.npy")
+    assert not (command.folder / "none.npy").exists()
