@@ -17,6 +17,7 @@ CONTENDERS = {
     "compiled": ("torch.compile", "#d55e00", "D"),
     "cupy": ("CuPy", "#009e73", "^"),
     "jax": ("JAX", "#cc79a7", "v"),
+    "onnxruntime": ("ONNX Runtime", "#555555", "x"),
     "cub": ("CUB", "#555555", "x"),
     "warpfold": ("warpfold", "#0050b3", "o"),
 }

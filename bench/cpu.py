@@ -8,23 +8,33 @@ import numpy as np
 import torch
 
 import native
-from machine import Machine, torch_peer
+from machine import Machine, jax_peer, torch_peer
+
+ONNX_OPS = {"softmax": "Softmax", "log_softmax": "LogSoftmax", "argmin": "ArgMin"}
+ONNX_OPS |= {"argmax": "ArgMax", "logsumexp": "ReduceLogSumExp"}
+ONNX_OPS |= {op: f"Reduce{op.title()}" for op in ("sum", "prod", "min", "max", "mean")}
 
 
 class Cpu(Machine):
     device = "cpu"
     pool_bytes = 1 << 30
     pools_kept = 1
-    peer_names = ("numpy", "torch")
+    peer_names = ("numpy", "torch", "jax", "onnxruntime")
 
     def __init__(self) -> None:
         super().__init__()
         self.floors = native.load("cpu_floor.c")
         self.floor_input = np.ones(self.pool_bytes, np.uint8)
+        self.best_passes: dict[tuple[int, bool], float] = {}
         np.seterr(all="ignore")
 
     def copies(self, size):
         return 1
+
+    def _fill_pool(self, dtype, kind):
+        """In NumPy's memory, which has huge pages as the floor's input has."""
+        pool = super()._fill_pool(dtype, kind)
+        return torch.from_numpy(pool.view(torch.uint8).numpy().copy()).view(pool.dtype)
 
     def native(self, tensor):
         if tensor.dtype == torch.bfloat16:
@@ -46,7 +56,9 @@ class Cpu(Machine):
             times.append(time.perf_counter() - before)
         return min(times) * 1e6
 
-    def _pass_time(self, size, copies):
+    def pass_time(self, size, copies):
+        """The best of all that were timed, since a noisy floor would flatter every contender."""
+
         def passing(x):
             source = ctypes.c_void_p(x.ctypes.data), ctypes.c_size_t(size)
             if copies:
@@ -55,13 +67,50 @@ class Cpu(Machine):
             else:
                 self.floors.floor_read(*source)
 
-        return self.time(passing, [self.floor_input])
+        taken = self.time(passing, [self.floor_input])
+        self.best_passes[size, copies] = min(taken, self.best_passes.get((size, copies), taken))
+        return self.best_passes[size, copies]
 
     def peers(self, problem, bases, name):
         x = problem.view(bases[0])
         if name == "torch":
             return self.time(torch_peer(problem), [x])
+        if name == "jax":
+            return self._jax(problem, self.native(bases[0]))
+        if name == "onnxruntime":
+            return self._onnxruntime(problem, self.native(x))
         import scipy.special
 
         function = getattr(np, problem.op, None) or getattr(scipy.special, problem.op)
         return self.time(lambda x: function(x, axis=problem.axis), [self.native(x)])
+
+    def _jax(self, problem, base):
+        import jax
+
+        function = jax.jit(jax_peer(problem))
+        x = jax.numpy.asarray(base)
+        function(x).block_until_ready()
+        return self.time(lambda x: function(x).block_until_ready(), [x])
+
+    def _onnxruntime(self, problem, x):
+        """It reuses its output, which saves it the page faults that the others pay."""
+        import onnxruntime
+        from onnx import helper, numpy_helper
+
+        op = ONNX_OPS.get(problem.op)
+        lacks_type = problem.dtype in ("bf16", "bool") or (op, problem.dtype) == ("ReduceSum", "u8")
+        if not op or lacks_type or not x.flags.c_contiguous:
+            return None
+        if op.startswith("Reduce"):
+            node = helper.make_node(op, ["x", "axes"], ["y"])
+            constants = [numpy_helper.from_array(np.array(problem.axes), "axes")]
+        else:
+            node, constants = helper.make_node(op, ["x"], ["y"], axis=problem.axis), []
+        given = helper.make_tensor_value_info(
+            "x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
+        )
+        result = helper.make_empty_tensor_value_info("y")
+        graph = helper.make_graph([node], problem.name, [given], [result], constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+        session = onnxruntime.InferenceSession(model.SerializeToString())
+        return self.time(lambda x: session.run(None, {"x": x}), [x])

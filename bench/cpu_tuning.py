@@ -106,7 +106,7 @@ class Bench:
 
 
 def main(bench: Bench, pattern: str) -> None:
-    pool = problems.listed() + problems.drawn(DRAWN, 0, 64e6)
+    pool = problems.listed() + problems.drawn(DRAWN, 0, 64e6, 64e6)
     pool = [p for p in pool if p.base_bytes <= INPUT_BYTES]
     standing = {p: bench.attempt(p, timed=False)[0] for p in pool}
     for name, _ in NUMBER.findall(TABLE):

@@ -7,12 +7,12 @@ import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cache, cached_property
 
 import torch
 
 import native
-from machine import Machine, torch_peer
+from machine import Machine, jax_peer, torch_peer
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
@@ -33,6 +33,7 @@ class Gpu(Machine):
 
     def __init__(self) -> None:
         super().__init__()
+        self.pass_time = cache(self.pass_time)  # a GPU's times repeat
         self.architecture = "sm_{}{}".format(*torch.cuda.get_device_capability())
         self.stream = torch.cuda.Stream()
         self.scratch = torch.zeros(1 << 22, dtype=torch.uint8, device="cuda")
@@ -93,7 +94,7 @@ class Gpu(Machine):
         once = start.elapsed_time(end) * 1e3
         return once if once > 2000 else self.time(function, inputs)
 
-    def _pass_time(self, size, copies):
+    def pass_time(self, size, copies):
         def passing(loads):
             def function(x):
                 to = torch.empty_like(x) if copies else self.sink
@@ -143,10 +144,9 @@ class Gpu(Machine):
 
         if problem.group == "small":
             return None
-        jax.config.update("jax_enable_x64", True)
-        function = getattr(jax.numpy, problem.op, None) or getattr(jax.nn, problem.op)
+        function = jax_peer(problem)
         inputs = [jax.numpy.from_dlpack(base) for base in bases] * math.ceil(8 / len(bases))
-        batch = jax.jit(lambda xs: [function(problem.view(x), axis=problem.axis) for x in xs])
+        batch = jax.jit(lambda xs: [function(x) for x in xs])
         times = []
         for _ in range(4):
             start = time.perf_counter()

@@ -23,6 +23,15 @@ def torch_peer(problem: Problem) -> Timed:
     return lambda x: function(x, problem.axis, **options)
 
 
+def jax_peer(problem: Problem) -> Timed:
+    """Takes the array in memory, since JAX has no views."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    function = getattr(jax.numpy, problem.op, None) or getattr(jax.nn, problem.op)
+    return lambda base: function(problem.view(base), axis=problem.axis)
+
+
 class Machine(ABC):
     device: str
     pool_bytes: int
@@ -30,7 +39,6 @@ class Machine(ABC):
 
     def __init__(self) -> None:
         self.pool = lru_cache(self.pools_kept)(self._fill_pool)
-        self.pass_time = lru_cache(None)(self._pass_time)
 
     @abstractmethod
     def time(self, function: Timed, inputs: Sequence[Any]) -> float:
@@ -44,7 +52,8 @@ class Machine(ABC):
     def peers(self, problem: Problem, bases: list[torch.Tensor], name: str) -> float | None: ...
 
     @abstractmethod
-    def _pass_time(self, size: int, copies: bool) -> float: ...
+    def pass_time(self, size: int, copies: bool) -> float:
+        """Microseconds to read that many bytes, or to copy them."""
 
     def time_slow(self, function: Timed, inputs: Sequence[Any]) -> float:
         """As `time`, for a peer that may be a thousand times off the floor."""

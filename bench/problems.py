@@ -48,10 +48,9 @@ def _integers(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split(",")))
 
 
-def listed() -> list[Problem]:
-    """54 reductions as users meet them."""
+def listed(table: str = "cases.tsv") -> list[Problem]:
     problems = []
-    with Path(__file__).with_name("cases.tsv").open() as file:
+    with (Path(__file__).parent / table).open() as file:
         for row in csv.DictReader(file, delimiter="\t"):
             kind, _, argument = row["view"].partition(":")
             order = _integers(argument) if kind == "perm" else None
@@ -70,14 +69,15 @@ def _random_shape(rng: random.Random, elements: float) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def drawn(count: int, seed: int, most_bytes: float) -> list[Problem]:
-    """Random operation, type, shape, permutation and axes, from 64 MB to about `most_bytes`."""
+def drawn(count: int, seed: int, least_bytes: float, most_bytes: float) -> list[Problem]:
+    """Random operation, type, shape, permutation and axes."""
     rng = random.Random(seed)
     problems = []
     for index in range(count):
         op = rng.choice(list(SWEPT))
         dtype = rng.choice(SWEPT[op])
-        shape = _random_shape(rng, 64e6 * (most_bytes / 64e6) ** rng.random() / SIZES[dtype])
+        size = least_bytes * (most_bytes / least_bytes) ** rng.random()
+        shape = _random_shape(rng, size / SIZES[dtype])
         rank = len(shape)
         order = tuple(rng.sample(range(rank), rank))
         axes = tuple(sorted(rng.sample(range(rank), rng.randint(1, rank))))

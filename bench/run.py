@@ -2,9 +2,13 @@
 needs just to read a problem's input and write its output.
 
   cases     54 reductions as users meet them
+  more      16 reductions of awkward shapes
+  family    57 norms, losses, gradients, selections, draws, scans, groups and options
   sweep     seeded random problems of 64 MB or more
+  small     seeded random problems of 1 to 24 MB
   cliffs    a sum over every power-of-two shape of 2^24 floats
   features  several results, masks, segments and users' folds
+  twins     options and unusual values, each beside the plain call
   exact     exact mode beside the default
   costs     the host's time a call; on a GPU compiling and caching, on the CPU scaling
   tuning    a GPU with each number of its tuning table halved and doubled
@@ -13,11 +17,18 @@ needs just to read a problem's input and write its output.
 import argparse
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+import costs
+import exact
+import family
+import features
 import problems
 import shapes
 import table
+import tuning
+import twins
 from machine import Machine, open_machine
 
 
@@ -26,8 +37,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    suites = ["cases", "sweep", "cliffs", "features", "exact", "costs", "tuning"]
-    add("suites", nargs="+", choices=suites)
+    add("suites", nargs="+", choices=re.findall(r"^  (\w+)", __doc__, re.MULTILINE))
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add(
         "--only",
@@ -35,10 +45,8 @@ def parse_arguments() -> argparse.Namespace:
         metavar="REGEX",
         help="problems whose name or group matches; ^7: is the sweep's 7th",
     )
-    add(
-        "--peers", default="", help="for `cases`: all, or some of torch,numpy,compiled,cupy,cub,jax"
-    )
-    add("--count", type=int, help="problems in the sweep (default: 300 on a GPU, 100 on the CPU)")
+    add("--peers", default="", help="all, or some of torch,compiled,jax,numpy,onnxruntime,cupy,cub")
+    add("--count", type=int, help="random problems (default: 300 on a GPU, 100 on the CPU)")
     add("--seed", type=int, default=0)
     add("--worst", type=int, default=0, metavar="N", help="explain the N slowest problems")
     add("--out", type=Path, metavar="FOLDER", help="write DEVICE-SUITE.tsv there")
@@ -48,34 +56,43 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
+def choose_problems(suite: str, args: argparse.Namespace) -> list[problems.Problem]:
+    count = args.count or (100 if args.device == "cpu" else 300)
+    match suite:
+        case "cases":
+            return problems.listed()
+        case "more":
+            return problems.listed("more-cases.tsv")
+        case "cliffs":
+            return problems.cliffs()
+        case "small":
+            return problems.drawn(count, args.seed, 1e6, 24e6)
+    return problems.drawn(count, args.seed, 64e6, 128e6 if args.device == "cpu" else 256e6)
+
+
 def run_suite(suite: str, machine: Machine, args: argparse.Namespace) -> tuple[list, int]:
-    if suite == "features":
-        import features
+    """The rows of results, and how many problems failed."""
 
-        return features.measure(machine, args.only)
-    if suite == "exact":
-        import exact
+    def wanted(names: Iterable[str]) -> list[str]:
+        return [name for name in names if args.peers == "all" or name in args.peers.split(",")]
 
-        return exact.measure(machine, args.only)
-    if suite == "costs":
-        import costs
-
-        return costs.measure(machine, args.only), 0
-    if suite == "tuning":
-        import tuning
-
-        return tuning.measure(machine, args.only), 0
-    peers = []
-    if suite == "cases":
-        chosen = problems.listed()
-        peers = [n for n in machine.peer_names if args.peers == "all" or n in args.peers.split(",")]
-    elif suite == "cliffs":
-        chosen = problems.cliffs()
-    else:
-        count, most_bytes = (100, 128e6) if args.device == "cpu" else (300, 256e6)
-        chosen = problems.drawn(args.count or count, args.seed, most_bytes)
+    match suite:
+        case "family":
+            return family.measure(machine, args.only, wanted(["torch", "compiled"]))
+        case "features":
+            return features.measure(machine, args.only)
+        case "twins":
+            return twins.measure(machine, args.only), 0
+        case "exact":
+            return exact.measure(machine, args.only)
+        case "costs":
+            return costs.measure(machine, args.only), 0
+        case "tuning":
+            return tuning.measure(machine, args.only), 0
+    chosen = choose_problems(suite, args)
     chosen = [p for p in chosen if re.search(args.only, p.name) or re.search(args.only, p.group)]
-    return shapes.measure(machine, chosen, peers, suite != "sweep", args.worst)
+    peers = wanted(machine.peer_names) if suite in ("cases", "more") else []
+    return shapes.measure(machine, chosen, peers, suite not in ("sweep", "small"), args.worst)
 
 
 def main() -> int:

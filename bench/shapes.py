@@ -38,7 +38,8 @@ def _measure(machine: Machine, problem: Problem, peers: Sequence[str], listed: b
         except Exception as error:  # a peer that fails or is missing has no figure
             print(f"! {problem.name}: {name}: {error!r:.150}")
             row[name] = None
-    return row | {"warpfold": machine.time(_ours(problem), inputs)}
+    row["warpfold"] = machine.time(_ours(problem), inputs)
+    return row | {"floor": machine.floor(read, written, interpolate=not listed)}
 
 
 def measure(

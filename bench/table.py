@@ -25,7 +25,7 @@ def provenance(device: str) -> str:
 
     hardware = next(d for d in wf.devices() if d.name.startswith(device))
     parts = [hardware.description, f"{hardware.processors} processors"]
-    for package in ("numpy", "scipy", "torch", "cupy-cuda13x", "jax"):
+    for package in ("numpy", "scipy", "torch", "cupy-cuda13x", "jax", "onnxruntime"):
         try:
             parts.append(f"{package} {version(package)}")
         except PackageNotFoundError:

@@ -43,7 +43,7 @@ def measure(machine: Machine, only: str) -> list[table.Row]:
             partial(getattr(wf, p.op), axis=p.axis),
             [p.view(base) for base in machine.bases(p.dtype, p.shape, p.op)],
         )
-        for p in listed + problems.drawn(DRAWN, 0, 256e6)
+        for p in listed + problems.drawn(DRAWN, 0, 64e6, 256e6)
     ]
     standing = _times(machine, calls, "")
     rows: list[table.Row] = []
