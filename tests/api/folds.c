@@ -188,7 +188,7 @@ int main(int argc, char **argv) {
 
   wf_fold *top_two = example_fold("top_two", 1), *entropy = example_fold("softmax_entropy", 1);
   wf_fold *weighted_mean = example_fold("weighted_mean", 2), *histogram = NULL;
-  char *text = read_file("tests/api/data/histogram.fold", NULL);
+  char *text = read_file("tests/api/data/large_state.fold", NULL);
   OK(wf_fold_create(&(wf_fold_source){.text = text,
                                       .constants = &(wf_constant){"BINS", "75"},
                                       .constant_count = 1},

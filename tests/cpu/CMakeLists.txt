@@ -37,7 +37,7 @@ endfunction()
 add_cpu_test(ahead)
 compile_ahead(examples/folds/top_two.fold --dtypes f32 --dtypes i8)
 compile_ahead(examples/folds/weighted_mean.fold --dtypes f32,f32)
-compile_ahead(tests/api/data/histogram.fold --dtypes f32 -D BINS=512)
+compile_ahead(tests/api/data/large_state.fold --dtypes f32 -D BINS=512)
 
 # The other tests take the best instruction set that this machine has. These take those below it.
 if(WARPFOLD_TARGETS_X86_64)

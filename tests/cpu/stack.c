@@ -179,7 +179,7 @@ static void call_with_most_results(void *unused, int32_t index) {
 // The fold is compiled on the small stack too.
 static void call_with_largest_state(void *unused, int32_t index) {
   enum { ROWS = 100, COLUMNS = 1100, BINS = 512 };
-  char *text = read_file("tests/api/data/histogram.fold", NULL);
+  char *text = read_file("tests/api/data/large_state.fold", NULL);
   wf_fold *fold;
   OK(wf_fold_create(&(wf_fold_source){.text = text,
                                       .constants = &(wf_constant){"BINS", "512"},
