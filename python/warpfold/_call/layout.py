@@ -1,5 +1,6 @@
 """What a call's results look like. The rules are the C library's; this only asks."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import _core
@@ -22,12 +23,13 @@ class Layout(NamedTuple):
         lengths = self.lengths or (0,) * len(self.dtypes)
         return [(*self.shape, length) if length else self.shape for length in lengths]
 
+    def outputs(self) -> Iterator[tuple[Shape, Shape | None, int]]:
+        """The shape, strides and type of each."""
+        for shape, dtype in zip(self.shapes(), self.dtypes, strict=True):
+            yield shape, self.strides if shape == self.shape else None, dtype
+
     def allocate(self, like: Array) -> list[Array]:
-        empty = library_of(like).empty
-        return [
-            empty(like, shape, self.strides if shape == self.shape else None, dtype)
-            for shape, dtype in zip(self.shapes(), self.dtypes, strict=True)
-        ]
+        return [library_of(like).empty(like, *output) for output in self.outputs()]
 
     def check(self, op: str, outs: list[View]) -> None:
         if len(outs) != len(self.dtypes):

@@ -19,8 +19,7 @@ def describe(given: Call) -> tuple[str, int]:
         options = views.of_options(result.options, call.x, source.device, views.stand_in)
         requests.append((result.op, options, len(outputs)))
         if result.out is None or elsewhere:
-            for shape, dtype in zip(shaped.shapes(), shaped.dtypes, strict=True):
-                strides = shaped.strides if shape == shaped.shape else None
+            for shape, strides, dtype in shaped.outputs():
                 outputs.append(
                     View(0, 0, dtype, shape, strides or dense_strides(shape), device, None)
                 )
