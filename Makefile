@@ -8,7 +8,7 @@ VENV := .venv
 PYTHON := $(CURDIR)/$(VENV)/bin/python
 TOOLS := $(if $(filter file,$(origin PYTHON)),$(VENV)/installed)
 
-.PHONY: all bundle demo report test test-long lint format install clean configure-tests
+.PHONY: all bundle demo docs site report test test-long lint format install clean configure-tests
 
 all:
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
@@ -61,6 +61,18 @@ test-long: configure-tests
 	  --timeout 86400 --output-junit $(abspath $(BUILD))/long-ctest.xml || status=1; \
 	$(PYTHON) -m pytest -q tests/python/test_random.py --junitxml $(BUILD)/long-pytest.xml || status=1; \
 	exit $$status
+
+# The reference pages, from the headers and the docstrings, and then the site.
+docs: configure-tests
+	cmake --build $(BUILD) -j $(JOBS) --target warpfold_python
+	PYTHONPATH=$(abspath $(BUILD))/python $(PYTHON) tools/reference.py
+	$(MAKE) site
+
+site: $(TOOLS)
+	rm -rf build/manual
+	mkdir -p build/manual
+	git ls-files | tar -cf - -T - | tar -xf - -C build/manual
+	$(PYTHON) -m mkdocs build --strict
 
 lint: configure-tests
 	PYTHON=$(PYTHON) BUILD=$(BUILD) JOBS=$(JOBS) .ci/lint

@@ -1,10 +1,13 @@
-// warpfold: tensor reductions and softmax on CUDA, Metal, OpenCL and SIMD CPUs.
+// warpfold: tensor reductions, softmax, norms, losses, top-k, sampling, scans and groups, on CUDA,
+// Metal, OpenCL and SIMD CPUs.
 //
 //   wf_device *cpu;
 //   wf_device_open("cpu", &cpu);
 //   wf_tensor x = {.data = values, .dtype = WF_F32, .rank = 2, .shape = (int64_t[]){8, 100}};
 //   wf_tensor y = {.data = sums, .dtype = WF_F32, .rank = 1, .shape = (int64_t[]){8}};
 //   if (wf_reduce(cpu, WF_SUM, &x, WF_AXIS(1), &y, NULL, NULL)) puts(wf_last_error());
+//
+// A slice is the elements that one result is made from: above, a row of 100.
 //
 // Every function may be called from any thread. A struct that starts with `size` may grow in a
 // later release: set `size` to its sizeof, or leave it 0. All zeros, or a NULL pointer to it, means
@@ -29,7 +32,7 @@ extern "C" {
 #endif
 
 #define WF_VERSION_MAJOR 1
-#define WF_VERSION_MINOR 0
+#define WF_VERSION_MINOR 1
 #define WF_VERSION_PATCH 0
 
 // wf_options and wf_launch have grown since release 1.0, so a `size` of 0 alone does not say how
@@ -44,6 +47,8 @@ extern "C" {
 #define wf_partial wf_partial_v2
 #define wf_merge wf_merge_v2
 #define wf_finish wf_finish_v2
+
+// ---- Version ----
 
 // The loaded library's version, as "major.minor.patch".
 WF_API const char *wf_version(void);
@@ -63,6 +68,7 @@ typedef enum wf_status {
 
 // Why this thread's latest failed call failed. Valid until its next failure.
 WF_API const char *wf_last_error(void);
+// A few words for a status, such as "invalid argument".
 WF_API const char *wf_status_name(wf_status status);
 // For layers built on the library: sets what wf_last_error gives, and returns `status`.
 WF_API wf_status wf_set_last_error(wf_status status, const char *message);
@@ -93,8 +99,9 @@ typedef enum wf_dtype {
   WF_E5M2 = 17,   // fp8: the upper byte of an f16
 } wf_dtype;
 
-// NULL and 0 for a value that is no dtype, so that a loop from 1 can list them all.
+// Such as "f32". NULL for a value that is no dtype, so that a loop from 1 can list them all.
 WF_API const char *wf_dtype_name(wf_dtype dtype);
+// The bytes of one element; 0 for a value that is no dtype.
 WF_API size_t wf_dtype_size(wf_dtype dtype);
 // Takes "f32" or "float32", in any letter case; WF_NO_DTYPE for an unknown name.
 WF_API wf_dtype wf_dtype_from_name(const char *name);
@@ -119,6 +126,7 @@ typedef struct wf_dtype_info {
   int32_t dlpack_code; // its DLDataTypeCode
 } wf_dtype_info;
 
+// A type's names, kind and size, for a binding's tables.
 WF_API wf_status wf_dtype_describe(wf_dtype dtype, wf_dtype_info *info);
 
 // A view of memory that the caller owns, field by field a DLPack DLTensor.
@@ -154,9 +162,11 @@ typedef struct wf_device wf_device;
 // Opens "cpu", "cuda", "cuda:1", "opencl", "opencl:1", "metal" or "auto", in any letter case.
 // A CUDA device uses the primary context, as the CUDA runtime does.
 WF_API wf_status wf_device_open(const char *name, wf_device **device);
-// Wrap the caller's CUcontext; cl_context and cl_device_id; id<MTLDevice>.
+// A device on the caller's CUcontext, which must outlive it.
 WF_API wf_status wf_device_wrap_cuda(void *context, wf_device **device);
+// A device on the caller's cl_context and cl_device_id.
 WF_API wf_status wf_device_wrap_opencl(void *context, void *device_id, wf_device **device);
+// A device on the caller's id<MTLDevice>.
 WF_API wf_status wf_device_wrap_metal(void *metal_device, wf_device **device);
 // Unloads the device's kernels: its plans and captured graphs must not run afterwards.
 WF_API void wf_device_close(wf_device *device);
@@ -172,17 +182,22 @@ typedef struct wf_device_info {
   bool uses_host_memory; // tensors hold ordinary pointers to host memory
 } wf_device_info;
 
+// What an open device is, and what it can do.
 WF_API wf_status wf_device_describe(const wf_device *device, wf_device_info *info);
-// The devices of this machine, the CPU first. A driver that is missing adds none.
+// How many devices this machine has. A driver that is missing adds none.
 WF_API int wf_device_count(void);
+// Describes one of them, from index 0, which is the CPU.
 WF_API wf_status wf_device_at(int index, wf_device_info *info);
 
-// Memory for callers who have no GPU code of their own. `data` is what a wf_tensor holds. The
-// copies are ordered on the device's own stream and return when done.
+// Memory on the device, for callers who have no GPU code of their own. `data` is what a wf_tensor
+// holds.
 WF_API wf_status wf_device_allocate(wf_device *device, size_t bytes, void **data);
+// Frees what wf_device_allocate gave.
 WF_API void wf_device_free(wf_device *device, void *data);
+// Copies from the host. It is ordered on the device's own stream, and returns when done.
 WF_API wf_status wf_device_write(wf_device *device, void *data, uint64_t byte_offset,
                                  const void *from, size_t bytes);
+// Copies to the host. It is ordered on the device's own stream, and returns when done.
 WF_API wf_status wf_device_read(wf_device *device, void *data, uint64_t byte_offset, void *to,
                                 size_t bytes);
 // Waits for `stream` (see wf_launch), and reports a fault of the work that ran on it.
@@ -190,6 +205,7 @@ WF_API wf_status wf_device_wait(wf_device *device, void *stream);
 
 // ---- What to compute ----
 
+// docs/semantics.md says what each computes.
 typedef enum wf_op {
   WF_NO_OP = 0,
   WF_SUM = 1,
@@ -280,9 +296,10 @@ typedef enum wf_quantile_method {
   WF_MIDPOINT = 4,
 } wf_quantile_method;
 
-// NULL for a value that is no operation, so that a loop from 1 can list them all.
+// Such as "log_softmax". NULL for a value that is no operation, so that a loop from 1 can list them
+// all.
 WF_API const char *wf_op_name(wf_op op);
-// Any letter case; WF_NO_OP for an unknown name.
+// The operation of that name, in any letter case; WF_NO_OP if there is none.
 WF_API wf_op wf_op_from_name(const char *name);
 
 typedef struct wf_fold wf_fold;
@@ -436,6 +453,7 @@ typedef struct wf_op_info {
   const char *second_output; // what a second output holds, if it may have one; else NULL
 } wf_op_info;
 
+// What an operation does, and which types and options it takes.
 WF_API wf_status wf_op_describe(wf_op op, wf_op_info *info);
 // The default result type. WF_NO_DTYPE if the operation does not take `input`, and for WF_FOLD.
 WF_API wf_dtype wf_op_result_dtype(wf_op op, wf_dtype input);
@@ -466,8 +484,9 @@ typedef struct wf_option_info {
   const char *const *choices; // of a choice: the names of its values from 0 on, and then NULL
 } wf_option_info;
 
-// The fields of wf_options. An option keeps its index in later releases.
+// How many options wf_options has.
 WF_API int wf_option_count(void);
+// Describes one field of wf_options. An option keeps its index in later releases.
 WF_API wf_status wf_option_at(int index, wf_option_info *info);
 
 // ---- Where to run ----
@@ -525,11 +544,14 @@ typedef struct wf_launch {
 
 // ---- Single calls: plans are cached on the device ----
 
+// Runs one operation over the `axes` of `input`. The output is as wf_result describes. `options`
+// and `launch` may be NULL. A call that is refused has written nothing.
 WF_API wf_status wf_reduce(wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
                            const wf_tensor *output, const wf_options *options,
                            const wf_launch *launch);
-// Reductions that agree in `skip_nan`, and whose options point to the same wf_tensor structs, share
-// one read of the input. An option with one value a slice need agree only among those that take it.
+// Gives several results of one input. Reductions that agree in `skip_nan`, and whose options point
+// to the same wf_tensor structs, share one read of it. An option with one value a slice need agree
+// only among those that take it.
 WF_API wf_status wf_reduce_many(wf_device *device, const wf_tensor *input, wf_axes axes,
                                 const wf_result *results, int count, const wf_launch *launch);
 
@@ -558,14 +580,16 @@ typedef struct wf_plan wf_plan;
 // Plans and compiles a call. No tensor's `data` or `byte_offset` is looked at.
 WF_API wf_status wf_plan_create(wf_device *device, const wf_tensor *input, wf_axes axes,
                                 const wf_result *results, int count, wf_plan **plan);
+// The bytes of wf_launch.workspace that each run needs.
 WF_API size_t wf_plan_workspace_size(const wf_plan *plan);
-// Never allocates, compiles or waits. The arguments are those of wf_plan_create, in which only
-// addresses and the values of `params` and of numbers other than `ord`, `k` and `groups` may
-// differ. `softcap` and `label_smoothing` must stay 0, or stay other than 0.
+// Runs a plan, and never allocates, compiles or waits. The arguments are those of wf_plan_create,
+// in which only addresses and the values of `params` and of numbers other than `ord`, `k` and
+// `groups` may differ. `softcap` and `label_smoothing` must stay 0, or stay other than 0.
 WF_API wf_status wf_plan_run(const wf_plan *plan, const wf_tensor *input, const wf_result *results,
                              const wf_launch *launch);
 // What the plan does, as lines of text that live as long as the plan.
 WF_API const char *wf_plan_describe(const wf_plan *plan);
+// Frees a plan, which no thread may be running.
 WF_API void wf_plan_destroy(wf_plan *plan);
 
 // ---- Users' folds ----
@@ -585,23 +609,25 @@ typedef struct wf_fold_source {
   const void *precompiled; // for the CPU, optional: see wf_fold_cpu_source
 } wf_fold_source;
 
-// Copies the source. It is compiled on first use, for each device and element type.
+// Makes a fold from a copy of the source. It is compiled on first use, for each device and element
+// type.
 WF_API wf_status wf_fold_create(const wf_fold_source *source, wf_fold **fold);
-// Plans that use the fold keep it alive.
+// Releases a fold. Plans that use it keep it alive.
 WF_API void wf_fold_destroy(wf_fold *fold);
 // C source that defines `const void *const name`, the value for wf_fold_source.precompiled.
 // `dtypes` holds `count` sets of types to compile for, each with a dtype for every input. Release
 // the source with free(). `warpfold fold` prints the same.
 WF_API wf_status wf_fold_cpu_source(const wf_fold *fold, const char *name, const wf_dtype *dtypes,
                                     int count, char **source);
-// The names in the fold's lists, or NULL past the last. A parameter lies `offset` bytes into
-// wf_options.params, as in a C struct of the same fields.
+// The name of one of the fold's RESULTS, or NULL past the last.
 WF_API const char *wf_fold_result_name(const wf_fold *fold, int index);
+// The name of one of its PARAMS, or NULL past the last. It lies `offset` bytes into
+// wf_options.params, as in a C struct of the same fields.
 WF_API const char *wf_fold_parameter(const wf_fold *fold, int index, wf_dtype *dtype,
                                      size_t *offset);
 // WF_FOLD_MAP if the fold has a `map`, and else WF_FOLD.
 WF_API wf_op wf_fold_op(const wf_fold *fold);
-// Of a result that is an ARRAY, whose output has one more axis, last, of this length; else 0.
+// The length of a result that is an ARRAY, whose output has it as one more axis, last; else 0.
 WF_API int wf_fold_result_length(const wf_fold *fold, int index);
 
 // ---- Partial states ----
@@ -617,8 +643,8 @@ struct wf_state {
   uint64_t payload_bytes; // exactly wf_result_info.payload_bytes
 };
 
-// Fills in the state's header and writes its payload, which the caller provides. `dtype` is the
-// result type, as in wf_query. A NULL `shard` starts at 0.
+// Reduces a shard to a state: fills in its header and writes its payload, which the caller
+// provides. `dtype` is the result type, as in wf_query. A NULL `shard` starts at 0.
 WF_API wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input, wf_axes axes,
                             wf_dtype dtype, const wf_options *options, const wf_shard *shard,
                             wf_state *state, const wf_launch *launch);
@@ -626,9 +652,9 @@ WF_API wf_status wf_partial(wf_device *device, wf_op op, const wf_tensor *input,
 // fold and its parameters, or `scales`.
 WF_API wf_status wf_merge(wf_device *device, const wf_state *states, int count,
                           const wf_options *options, wf_state *merged, const wf_launch *launch);
-// `options` gives the same, and `labels`. An `initial` or `empty` in it, or a `correction` other
-// than 0, replaces that of wf_partial. Only a state that was made with `empty` knows which slices
-// are.
+// Writes the result that a state stands for. `options` is as for wf_merge, and also gives `labels`.
+// An `initial` or `empty` in it, or a `correction` other than 0, replaces that of wf_partial. Only
+// a state that was made with `empty` knows which slices are.
 WF_API wf_status wf_finish(wf_device *device, const wf_state *state, const wf_options *options,
                            const wf_tensor *output, const wf_launch *launch);
 // Marks a state as unusable, for a merge that cannot return an error, such as an MPI_Op. Every
@@ -637,10 +663,13 @@ WF_API void wf_state_invalidate(wf_state *state, const char *reason);
 
 // What wf_query said of the call that made the state.
 WF_API wf_status wf_state_query(const wf_state *state, wf_op *op, wf_result_info *info);
-// A state in host memory as checksummed bytes, and back. A loaded payload points into `bytes`,
-// which must be 8-byte aligned for use in place.
+// The bytes that wf_state_save writes.
 WF_API size_t wf_state_saved_size(const wf_state *state);
+// Writes a state whose payload is in host memory as checksummed bytes, which every later release
+// can load.
 WF_API wf_status wf_state_save(const wf_state *state, void *bytes, size_t size);
+// Reads what wf_state_save wrote, and refuses damaged bytes. The payload points into `bytes`, which
+// must be 8-byte aligned for use in place.
 WF_API wf_status wf_state_load(const void *bytes, size_t size, wf_state *state);
 
 #ifdef __cplusplus

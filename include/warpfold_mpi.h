@@ -19,6 +19,8 @@ extern "C" {
 #define wf_mpi_allreduce wf_mpi_allreduce_v2
 #define wf_mpi_type_create wf_mpi_type_create_v2
 
+// ---- MPI ----
+
 // Replaces every rank's state, whose payload is on `device`, by the merge of them all. `options`
 // is as for wf_merge, and the call waits for the stream of `launch`. If the states do not match, or
 // a rank has none to give, every rank gets an error and its state is marked invalid.
@@ -27,11 +29,13 @@ WF_API wf_status wf_mpi_allreduce(wf_device *device, wf_state *state, const wf_o
 
 // ---- For MPI's other reductions: MPI_Reduce, MPI_Iallreduce, MPI_Scan, ... ----
 
-// A message is a state in one piece of host memory, aligned to 8 bytes. 0 for an invalid state.
+// The bytes of a message: a state in one piece of host memory, aligned to 8 bytes. 0 for an invalid
+// state.
 WF_API size_t wf_mpi_message_size(const wf_state *state);
-// The work that writes the payload must be complete.
+// Copies a state into a message. The work that writes the payload must be complete.
 WF_API wf_status wf_mpi_pack(wf_device *device, const wf_state *state, void *message);
-// Overwrites a state of the same size. An invalid message gives an error and an invalid state.
+// Copies a message over a state of the same size. An invalid message gives an error and an invalid
+// state.
 WF_API wf_status wf_mpi_unpack(wf_device *device, const void *message, wf_state *state);
 
 // A committed datatype for one message of this state's size, which must be the same on every rank.

@@ -5,7 +5,8 @@
     array([1, 0])
 
 An input is a NumPy, PyTorch, CuPy, JAX or Dask array, or anything that speaks DLPack. It is read
-in place, on its own device, and the result is an array of the same library.
+in place, on its own device, and the result is an array of the same library. A slice is the elements
+that one result is made from: above, a row.
 """
 
 from importlib import import_module as _import_module

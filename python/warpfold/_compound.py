@@ -32,11 +32,12 @@ def reduce(
 ) -> Any:
     """Several results from one read of `x`, as a tuple.
 
-        low, high, spread = reduce(x, ["min", "max", ("var", {"correction": 1})], axis=0)
-
     An entry of `ops` is an operation's name, a `Fold`, or one of those with a dict of its own
     options. Each keyword in `options` goes to every operation that takes it. One operation that
     is not in a list gives its result alone.
+
+    >>> wf.reduce([[1, 2], [3, 8]], ["min", ("var", {"correction": 1})], axis=0)
+    (array([1, 2]), array([ 2., 18.]))
     """
     results = results_for(ops, options)
     if axis is ...:  # type: ignore[comparison-overlap]
@@ -53,6 +54,9 @@ def segment(
 
     The result keeps that axis, with one element a segment; the softmaxes keep the whole shape.
     `offsets` holds int32 or int64 on the device of `x`. `op` and `options` are as in `reduce`.
+
+    >>> wf.segment("sum", [1, 2, 3, 4, 5], [0, 2, 2, 5])
+    array([ 3,  0, 12])
     """
     if offsets is None or axis is None:
         raise TypeError("segment needs offsets and one axis")
@@ -77,6 +81,9 @@ def group(
     The result keeps that axis, with one element a group; the softmaxes keep the whole shape. `keys`
     holds an integer for each position, in any order, and other keys are left out. A `Grouping`
     stands for both `keys` and `count`. `op` and `options` are as in `reduce`.
+
+    >>> wf.group("max", [1, 2, 3, 4], [1, 0, 1, 0], 2)
+    array([4, 3])
     """
     if keys is None or axis is None:
         raise TypeError("group needs keys and one axis")
@@ -100,6 +107,9 @@ def scan(
 
     `exclusive` leaves out the position itself, `reverse` starts from the end, and `offsets` starts
     anew in each segment. `out` may be `x`. `op` and `options` are as in `reduce`.
+
+    >>> wf.scan("max", [3, 1, 4, 1, 5])
+    array([3, 3, 4, 4, 5])
     """
     if axis is None:
         raise TypeError("scan needs one axis")
@@ -127,6 +137,12 @@ def explain(
 
     The arguments are those of `reduce`, or with `offsets` of `segment`, with `keys` and `count` of
     `group`, or with `scan=True` of `scan`. `axis` defaults to that call's own default.
+
+    >>> print(wf.explain("sum", np.zeros((8, 1000), np.float32), axis=1))  # doctest: +ELLIPSIS
+    read 1 of 1 on cpu, of f32: sum in f32
+      kept: 8 (stride 1000)
+      reduced: 1000 (stride 1)
+    cpu ...
     """
     cuts = key_options(options.pop("keys", None), options.pop("count", None))
     scans = {name: options.pop(name) for name in OF_SCANS if name in options}

@@ -46,7 +46,11 @@ def _cumulative(op: str, x: Array, axis: int | None, include_initial: bool, opti
 def cumulative_sum(
     x: Array, axis: int | None = None, *, include_initial: bool = False, **options: Any
 ) -> Array:
-    """`scan("sum", ...)`. Only a vector needs no `axis`; `include_initial` puts a 0 in front."""
+    """`scan("sum", ...)`. Only a vector needs no `axis`; `include_initial` puts a 0 in front.
+
+    >>> wf.cumulative_sum([1, 2, 3], include_initial=True)
+    array([0, 1, 3, 6])
+    """
     return _cumulative("sum", x, axis, include_initial, options)
 
 
@@ -54,5 +58,9 @@ def cumulative_sum(
 def cumulative_prod(
     x: Array, axis: int | None = None, *, include_initial: bool = False, **options: Any
 ) -> Array:
-    """`scan("prod", ...)`. Only a vector needs no `axis`; `include_initial` puts a 1 in front."""
+    """`scan("prod", ...)`. Only a vector needs no `axis`; `include_initial` puts a 1 in front.
+
+    >>> wf.cumulative_prod([1, 2, 3, 4])
+    array([ 1,  2,  6, 24])
+    """
     return _cumulative("prod", x, axis, include_initial, options)

@@ -4,7 +4,11 @@ from . import _core
 
 
 class Device(str):
-    """A device's name, as `device=` takes it, with what is known of the hardware."""
+    """A device's name, as `device=` takes it, with what is known of the hardware.
+
+    >>> wf.devices()[0].uses_host_memory
+    True
+    """
 
     name: str
     description: str
@@ -18,7 +22,11 @@ class Device(str):
 
 
 def devices() -> list[Device]:
-    """The devices of this machine, the CPU first. A driver that is missing adds none."""
+    """The devices of this machine, the CPU first. A driver that is missing adds none.
+
+    >>> wf.devices()[0]
+    'cpu'
+    """
     found = []
     for fields in _core.list_devices():
         found.append(Device(fields[0]))

@@ -53,6 +53,17 @@ class Fold:
         backward: For PyTorch's autograd. It is called as
             `backward(gradient, result, *inputs, axis=, params=)`, and returns the gradient of each
             input. `gradient` and `result` keep the reduced axes, and `axis` is a tuple.
+
+    >>> odd = wf.Fold('''
+    ...     #define STATE(FIELD, ARRAY) FIELD(wf_i64, n)
+    ...     #define RESULTS(FIELD) FIELD(wf_i64, n)
+    ...     WF_FN state identity(params p) { state s = {0}; return s; }
+    ...     WF_FN state step(state s, item e, params p) { s.n += (wf_i64)e.x & 1; return s; }
+    ...     WF_FN state merge(state a, state b, params p) { a.n += b.n; return a; }
+    ...     WF_FN results finish(state s, params p) { results r = {s.n}; return r; }
+    ... ''')
+    >>> odd([[1, 2, 3], [4, 6, 7]], axis=1)
+    array([2, 1])
     """
 
     name: str

@@ -32,7 +32,8 @@ def documented(function: Function) -> Function:
     """Adds the meaning of each parameter to the docstring."""
     if function.__doc__:
         lines = (f"    {name}: {MEANINGS[name]}" for name in inspect.signature(function).parameters)
-        function.__doc__ += "\n\nArgs:\n" + "\n".join(lines)
+        summary, prompt, example = inspect.cleandoc(function.__doc__).partition("\n\n>>> ")
+        function.__doc__ = "\n".join([summary, "", "Args:", *lines]) + prompt + example
     return function
 
 

@@ -18,6 +18,10 @@ class Grouping:
 
     Attributes:
         count: The number of groups.
+
+    >>> by_key = wf.Grouping([1, 0, 1, 0], 2)
+    >>> wf.group("sum", [1, 2, 3, 4], by_key)
+    array([6, 4])
     """
 
     count: int

@@ -28,7 +28,11 @@ def top_k(
     empty: float | None = None, dim: Any = ..., keepdim: Any = ...,
 ) -> TopK:
     """The k greatest values, best first, and their indices. Equal values go by lower index, NaN is
-    the greatest, and -0 ties with +0. Where fewer than k count, the other indices are -1."""
+    the greatest, and -0 ties with +0. Where fewer than k count, the other indices are -1.
+
+    >>> wf.top_k([3, 9, 1, 9], 3)
+    TopK(values=array([9, 9, 3]), indices=array([1, 3, 0]))
+    """
     if not isinstance(k, int):
         k = operator.index(k)
     options = {"k": k, "smallest": not largest, "empty": empty}
@@ -44,7 +48,11 @@ def quantile(
     where: Array = None, skip_nan: bool = False, exact: bool = False, device: str | None = None,
     empty: float | None = None, dim: Any = ..., keepdim: Any = ...,
 ) -> Array:
-    """NumPy's quantiles, by exact selection and with no overflow. The axis of `q` comes first."""
+    """NumPy's quantiles, by exact selection and with no overflow. The axis of `q` comes first.
+
+    >>> wf.quantile([1, 2, 3, 4, 5], [0.25, 0.9])
+    array([2. , 4.6])
+    """
     options = {"q": q, "method": method, "where": where, "skip_nan": skip_nan, "empty": empty}
     if isinstance(q, (int, float)) or getattr(q, "ndim", 1) == 1 or not hasattr(q, "reshape"):
         return compute("quantile", x, axis, keepdims, dtype, out, device, options)
@@ -70,7 +78,11 @@ def sample(
 ) -> Array:
     """Draws an index from each slice's softmax. It depends on the slice's values, its options,
     `seed` and `step` alone, and is the same on every device. A slice with NaN or +inf, or with
-    nothing to draw, gives -1."""
+    nothing to draw, gives -1.
+
+    >>> wf.sample(np.zeros((4, 100), np.float32), seed=7, top_k=50)
+    array([ 4, 11, 11, 29])
+    """
     options = {"seed": seed, "step": step, "temperature": temperature, "bias": bias, "where": where}
     options |= {"skip_nan": skip_nan, "return_log_prob": return_log_prob}
     # A filter that is off is left out of the kernel.

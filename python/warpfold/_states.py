@@ -31,6 +31,10 @@ class State:
     Attributes:
         header: What the state is, in the byte layout of docs/states.md.
         payload: An array of bytes on the shard's device: the result's shape, then one state.
+
+    >>> saved = wf.partial("sum", [[1, 2], [3, 4]], axis=0).to_bytes()
+    >>> wf.State.from_bytes(saved)
+    <warpfold.State of sum, shape (2,), on cpu>
     """
 
     header: bytes
@@ -54,11 +58,12 @@ class State:
 
     @property
     def op(self) -> str:
+        """The operation's name."""
         return _core.query_state(partials.pair(self._partial))[0]
 
     @property
     def shape(self) -> Shape:
-        """Of the result."""
+        """The result's shape."""
         return _core.query_state(partials.pair(self._partial))[2]
 
     def __repr__(self) -> str:
@@ -169,6 +174,10 @@ def partial(
             `keys` and `count` as in `group`.
         start: Where the shard begins on each reduced axis, so that indices are global.
         whole: The whole length of each reduced axis, needed with `start` if there are several.
+
+    >>> state = wf.partial("argmax", [[0, 9]], axis=1, start=100)
+    >>> wf.finish(state)
+    array([101])
     """
     options["device"] = device
     return State._of(dispatch.partial(*shard_call(op, x, axis, start, whole, options)))
@@ -204,7 +213,12 @@ def checked(state: Any) -> Partial:
 
 @untraced
 def merge(states: Iterable[State]) -> State:
-    """Merges states of the same call on different shards, in order. They are left as they are."""
+    """Merges states of the same call on different shards, in order. They are left as they are.
+
+    >>> states = [wf.partial("mean", shard, axis=1) for shard in ([[1, 2]], [[6]])]
+    >>> wf.finish(wf.merge(states))
+    array([3.])
+    """
     parts = [checked(state) for state in states]
     if not parts:
         raise ValueError("there are no states to merge")
@@ -226,6 +240,10 @@ def finish(
 
     `initial`, `correction` and `empty` replace those of `partial`; `empty` only if that had one.
     `out` must have the result type, which `partial` fixed.
+
+    >>> state = wf.partial("var", [[1, 3]], axis=1)
+    >>> wf.finish(state), wf.finish(state, correction=1)
+    (array([1.]), array([2.]))
     """
     given = checked(state)
     # To the library 0 means "as in partial", and the least float takes nothing off a count either.

@@ -2,7 +2,9 @@
 
 Every rank of the group makes the same call on its own shard, which may be uneven or empty. Each
 reduces it to a state, gathers all states on its device and merges them in rank order, so that all
-ranks get the same bits.
+ranks get the same bits. In the examples, `shard` is this rank's part of the vector [0, 1, 2, 3]:
+
+>>> shard = torch.arange(4.0).tensor_split(dist.get_world_size())[dist.get_rank()]
 """
 
 import math
@@ -71,7 +73,11 @@ def _merge(state: Partial, group: Any) -> Partial:
 
 @untraced
 def merge(state: State, *, group: Any = None) -> State:
-    """The merge of every rank's state. If they do not match, every rank raises."""
+    """The merge of every rank's state. If they do not match, every rank raises.
+
+    >>> wf.finish(wf.distributed.merge(wf.partial("sum", shard)))
+    tensor(6.)
+    """
     if not isinstance(state, State) or not isinstance(state.payload, torch.Tensor):
         raise TypeError("merge needs the State of a PyTorch tensor")
     return State._of(_merge(_states.checked(state), group))
@@ -265,6 +271,9 @@ def reduce(
     rank order along the reduced axis `split` (by default the first), unless `start` and `whole`
     place them, as in `warpfold.partial`. With `keys` and `count`, each rank gives the keys of its
     own shard, and gets what `warpfold.group` gives for the whole.
+
+    >>> wf.distributed.reduce(shard, "argmax")
+    tensor(3)
     """
     name, rank = name_of(op), _shard(x).ndim
     operation = OPERATIONS[name]
@@ -303,19 +312,30 @@ def logsumexp(
 
     The result is one value that all ranks hold, so each must give it the same gradient, as when
     they all compute the same loss. That gradient is not summed over the ranks.
+
+    >>> wf.distributed.logsumexp(shard)
+    tensor(3.4402)
     """
     return reduce(x, "logsumexp", axis, group=group, keepdims=keepdims, **options)
 
 
 @with_other_names
 def softmax(x: Array, axis: Axis = -1, *, group: Any = None, **options: Any) -> Array:
-    """This rank's part of the softmax of all shards. Every rank must run the backward pass."""
+    """This rank's part of the softmax of all shards. Every rank must run the backward pass.
+
+    >>> wf.distributed.reduce(wf.distributed.softmax(shard), "max")
+    tensor(0.6439)
+    """
     return reduce(x, "softmax", axis, group=group, **options)
 
 
 @with_other_names
 def log_softmax(x: Array, axis: Axis = -1, *, group: Any = None, **options: Any) -> Array:
-    """This rank's part of the log_softmax of all shards. Every rank must run the backward pass."""
+    """This rank's part of the log_softmax of all shards. Every rank must run the backward pass.
+
+    >>> wf.distributed.reduce(wf.distributed.log_softmax(shard), "max")
+    tensor(-0.4402)
+    """
     return reduce(x, "log_softmax", axis, group=group, **options)
 
 
@@ -327,13 +347,20 @@ def cross_entropy(
 
     Every rank gives the same labels, which count through the whole vocabulary. The gradient is as
     that of `logsumexp`, and needs no exchange.
+
+    >>> wf.distributed.cross_entropy(shard, torch.tensor(3))
+    tensor(0.4402)
     """
     return reduce(logits, "cross_entropy", axis, group=group, labels=labels, **options)
 
 
 @with_other_names
 def entropy(logits: Array, axis: Axis = -1, *, group: Any = None, **options: Any) -> Array:
-    """The entropy of the softmax of all ranks' shards, on every rank."""
+    """The entropy of the softmax of all ranks' shards, on every rank.
+
+    >>> wf.distributed.entropy(shard)
+    tensor(0.9475)
+    """
     return reduce(logits, "entropy", axis, group=group, **options)
 
 
@@ -341,7 +368,11 @@ def entropy(logits: Array, axis: Axis = -1, *, group: Any = None, **options: Any
 def kl_div(
     p_logits: Array, q_logits: Array, axis: Axis = -1, *, group: Any = None, **options: Any
 ) -> Array:
-    """KL(p || q) on every rank, where both inputs are sharded alike."""
+    """KL(p || q) on every rank, where both inputs are sharded alike.
+
+    >>> wf.distributed.kl_div(shard, -shard)
+    tensor(1.9853)
+    """
     return reduce(p_logits, "kl_div", axis, group=group, q_logits=q_logits, **options)
 
 
@@ -369,6 +400,9 @@ def top_k(
     """The top_k of all ranks' shards, which lie in rank order along `axis`, on every rank.
 
     Only each rank's k best are exchanged. The gradient is as that of `logsumexp`.
+
+    >>> wf.distributed.top_k(shard, 2)
+    TopK(values=tensor([3., 2.]), indices=tensor([3, 2]))
     """
     (axis,) = _core.reduced_axes([axis], _shard(x).ndim)
     lengths = _shard_lengths(x, axis, group)
@@ -402,6 +436,9 @@ def sample(
 
     `bias` and `where` are sharded as the logits are, and every rank gives the same other options.
     With a number as `top_k` only each rank's best are exchanged, and otherwise all logits.
+
+    >>> wf.distributed.sample(shard, seed=7, top_k=2)
+    tensor(2)
     """
     (axis,) = _core.reduced_axes([axis], _shard(logits).ndim)
     lengths = _shard_lengths(logits, axis, group)

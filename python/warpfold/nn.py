@@ -26,7 +26,11 @@ def _real(x: Array) -> torch.dtype:
 
 
 class RMSNorm(torch.nn.RMSNorm):  # type: ignore[misc]
-    """torch.nn.RMSNorm. The result has the input's type, under autocast too."""
+    """torch.nn.RMSNorm. The result has the input's type, under autocast too.
+
+    >>> wf.nn.RMSNorm(2)(torch.tensor([3.0, -3])).detach()
+    tensor([ 1., -1.])
+    """
 
     def __init__(self, *arguments: Any, exact: bool = False, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -39,7 +43,11 @@ class RMSNorm(torch.nn.RMSNorm):  # type: ignore[misc]
 
 
 class LayerNorm(torch.nn.LayerNorm):  # type: ignore[misc]
-    """torch.nn.LayerNorm. The result has the input's type, under autocast too."""
+    """torch.nn.LayerNorm. The result has the input's type, under autocast too.
+
+    >>> wf.nn.LayerNorm(2)(torch.tensor([10.0, 14])).detach()
+    tensor([-1.0000,  1.0000])
+    """
 
     def __init__(self, *arguments: Any, exact: bool = False, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -53,7 +61,11 @@ class LayerNorm(torch.nn.LayerNorm):  # type: ignore[misc]
 
 
 class CrossEntropyLoss(torch.nn.CrossEntropyLoss):  # type: ignore[misc]
-    """torch.nn.CrossEntropyLoss. A label that is no class gives NaN, and no error."""
+    """torch.nn.CrossEntropyLoss. A label that is no class gives NaN, and no error.
+
+    >>> wf.nn.CrossEntropyLoss()(torch.zeros(3, 2), torch.tensor([0, 1, -100]))
+    tensor(0.6931)
+    """
 
     def __init__(self, *arguments: Any, exact: bool = False, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)

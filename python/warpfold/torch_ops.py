@@ -15,5 +15,10 @@ def override(exact: bool = False) -> Override:
 
     What warpfold cannot serve just as PyTorch does goes to PyTorch's kernel. With `exact` the
     results do not depend on the batch or the device, and such a call warns.
+
+    >>> with wf.torch_ops.override() as routed:
+    ...     y = torch.ones(2, 3).softmax(-1)
+    >>> routed.served
+    Counter({'_softmax': 1})
     """
     return Override(exact)
