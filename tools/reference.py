@@ -41,7 +41,7 @@ def c_page() -> Iterator[str]:
         for names, code in EXAMPLE.findall(programs)
         for name in re.findall(r"\w+", names)
     }
-    sections = []
+    sections: list[tuple[str, str]] = []
     for header in ("warpfold.h", "warpfold_mpi.h"):
         text = (ROOT / "include" / header).read_text().rpartition("#ifdef __cplusplus")[0]
         parts = SECTION.split(re.sub(r"// NOLINT.*\n", "", text))[1:]

@@ -7,6 +7,8 @@
 #include "cpu/vector/keys.h"
 #include "fold/variants.h"
 
+enum { ROWS_AHEAD = 4 }; // of a prefetch down columns
+
 typedef struct {
   _Alignas(LINE) char stand_ins[WF_CPU_MAX_COLUMNS * 8]; // for each column
   char left_out[WF_CPU_MAX_COLUMNS * 8];                 // how many, in lanes of the same size
@@ -70,7 +72,7 @@ WF_FN vec cleared_flags(const char *flags, int size) {
 // Ones in the lanes of `x`, which is from byte `at` of a row, that are left out.
 WF_FN vec left_out(vec x, const char *flags, ptrdiff_t at, nan_test nans, int size) {
   vec out = size > 1 ? greater(x & nans.magnitude, nans.infinity, size) : (vec){0};
-  return flags ? out | cleared_flags(flags + at / size, size) : out;
+  return flags ? out | cleared_flags(flags + (size_t)at / (size_t)size, size) : out;
 }
 
 WF_FN wf_u64 first_that_counts(const char *row, const char *flags, int bytes, nan_test nans,
@@ -114,66 +116,63 @@ WF_FN void replace_in_rows(const wf_cpu_panel *panel, const wf_cpu_replacement *
   }
 }
 
-WF_FN void find_first_of_columns(const wf_cpu_panel *panel, char *firsts, nan_test nans, int size) {
-  for (int at = 0; at < panel->width * size; at += VECTOR_BYTES) {
-    const int rest = panel->width * size - at;
-    vec first = {0}, wanted = ~load(ones_after(rest < VECTOR_BYTES ? rest : VECTOR_BYTES));
-    for (int row = 0; row < panel->height && byte_bits(wanted); row++) {
-      const vec x = load(row_of(panel, row, size) + at);
-      const vec out = left_out(x, row_if_any(panel->valid, row, WF_BOOL), at, nans, size);
-      first |= x & wanted & ~out;
-      wanted &= out;
+// Row by row, since the rows of one column often share a set of the cache.
+WF_FN void find_first_of_columns(const wf_cpu_panel *panel, column_notes *notes, nan_test nans,
+                                 int size) {
+  const int bytes = panel->width * size, last = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
+  char *firsts = notes->stand_ins, *wanted = notes->left_out;
+  memset(firsts, 0, (size_t)last + VECTOR_BYTES);
+  memset(wanted, 0xff, (size_t)last);
+  store(wanted + last, ~load(ones_after(bytes - last)));
+  vec missing = ~(vec){0};
+  for (int row = 0; row < panel->height && byte_bits(missing); row++) {
+    const char *from = row_of(panel, row, size), *flags = row_if_any(panel->valid, row, WF_BOOL);
+    missing = (vec){0};
+    for (int at = 0; at <= last; at += VECTOR_BYTES) {
+      prefetch(from + at, ROWS_AHEAD * panel->rows.stride * size);
+      const vec x = load(from + at), out = left_out(x, flags, at, nans, size);
+      const vec open = load(wanted + at);
+      store(firsts + at, load(firsts + at) | (x & open & ~out));
+      store(wanted + at, open & out);
+      missing |= open & out;
     }
-    store(firsts + at, first);
   }
 }
 
-// The rows that are read side by side.
-typedef struct {
-  const char *from[BAND], *flags[BAND];
-  char *to[BAND];
-  int count;
-} band;
-
-WF_FN void replace_in_band(const band *b, ptrdiff_t at, vec within, column_notes *notes,
-                           nan_test nans, int size) {
-  const vec stand_ins = load(notes->stand_ins + at);
-  vec count = load(notes->left_out + at);
-  for (int i = 0; i < b->count; i++) {
-    const vec x = load(b->from[i] + at), out = left_out(x, b->flags[i], at, nans, size) & within;
-    store(b->to[i] + at, choose(out, stand_ins, x));
-    count = subtract(count, out, size);
-  }
-  store(notes->left_out + at, count);
+WF_FN void replace_vector(const char *from, const char *flags, char *to, ptrdiff_t at, vec within,
+                          column_notes *notes, nan_test nans, int size) {
+  const vec x = load(from + at), out = left_out(x, flags, at, nans, size) & within;
+  store(to + at, choose(out, load(notes->stand_ins + at), x));
+  store(notes->left_out + at, subtract(load(notes->left_out + at), out, size));
 }
 
-// A panel has at most 128 rows, so a column's count fits a byte. A row's last vector goes first,
-// since it may reach into the next row.
+// A panel has at most 128 rows, so a column's count fits a byte.
 WF_FN void replace_in_columns(const wf_cpu_panel *panel, const wf_cpu_replacement *r, vec stand_in,
                               nan_test nans, int size) {
   column_notes *notes = panel->scratch;
-  const int bytes = panel->width * size, last = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
-  for (int at = 0; at <= last; at += VECTOR_BYTES) {
-    store(notes->stand_ins + at, stand_in);
+  const ptrdiff_t bytes = (ptrdiff_t)panel->width * size;
+  const ptrdiff_t last = (bytes - 1) / VECTOR_BYTES * VECTOR_BYTES;
+  if (r->repeats_first) find_first_of_columns(panel, notes, nans, size);
+  for (ptrdiff_t at = 0; at <= last; at += VECTOR_BYTES) {
+    if (!r->repeats_first) store(notes->stand_ins + at, stand_in);
     store(notes->left_out + at, (vec){0});
   }
-  if (r->repeats_first) find_first_of_columns(panel, notes->stand_ins, nans, size);
-  for (int row = 0; row < panel->height;) {
-    band b;
-    for (b.count = 0; b.count < BAND && row < panel->height; b.count++, row++) {
-      b.from[b.count] = row_of(panel, row, size);
-      b.flags[b.count] = row_if_any(panel->valid, row, WF_BOOL);
-      b.to[b.count] = r->tile.data + wf_cpu_offset(r->tile.rows, row) * size;
+  const ptrdiff_t ahead = ROWS_AHEAD * panel->rows.stride * size;
+  const vec within = ~load(ones_after((int)(bytes - last)));
+  for (int row = 0; row < panel->height; row++) {
+    const char *from = row_of(panel, row, size), *flags = row_if_any(panel->valid, row, WF_BOOL);
+    char *to = r->tile.data + wf_cpu_offset(r->tile.rows, row) * size;
+    for (int at = 0; flags && at < panel->width; at += LINE)
+      prefetch(flags + at, ROWS_AHEAD * panel->valid.rows.stride);
+    ptrdiff_t at = 0;
+    for (; at + LINE <= last; at += LINE) {
+      prefetch(from + at, ahead);
+      WF_UNROLL
+      for (int i = 0; i < LINE; i += VECTOR_BYTES)
+        replace_vector(from, flags, to, at + i, ~(vec){0}, notes, nans, size);
     }
-    replace_in_band(&b, last, ~load(ones_after(bytes - last)), notes, nans, size);
-    for (int at = 0; at < last; at += VECTOR_BYTES) {
-      for (int i = 0; at % LINE == 0 && i < b.count; i++) {
-        prefetch(b.from[i] + at, BAND * panel->rows.stride * size);
-        if (b.flags[i] && at % (LINE * size) == 0)
-          prefetch(b.flags[i] + at / size, BAND * panel->valid.rows.stride);
-      }
-      replace_in_band(&b, at, ~(vec){0}, notes, nans, size);
-    }
+    for (; at <= last; at += VECTOR_BYTES)
+      replace_vector(from, flags, to, at, at < last ? ~(vec){0} : within, notes, nans, size);
   }
   WF_ISA_NAME(convert)
   (r->counts, WF_U32, notes->left_out, wf_unsigned_of_size((size_t)size), (size_t)panel->width);
