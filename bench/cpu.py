@@ -32,9 +32,10 @@ class Cpu(Machine):
         return 1
 
     def _fill_pool(self, dtype, kind):
-        """In NumPy's memory, which has huge pages as the floor's input has."""
+        """In NumPy's memory, which has huge pages. The floor reads the same memory."""
         pool = super()._fill_pool(dtype, kind)
-        return torch.from_numpy(pool.view(torch.uint8).numpy().copy()).view(pool.dtype)
+        self.floor_input = pool.view(torch.uint8).numpy().copy()
+        return torch.from_numpy(self.floor_input).view(pool.dtype)
 
     def native(self, tensor):
         if tensor.dtype == torch.bfloat16:
