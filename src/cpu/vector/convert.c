@@ -131,6 +131,12 @@ enum { KEPT = WF_KEPT_DTYPES | 1 << WF_F32 | 1 << WF_U32 | 1 << WF_U64 };
     CONVERT_IF(WF_F32, type) CONVERT_IF(WF_F64, type) CONVERT_IF(type, WF_F32) \
   }
 
+static void convert_narrow(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
+                           size_t count) {
+  WF_TYPES(IF_NARROW_FLOAT, )
+  convert_any(to, to_type, from, from_type, count);
+}
+
 // Through f32, rounded to odd so that the result is rounded once.
 static void narrow_from_f64(char *to, wf_dtype type, const wf_f64 *from, size_t count) {
   enum { BATCH = 256 };
@@ -138,17 +144,8 @@ static void narrow_from_f64(char *to, wf_dtype type, const wf_f64 *from, size_t 
   for (size_t done = 0; done < count; done += BATCH) {
     const size_t some = count - done < BATCH ? count - done : BATCH;
     for (size_t i = 0; i < some; i++) odd[i] = wf_number_to_odd_f32(wf_number_f64(from[done + i]));
-    WF_ISA_NAME(convert)(to + done * WF_T_BYTES(type), type, odd, WF_F32, some);
+    convert_narrow(to + done * WF_T_BYTES(type), type, odd, WF_F32, some);
   }
-}
-
-static void convert_others(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
-                           size_t count) {
-  WF_TYPES(IF_NARROW_FLOAT, )
-  if (WF_KEEPS_T(WF_F64) && from_type == WF_F64 && WF_T_IS_NARROW_FLOAT(to_type))
-    narrow_from_f64(to, to_type, from, count);
-  else
-    convert_any(to, to_type, from, from_type, count);
 }
 
 void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype from_type,
@@ -178,7 +175,10 @@ void WF_ISA_NAME(convert)(void *to, wf_dtype to_type, const void *from, wf_dtype
   default: break;
   }
   // clang-format on
-  convert_others(to, to_type, from, from_type, count);
+  if (WF_KEEPS_T(WF_F64) && from_type == WF_F64 && WF_T_IS_NARROW_FLOAT(to_type))
+    narrow_from_f64(to, to_type, from, count);
+  else
+    convert_narrow(to, to_type, from, from_type, count);
 }
 
 WF_FN void drop_nans_of(uint8_t *restrict flags, const void *restrict values, wf_dtype real,
