@@ -121,8 +121,10 @@ static void define_loop(const wf_gpu_pass *pass, wf_text *text) {
   if (pass->operand[WF_OPERAND_KEYS].used)
     pack_words = wf_max(pack_words, 2 * (int64_t)loop->vector);
   const macro macros[] = {
-      {"VECTOR", loop->vector},   {"UNROLLED", loop->unrolled}, {"RUN_LENGTH", loop->run_length},
-      {"CASCADE", loop->cascade}, {"RAGGED", loop->ragged},     {"PACK_WORDS", (int)pack_words},
+      {"VECTOR", loop->vector},         {"UNROLLED", loop->unrolled},
+      {"RUN_LENGTH", loop->run_length}, {"CASCADE", loop->cascade},
+      {"RAGGED", loop->ragged},         {"PACK_WORDS", (int)pack_words},
+      {"PREFETCHES", loop->prefetches},
   };
   define_all(text, macros, sizeof macros / sizeof *macros);
 }
@@ -136,7 +138,6 @@ static void define_skeleton(const wf_gpu_variant *v, wf_text *text) {
       {"PEELED", wf_is_peeled(v)},
       {"SUM_KINDS", v->skeleton == WF_SKELETON_ROWS ? v->rows.sum_kinds : 0},
       {"COLUMNS", wf_thread_columns(v)},
-      {"LEAD", v->skeleton == WF_SKELETON_ROWS ? v->rows.lead : 0},
       {"RESIDENT", wf_is_resident(v)},
       {"STAGED", wf_is_staged(v)},
       {"TILE_BYTES", v->shared.tile_bytes},
@@ -212,7 +213,7 @@ static void define_operands(const wf_gpu_pass *pass, wf_text *text) {
       wf_text_print(text, "#define WF_SLOT_%s %d\n#define WF_STEP_%s %d\n", name, slot, name,
                     pass->operand[slots.operand[slot]].step);
   }
-  unsigned map_only = 0;
+  unsigned map_only = 0, reloaded = 0;
   wf_text_print(text, "#define WF_SLICE_OPERANDS(X)");
   for (int slot = 0; slot < slots.count; slot++) {
     const wf_gpu_operand *operand = &pass->operand[slots.operand[slot]];
@@ -220,8 +221,10 @@ static void define_operands(const wf_gpu_pass *pass, wf_text *text) {
     if (argument >= 0 && argument < WF_MAX_SLICE_ARGUMENTS)
       wf_text_print(text, " X(%d, %d, %d)", argument, slot, operand->dtype);
     map_only |= (unsigned)operand->map_only << slot;
+    reloaded |= (unsigned)operand->is_reloaded << slot;
   }
-  wf_text_print(text, "\n#define WF_MAP_ONLY_SLOTS %uu\n", map_only);
+  wf_text_print(text, "\n#define WF_MAP_ONLY_SLOTS %uu\n#define WF_RELOADED_SLOTS %uu\n", map_only,
+                reloaded);
   for (int operand = 0; operand < WF_GPU_OPERANDS; operand++) {
     wf_dtype dtype = pass->operand[operand].dtype;
     if (!dtype && operand <= WF_OPERAND_W) dtype = pass->operand[WF_OPERAND_X].dtype;

@@ -9,5 +9,5 @@ if(TARGET warpfold_cli)
            COMMAND ${PROJECT_SOURCE_DIR}/tests/drivers/conform.sh ${PROJECT_BINARY_DIR} runner smoke
                    --filter ^rows/,^columns/,^mixed/,^segments/ -j 1)
   set_tests_properties(conformance_runner_as_large PROPERTIES
-                       ENVIRONMENT WARPFOLD_TUNING=small_bytes=0,processors=3)
+                       ENVIRONMENT WARPFOLD_TUNING=small_bytes=0,processors=3,cached_bytes=0)
 endif()

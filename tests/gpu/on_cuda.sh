@@ -13,7 +13,7 @@ check() {
 }
 
 # The suite's cases are mostly small. These settings plan them as a large problem is planned.
-as_large=small_bytes=0,processors=3
+as_large=small_bytes=0,processors=3,cached_bytes=0
 
 conformance() {
   check "" --level full --huge

@@ -10,11 +10,12 @@
 //
 // Of n strips down a line, strip j has the positions j, j + n, j + 2n and so on. A slice's threads
 // then read neighbouring positions, and none idles at the end of a short line.
-#include "gpu/kernels/strip.h"
+#include "gpu/kernels/line.h"
 
 typedef wf_strip wf_batch;
 
-WF_FN wf_batch wf_load_batch(wf_context_ptr c, wf_thread_work work, wf_u32 iteration) {
+// Where an iteration's strip lies.
+WF_FN wf_line wf_strip_line(wf_context_ptr c, wf_thread_work work, wf_u32 iteration) {
   wf_count unit = wf_iteration_start(c, work.item.part, iteration) + work.item.map.tid;
   wf_count strips = (wf_count)c->a.layout.line_units.length;
   wf_count line = WF_REDUCED_RANK > 1 ? wf_divide(unit, c->a.layout.line_units) : 0;
@@ -23,12 +24,25 @@ WF_FN wf_batch wf_load_batch(wf_context_ptr c, wf_thread_work work, wf_u32 itera
   wf_u32 length =
       (wf_u32)c->a.layout.strip_length + (strip < (wf_count)c->a.layout.long_strips ? 1 : 0);
   bool live = work.live && unit < (wf_count)c->a.layout.units;
-  wf_batch batch = wf_load_strip(
-      c, wf_advance(wf_locate_line(c, work.slice, line), stride, strip),
-      wf_advance(wf_zero_offsets(), stride, strips),
-      !live                        ? 0
-      : WF_RAGGED == WF_RAGGED_ANY ? length
-                                   : WF_RUN_LENGTH - (WF_RAGGED && length < WF_RUN_LENGTH ? 1 : 0));
+  wf_line where = {wf_advance(wf_locate_line(c, work.slice, line), stride, strip),
+                   wf_advance(wf_zero_offsets(), stride, strips),
+                   !live ? 0
+                   : WF_RAGGED == WF_RAGGED_ANY
+                       ? length
+                       : WF_RUN_LENGTH - (WF_RAGGED && length < WF_RUN_LENGTH ? 1 : 0)};
+  return where;
+}
+
+WF_FN void wf_prefetch_batch(wf_context_ptr c, wf_thread_work work) {
+  const wf_line line = wf_strip_line(c, work, 0);
+  WF_UNROLL
+  for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++)
+    if (i < line.count) wf_prefetch_inputs(c, wf_advance(line.first, line.stride, i));
+}
+
+WF_FN wf_batch wf_load_batch(wf_context_ptr c, wf_thread_work work, wf_u32 iteration) {
+  wf_line where = wf_strip_line(c, work, iteration);
+  wf_batch batch = wf_load_strip(c, where.first, where.stride, where.count);
   wf_end_loads();
   WF_UNROLL
   for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++) batch.at[i] = wf_arrived(batch.at[i]);

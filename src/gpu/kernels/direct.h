@@ -45,6 +45,9 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
   if (wf_block_is_idle(c, work.live)) return;
 #if WF_RESIDENT
   wf_batch batch = wf_load_batch(c, work, 0);
+  wf_count later = item_id + (wf_count)c->a.layout.lead;
+  if (WF_PREFETCHES && later < (wf_count)c->a.layout.items)
+    wf_prefetch_batch(c, wf_thread_work_of(c, later));
 #endif
 #if WF_RESIDENT && !defined(WF_SLOT_STATES)
   wf_states s = wf_accumulate_batch(c, work, wf_no_states(work), batch);

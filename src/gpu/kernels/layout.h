@@ -39,6 +39,7 @@ typedef struct {
   wf_u64 stored, part_stored;        // states to read for a slice, and for one part of it
   wf_i64 stored_stride, part_stride; // bytes between states read, and between states written
   wf_u64 items, blocks;
+  wf_u64 lead;   // how many work items ahead a block prefetches
   wf_u64 run_id; // differs from run to run; see fallback.h
 } wf_layout;
 

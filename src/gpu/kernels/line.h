@@ -47,7 +47,20 @@ WF_FN void wf_fold_columns(wf_context_ptr c, WF_PRIVATE wf_joined *s, wf_line li
 }
 #endif
 
-#if WF_MAPS
+#if WF_MAPS && WF_COLUMNS > 1
+WF_FN void wf_map_columns(wf_context_ptr c, const WF_PRIVATE f0_statistics *statistics,
+                          wf_line line, const WF_PRIVATE wf_joined_params *p) {
+  WF_NO_UNROLL
+  for (wf_u32 done = 0; done < line.count; done += WF_RUN_LENGTH) {
+    wf_strip strip = wf_load_strip(c, wf_advance(line.first, line.stride, done), line.stride,
+                                   (wf_u32)wf_least(line.count - done, WF_RUN_LENGTH));
+    WF_UNROLL
+    for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++)
+      if (i < strip.length)
+        wf_map_vector(c, statistics, strip.at[i], wf_strip_offsets(strip, i), p);
+  }
+}
+#elif WF_MAPS
 WF_FN void wf_map_strip(wf_context_ptr c, f0_statistics statistics, wf_strip strip, bool to_tile,
                         wf_joined_params p) {
   WF_UNROLL

@@ -31,6 +31,7 @@
 #endif
 #define WF_OTHER_INPUTS(X) WF_WITH_Y(X) WF_WITH_Z(X) WF_WITH_W(X)
 #define WF_IS_MAP_ONLY(NAME) ((WF_MAP_ONLY_SLOTS >> WF_SLOT_##NAME & 1) != 0)
+#define WF_IS_RELOADED(NAME) ((WF_RELOADED_SLOTS >> WF_SLOT_##NAME & 1) != 0)
 
 #define WF_DECLARE_INPUT(field, NAME) wf_pack field;
 typedef struct {
@@ -60,19 +61,37 @@ WF_FN wf_pack wf_load_operand(wf_context_ptr c, wf_offsets offsets, int slot, wf
 
 #define WF_LOAD_INPUT(field, NAME) \
   loaded.field = wf_load_operand(c, offsets, WF_SLOT_##NAME, WF_##NAME##_T, WF_STEP_##NAME, vector);
-#define WF_LOAD_UNLESS_MAP_ONLY(field, NAME) \
-  if (!WF_IS_MAP_ONLY(NAME)) WF_LOAD_INPUT(field, NAME)
+#define WF_LOAD_IF_HELD(field, NAME) \
+  if (!WF_IS_MAP_ONLY(NAME) && !(WF_IS_RELOADED(NAME) && vector)) WF_LOAD_INPUT(field, NAME)
 
 // What a fold reads of a vector, or of a single element. A staged kernel takes X from its tile
 // instead.
 WF_FN wf_loaded wf_load(wf_context_ptr c, wf_offsets offsets, bool vector) {
   wf_loaded loaded = wf_nothing_loaded();
   if (!WF_STAGED) loaded.x = wf_load_operand(c, offsets, WF_SLOT_X, WF_X_T, WF_STEP_X, vector);
-  WF_OTHER_INPUTS(WF_LOAD_UNLESS_MAP_ONLY)
+  WF_OTHER_INPUTS(WF_LOAD_IF_HELD)
 #ifdef WF_SLOT_MASK
   loaded.mask = wf_load_operand(c, offsets, WF_SLOT_MASK, WF_T_BOOL, WF_STEP_MASK, vector);
 #endif
   return loaded;
+}
+
+#define WF_LOAD_IF_RELOADED(field, NAME) \
+  if (WF_IS_RELOADED(NAME)) WF_LOAD_INPUT(field, NAME)
+
+// Adds to a vector the inputs that all slices share. They are loaded from the cache at each use.
+WF_FN wf_loaded wf_reload(wf_context_ptr c, wf_loaded loaded, wf_offsets offsets) {
+  const bool vector = true;
+  WF_OTHER_INPUTS(WF_LOAD_IF_RELOADED)
+  return loaded;
+}
+
+// Asks the L2 cache for the inputs that stream in from memory.
+WF_FN void wf_prefetch_inputs(wf_context_ptr c, wf_offsets offsets) {
+  wf_prefetch(c->buffer[WF_SLOT_X] + offsets.at[WF_SLOT_X]);
+#if defined(WF_SLOT_Y) && defined(WF_SLOT_SUMS)
+  wf_prefetch(c->buffer[WF_SLOT_Y] + offsets.at[WF_SLOT_Y]);
+#endif
 }
 
 // After wf_end_loads.
@@ -116,6 +135,21 @@ WF_FN bool wf_counts(wf_loaded loaded, wf_u32 i) {
 #endif
   return counts;
 }
+
+#if defined(WF_SLOT_MASK) && !WF_SKIPS_NAN && WF_VECTOR >= 4
+#define WF_HAS_MASK_BITS
+// A bit for each element of a vector that its mask keeps, found four at a time.
+WF_FN wf_u32 wf_mask_bits(wf_loaded loaded) {
+  wf_u32 bits = 0;
+  WF_UNROLL
+  for (wf_u32 w = 0; w < WF_VECTOR / 4; w++) {
+    const wf_u32 word = loaded.mask.word[w], low = 0x7f7f7f7fu;
+    const wf_u32 tops = (((word & low) + low) | word) & ~low;
+    bits |= tops * 0x00204081u >> 28 << 4 * w; // the product lines up the four top bits
+  }
+  return bits;
+}
+#endif
 
 WF_FN wf_u32 wf_first_bits(wf_u32 count) { return 0xffffffffu >> (32 - count); }
 

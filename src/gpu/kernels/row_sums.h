@@ -19,18 +19,6 @@ typedef struct {
 #define WF_MERGE(a, b, context) ((a) + (b))
 #include "warpfold/merge.h"
 
-// As wf_load_batch, but nothing waits for the loads.
-WF_FN wf_batch wf_start_batch(wf_context_ptr c, wf_thread_work work) {
-  wf_batch batch = WF_ZEROS;
-  WF_UNROLL
-  for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_predicated where = wf_vector_offsets(c, work, 0, u);
-    if (where.live) batch.vector[u] = wf_load(c, where.offsets, true);
-  }
-  wf_end_loads();
-  return batch;
-}
-
 WF_FN wf_batch wf_complete_batch(wf_context_ptr c, wf_thread_work work, wf_batch batch) {
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
@@ -39,16 +27,6 @@ WF_FN wf_batch wf_complete_batch(wf_context_ptr c, wf_thread_work work, wf_batch
   }
   wf_end_loads();
   return batch;
-}
-
-WF_FN void wf_prefetch_batch(wf_context_ptr c, wf_thread_work work) {
-  WF_UNROLL
-  for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
-    wf_predicated where = wf_vector_offsets(c, work, 0, u);
-    if (!where.live) continue;
-    wf_prefetch(c->buffer[WF_SLOT_X] + where.offsets.at[WF_SLOT_X]);
-    wf_prefetch(c->buffer[WF_SLOT_Y] + where.offsets.at[WF_SLOT_Y]);
-  }
 }
 
 WF_FN void wf_map_and_add(wf_context_ptr c, wf_count group, wf_batch batch,
@@ -95,14 +73,15 @@ WF_FN void wf_write_sums(wf_context_ptr c, wf_count block, const WF_PRIVATE wf_c
 WF_FN void wf_do_item(wf_context_ptr c, wf_count block) {
   const wf_count step = (wf_count)c->a.layout.items;
   wf_column_sums sums = WF_ZEROS;
-  wf_batch next = wf_start_batch(c, wf_thread_work_of(c, block));
+  wf_batch next = wf_start_batch(c, wf_thread_work_of(c, block), 0);
   WF_NO_UNROLL
   for (wf_count group = block; group << WF_SLICES_SHIFT < (wf_count)c->a.layout.slices;
        group += step) {
     // Loads return in order, so those that are needed now go first.
     const wf_batch batch = wf_complete_batch(c, wf_thread_work_of(c, group), next);
-    next = wf_start_batch(c, wf_thread_work_of(c, group + step));
-    if (WF_LEAD) wf_prefetch_batch(c, wf_thread_work_of(c, group + (1 + WF_LEAD) * step));
+    next = wf_start_batch(c, wf_thread_work_of(c, group + step), 0);
+    if (WF_PREFETCHES)
+      wf_prefetch_batch(c, wf_thread_work_of(c, group + (1 + (wf_count)c->a.layout.lead) * step));
     wf_map_and_add(c, group, batch, &sums);
   }
   wf_write_sums(c, block, &sums);

@@ -79,7 +79,8 @@ WF_FN wf_predicated wf_edge_offsets(wf_context_ptr c, wf_thread_work work, wf_u3
   return where;
 }
 
-WF_FN wf_batch wf_load_batch(wf_context_ptr c, wf_thread_work work, wf_u32 iteration) {
+// Nothing waits for these loads yet.
+WF_FN wf_batch wf_start_batch(wf_context_ptr c, wf_thread_work work, wf_u32 iteration) {
   wf_batch batch = WF_ZEROS;
   batch.iteration = iteration;
   WF_UNROLL
@@ -92,9 +93,22 @@ WF_FN wf_batch wf_load_batch(wf_context_ptr c, wf_thread_work work, wf_u32 itera
   if (edge.live) batch.edge = wf_load(c, edge.offsets, false);
 #endif
   wf_end_loads();
+  return batch;
+}
+
+WF_FN wf_batch wf_load_batch(wf_context_ptr c, wf_thread_work work, wf_u32 iteration) {
+  wf_batch batch = wf_start_batch(c, work, iteration);
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) batch.vector[u] = wf_arrived(batch.vector[u]);
   return batch;
+}
+
+WF_FN void wf_prefetch_batch(wf_context_ptr c, wf_thread_work work) {
+  WF_UNROLL
+  for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
+    wf_predicated where = wf_vector_offsets(c, work, 0, u);
+    if (where.live) wf_prefetch_inputs(c, where.offsets);
+  }
 }
 
 typedef struct {
@@ -109,6 +123,12 @@ WF_FN wf_joined wf_accumulate_vectors(wf_context_ptr c, wf_joined s, wf_run_vect
   WF_UNROLL
   for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++)
     wf_put_in_run(&run, i, vectors.vector[i / WF_VECTOR], i % WF_VECTOR);
+#ifdef WF_HAS_MASK_BITS
+  run.valid = 0;
+  WF_UNROLL
+  for (wf_u32 u = 0; u < WF_RUN_VECTORS; u++)
+    run.valid |= wf_mask_bits(vectors.vector[u]) << u * WF_VECTOR;
+#endif
 #ifdef WF_RUN_WORDS
   WF_UNROLL
   for (wf_u32 w = 0; w < WF_RUN_WORDS; w++) run.word[w] = vectors.vector[w / 4].x.word[w % 4];
@@ -132,6 +152,7 @@ WF_FN wf_states wf_accumulate_batch(wf_context_ptr c, wf_thread_work work, wf_st
     for (wf_u32 u = 0; u < WF_RUN_VECTORS; u++) {
       wf_predicated where = wf_vector_offsets(c, work, batch.iteration, first + u);
       vectors.vector[u] = batch.vector[first + u];
+      if (where.live) vectors.vector[u] = wf_reload(c, vectors.vector[u], where.offsets);
       vectors.index = wf_index_at(where.offsets);
       vectors.present |= where.live ? wf_first_bits(WF_VECTOR) << u * WF_VECTOR : 0;
     }
@@ -154,7 +175,9 @@ WF_FN void wf_map_batch(wf_context_ptr c, wf_thread_work work, wf_statistics sta
   WF_UNROLL
   for (wf_u32 u = 0; u < WF_UNROLLED; u++) {
     wf_predicated where = wf_vector_offsets(c, work, batch.iteration, u);
-    if (where.live) wf_map_vector(c, statistics.at, batch.vector[u], where.offsets, work.params);
+    if (where.live)
+      wf_map_vector(c, statistics.at, wf_reload(c, batch.vector[u], where.offsets), where.offsets,
+                    work.params);
   }
 #if WF_PEELED
   wf_predicated edge = wf_edge_offsets(c, work, batch.iteration);

@@ -79,13 +79,17 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
   }
 
 #ifdef WF_SLOT_STATES
-  if (live) s[0] = wf_read_state(c, WF_SLOT_STATES, wf_locate_segment(c, chunk.slice, segment), 0);
-#else
-#if WF_COLUMNS > 1
-  wf_fold_columns(c, s, line, p);
+  WF_UNROLL
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+    if (live)
+      s[column] =
+          wf_read_state(c, WF_SLOT_STATES, wf_locate_segment(c, slices[column], segment), 0);
 #else
   wf_line folded = line;
   if (WF_MAPS && crosses) folded.count = 0;
+#if WF_COLUMNS > 1
+  wf_fold_columns(c, s, folded, p);
+#else
   s[0] = wf_fold_line(c, s[0], folded, p[0]);
 #endif
   if (threads_shift != 0) {
@@ -95,12 +99,20 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
                                           WF_MAPS, p[column]);
   }
 #if WF_MAPS
-  if (live && crosses)
-    s[0] = wf_read_state(c, WF_SLOT_PARTIALS, chunk.slice, wf_tail_at(c, first_chunk));
+  WF_UNROLL
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+    if (live && crosses)
+      s[column] = wf_read_state(c, WF_SLOT_PARTIALS, slices[column], wf_tail_at(c, first_chunk));
 #endif
 #endif
 
-#if WF_MAPS
+#if WF_MAPS && WF_COLUMNS > 1
+  f0_statistics statistics[WF_COLUMNS];
+  WF_UNROLL
+  for (wf_u32 column = 0; column < WF_COLUMNS; column++)
+    statistics[column] = f0_prepare(s[column].s0, p[column].p0);
+  wf_map_columns(c, statistics, line, p);
+#elif WF_MAPS
   wf_map_line(c, f0_prepare(s[0].s0, p[0].p0), line, false, p[0]);
 #else
   WF_UNROLL
@@ -125,8 +137,10 @@ WF_FN void wf_leave_out_the_rest(wf_context_ptr c, wf_segment_chunk chunk) {
   if (!chunk.live || (chunk.first >= begin && chunk.end <= end)) return;
   for (wf_count at = chunk.first + (c->g.thread_id >> WF_SLICES_SHIFT); at < chunk.end;
        at += WF_SLICE_THREADS)
-    if (at < begin || at >= end)
-      wf_write_left_out(c, wf_follow_order(c, wf_advance(chunk.slice, wf_walking_stride(c), at)));
+    for (wf_u32 column = 0; column < WF_COLUMNS && (at < begin || at >= end); column++)
+      wf_write_left_out(
+          c, wf_advance(wf_follow_order(c, wf_advance(chunk.slice, wf_walking_stride(c), at)),
+                        c->axes.at[WF_KEPT].stride, column));
 }
 #endif
 

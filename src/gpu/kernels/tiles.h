@@ -13,8 +13,9 @@
 // reduced axis, as for a few columns of a wide matrix.
 //
 // If a slice spans several tiles (WF_WALKS_TILES), the block walks them and each thread keeps one
-// state. Otherwise it has one tile, and takes its slices in rounds. A map can put its results back
-// into the tile, which is then copied out in chunks too (WF_WRITE_BACK).
+// state. Otherwise it has one tile, and takes its slices in rounds; or, for a map, the tiles of a
+// cluster hold the slices between them. A map can put its results back into the tile, which is then
+// copied out in chunks too (WF_WRITE_BACK).
 #include "gpu/kernels/line.h"
 #include "gpu/kernels/tile_copy.h"
 

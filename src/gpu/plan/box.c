@@ -47,6 +47,21 @@ typedef struct {
   wf_box best;
 } search;
 
+// Cuts the run axis among the blocks of a cluster, so that a map reads its slices only once.
+static void try_cluster(search *s, wf_box box) {
+  const wf_gpu_pass *pass = s->pass;
+  const int64_t length = pass->reduced[box.run_axis].length,
+                parts = wf_ceil_div(length, box.positions);
+  const int64_t states = s->threads + parts * wf_ceil_power(box.stretch.slices);
+  if (box.lines * length != wf_slice_length(pass) || parts > wf_cluster_limit(s->planner, pass) ||
+      s->capacity + states * wf_joined_bytes(pass) + 1024 > s->planner->traits->shared_bytes)
+    return;
+  box.clustered = true;
+  box.positions = wf_ceil_div(length, parts);
+  wf_map_threads_to_box(s->planner, pass, s->capacity, s->threads, &box);
+  if (box.cost < s->best.cost) s->best = box;
+}
+
 static void try_box(search *s, wf_stretch stretch, int run_axis) {
   const wf_gpu_pass *pass = s->pass;
   const wf_gpu_axis *axis = &pass->reduced[run_axis];
@@ -77,6 +92,7 @@ static void try_box(search *s, wf_stretch stretch, int run_axis) {
   if (box.positions == 0 || stretch.bytes < 32 ||
       (!box.whole && !wf_maps_stored(pass) && stretch.slices > s->threads))
     return;
+  if (!box.whole && wf_folds_and_maps(pass) && !s->planner->tuning->two_reads) try_cluster(s, box);
   wf_map_threads_to_box(s->planner, pass, s->capacity, s->threads, &box);
   if (!box.whole && wf_folds_and_maps(pass)) box.cost *= 2; // it takes a second read
   if (box.cost < s->best.cost) s->best = box;

@@ -21,8 +21,9 @@ typedef struct {
 
 typedef struct {
   wf_stretch stretch;
-  bool pieces; // the run axis lies outside the stretch, which is repeated along it
-  bool whole;  // the box holds whole slices
+  bool pieces;    // the run axis lies outside the stretch, which is repeated along it
+  bool whole;     // the box holds whole slices
+  bool clustered; // or else the boxes of one cluster do, between them
   int run_axis;
   int64_t positions, pitch;  // on the run axis
   int64_t lines, line_pitch; // of the other reduced axes, and of the first of them
@@ -34,7 +35,7 @@ typedef struct {
 
 // Whether a slice's threads merge after every tile, and so must be a power of two.
 static inline bool wf_reduces_each_tile(const wf_gpu_pass *pass, const wf_box *box) {
-  return box->whole && !wf_maps_stored(pass);
+  return (box->whole || box->clustered) && !wf_maps_stored(pass);
 }
 
 // The best box of at most `capacity` bytes. Its cost is infinite if the layout allows none.

@@ -51,6 +51,8 @@ static double estimate(const wf_gpu_planner *planner, const wf_gpu_pass *pass, i
         slice_threads > 1 && (!box->slice_major || slice_threads > planner->traits->warp_size);
     round += wf_ceil_log2(slice_threads) * (2 * words + merge) + (barriers ? 60 : 0);
   }
+  const int64_t tiles = wf_ceil_div(wf_slice_length(pass), box->lines * box->positions);
+  if (box->clustered) round += 60 + tiles * (2 * words + merge);
   int64_t copying = capacity / 16 / threads * (box->pieces ? 16 : 7) * (wf_maps(pass) ? 2 : 1);
   double bytes = (double)(box->lines * box->positions * wf_x_bytes(pass)) *
                  (double)box->stretch.whole_slices /
@@ -63,10 +65,10 @@ static double estimate(const wf_gpu_planner *planner, const wf_gpu_pass *pass, i
   // Each piece drags in parts of two sectors, which cost more to write than to read, and too few
   // bytes in flight leave memory idle.
   double dragged = 1 + (double)(pieces * (wf_maps(pass) ? 96 : 48)) / bytes;
-  int64_t groups = wf_ceil_div(wf_slice_count(pass), slices),
-          tiles = wf_ceil_div(wf_slice_length(pass), box->lines * box->positions);
+  int64_t groups = wf_ceil_div(wf_slice_count(pass), slices);
   int64_t blocks =
-      groups * (wf_maps_stored(pass) ? tiles : wf_min(tiles, wf_affordable_parts(pass)));
+      groups *
+      (wf_maps_stored(pass) || box->clustered ? tiles : wf_min(tiles, wf_affordable_parts(pass)));
   double available = (double)wf_min(blocks * capacity / planner->traits->processors, 160 << 10) *
                      bytes / (double)capacity;
   double starved = fmax(1, tuning->tile_bytes_in_flight / available);
@@ -105,9 +107,10 @@ static void try_runs(const search *s, wf_box box) {
        box.run_length--) {
     // Where the run axis is cut anyway, it may as well be cut into whole strips.
     int64_t grain = box.run_length * box.by_position.count;
-    box.positions = positions < s->pass->reduced[box.run_axis].length && positions > grain
-                        ? positions / grain * grain
-                        : positions;
+    box.positions =
+        !box.clustered && positions < s->pass->reduced[box.run_axis].length && positions > grain
+            ? positions / grain * grain
+            : positions;
     box.cost = estimate(s->planner, s->pass, s->capacity, s->threads, &box, passes);
     if (box.cost < s->best->cost) *s->best = box;
   }

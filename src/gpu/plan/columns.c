@@ -10,7 +10,7 @@ static void move_longest_first(wf_gpu_pass *pass) {
     if (pass->reduced[longest].length < 64 &&
         pass->reduced[i].length > pass->reduced[longest].length)
       longest = i;
-  wf_move_axis_first(pass, longest);
+  wf_move_axis_first(pass->reduced, longest);
 }
 
 static int64_t strips_of(const wf_gpu_pass *pass, int64_t run_length) {
@@ -96,11 +96,16 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t work = wf_within(slices * units / (blocks * s->threads), 1, tuning->column_strips);
   int64_t slice_threads = wf_min(wf_ceil_power(wf_ceil_div(units, work)), s->threads / s->widest);
   if (wf_maps_stored(pass)) slice_threads = s->threads / s->widest;
-  // Blocks grow narrower rather than split, when small, or when there is no room for more parts.
+  // Blocks grow narrower rather than split, when small, when there is no room for more parts, or
+  // where that alone fills the device.
   int64_t enough =
       small ? processors * 3 / 4 : wf_ceil_div(processors * 3, wf_affordable_parts(pass));
   int64_t most_threads =
       wf_min(s->threads / wf_min(s->widest, s->narrowest * (small ? 1 : 4)), units);
+  const int64_t filling = processors * tuning->unsplit_blocks;
+  if (!small && slices * wf_min(s->threads / wf_min(s->widest, 4 * s->narrowest), units) >=
+                    filling * s->threads)
+    enough = wf_max(enough, filling);
   while (slice_threads < most_threads && wf_ceil_div(slices * slice_threads, s->threads) < enough)
     slice_threads *= 2;
   s->slice_threads = usable_slice_threads(s, wf_forced(tuning->lanes, slice_threads));
@@ -203,6 +208,7 @@ bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last
   pass->variant.skeleton = WF_SKELETON_COLUMNS;
   plan_strips(planner, pass, columns, wf_ceil_div(32, access), tuning->column_width);
   if (columns > 1) wf_use_vectors(planner, pass, axis, columns);
+  wf_plan_prefetches(planner, pass);
   return true;
 }
 

@@ -44,7 +44,8 @@ bool wf_rounds(const wf_gpu_pass *pass) {
 int wf_position_bytes(const wf_gpu_pass *pass) {
   int bytes = 0;
   for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_MASK; operand++)
-    if (pass->operand[operand].used && !pass->operand[operand].map_only)
+    if (pass->operand[operand].used && !pass->operand[operand].map_only &&
+        !pass->operand[operand].is_reloaded)
       bytes += (int)wf_dtype_size(pass->operand[operand].dtype);
   return bytes;
 }
@@ -71,10 +72,10 @@ int wf_cluster_limit(const wf_gpu_planner *planner, const wf_gpu_pass *pass) {
   return may ? (int)wf_min(planner->traits->max_cluster, WF_MAX_CLUSTER) : 1;
 }
 
-void wf_move_axis_first(wf_gpu_pass *pass, int axis) {
-  wf_gpu_axis leader = pass->reduced[axis];
-  for (int i = axis; i > 0; i--) pass->reduced[i] = pass->reduced[i - 1];
-  pass->reduced[0] = leader;
+void wf_move_axis_first(wf_gpu_axis *axes, int axis) {
+  wf_gpu_axis leader = axes[axis];
+  for (int i = axis; i > 0; i--) axes[i] = axes[i - 1];
+  axes[0] = leader;
 }
 
 void wf_map_threads(wf_gpu_pass *pass, int threads, int64_t slice_threads, int64_t slices) {
@@ -169,6 +170,21 @@ int64_t wf_filling_parts(const wf_gpu_planner *planner, int64_t groups, int thre
   return wave / groups * groups * 4 >= wave * 3
              ? wave / groups
              : wf_ceil_div(processors * tuning->full_blocks * 256 / threads, groups);
+}
+
+// Blocks that hold long rows, or columns, leave memory idle while they merge. For all others a
+// prefetch only costs, and so it does where reloaded inputs keep the cache busy.
+void wf_plan_prefetches(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
+  const wf_gpu_tuning *tuning = planner->tuning;
+  const bool is_rows = pass->variant.skeleton == WF_SKELETON_ROWS,
+             clustered = pass->layout.cluster > 1;
+  if (wf_is_small(planner, pass) || !wf_folds_and_maps(pass) || !wf_is_resident(&pass->variant) ||
+      pass->operand[WF_OPERAND_Y].is_reloaded ||
+      (is_rows && !clustered && pass->variant.grid.threads <= tuning->threads))
+    return;
+  const int64_t bytes = tuning->resident_lead / (is_rows && clustered ? 1 : 2);
+  const int64_t item_bytes = wf_max(wf_input_bytes(pass) / (pass->parts * pass->groups), 1);
+  wf_prefetch_ahead(pass, bytes * planner->traits->processors / item_bytes);
 }
 
 void wf_budget_registers(const wf_gpu_planner *planner, wf_gpu_pass *pass, int64_t registers) {

@@ -225,8 +225,10 @@ void wf_plan_for_gpu(const wf_problem *problem, bool aligned, const wf_gpu_trait
   } else if (problem->sums.parts) {
     wf_add_row_sums(&planner, job, problem->sums.kinds, problem->sums.parts);
   } else if (problem->job == WF_JOB_MAP) {
+    wf_order_rows(&planner, job);
     add_map(&planner, job);
   } else {
+    wf_order_rows(&planner, job);
     if (!problem->writes_states) add_quick_reduction(&planner, job);
     add_reduction(&planner, job, 0);
   }

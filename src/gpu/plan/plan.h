@@ -27,11 +27,12 @@ typedef struct wf_gpu_axis {
 
 typedef struct wf_gpu_operand {
   bool used, in_workspace, map_only;
-  wf_dtype dtype; // of X, Y, Z and W, also when unused: the folds are made for them
-  int64_t base;   // bytes from the operand's or the workspace's start
-  int step;       // WF_STEP_*
-  bool is_bound;  // to the memory of another operand of the problem,
-  int bound_to;   // which is this one
+  bool is_reloaded; // for the map, from the cache, and so takes no registers meanwhile
+  wf_dtype dtype;   // of X, Y, Z and W, also when unused: the folds are made for them
+  int64_t base;     // bytes from the operand's or the workspace's start
+  int step;         // WF_STEP_*
+  bool is_bound;    // to the memory of another operand of the problem,
+  int bound_to;     // which is this one
 } wf_gpu_operand;
 
 typedef struct wf_gpu_pass {

@@ -23,6 +23,10 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
 bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort);
 bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 void wf_plan_general(const wf_gpu_planner *planner, wf_gpu_pass *pass);
+// An input that outgrows the cache and is broadcast along an outer axis, as attention's bias is
+// along the batch, would be read from memory again for each step of that axis. If the slices are
+// long rows, this makes that axis the innermost.
+void wf_order_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 // For wf_problem.sums: how many parts they should have, up to `most`, or 0; and the pass.
 int64_t wf_row_sum_parts(const wf_gpu_planner *planner, const wf_gpu_pass *job, int kinds,
                          int64_t most);
@@ -54,8 +58,8 @@ void wf_drop_outputs(wf_gpu_pass *pass);
 // Drops all operands, and the folds for the plainest one, so that all operations share the kernel.
 void wf_make_plain(wf_gpu_pass *pass, wf_skeleton skeleton);
 
-// Brings a reduced axis to the front, and keeps the order of the others.
-void wf_move_axis_first(wf_gpu_pass *pass, int axis);
+// Keeps the order of the others.
+void wf_move_axis_first(wf_gpu_axis *axes, int axis);
 
 // Gives `slice_threads` of a block's `threads` to each of `slices`.
 void wf_map_threads(wf_gpu_pass *pass, int threads, int64_t slice_threads, int64_t slices);
@@ -79,6 +83,8 @@ int wf_column_vector(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int
 // Whether all of an operand's addresses, the walk along `axis` aside, are multiples of `bytes`.
 bool wf_is_aligned(const wf_gpu_planner *planner, const wf_gpu_pass *pass, int operand,
                    const wf_gpu_axis *axis, int64_t bytes);
+// Sets the prefetches of rows or columns, once their loop is planned.
+void wf_plan_prefetches(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 // Asks the compiler to leave room for as many blocks as `registers` for a thread allow.
 void wf_budget_registers(const wf_gpu_planner *planner, wf_gpu_pass *pass, int64_t registers);
 
@@ -98,6 +104,11 @@ wf_divisor wf_divisor_of(int64_t length);
 static inline void wf_bind(wf_gpu_operand *operand, wf_operand to) {
   operand->is_bound = true;
   operand->bound_to = to;
+}
+// Makes a pass fetch X into the L2 cache so far ahead of its loads, unless `lead` is 0.
+static inline void wf_prefetch_ahead(wf_gpu_pass *pass, int64_t lead) {
+  pass->variant.loop.prefetches = lead > 0;
+  pass->layout.lead = (uint64_t)lead;
 }
 static inline int wf_x_bytes(const wf_gpu_pass *pass) {
   return (int)wf_dtype_size(pass->operand[WF_OPERAND_X].dtype);

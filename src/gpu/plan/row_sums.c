@@ -56,8 +56,8 @@ void wf_add_row_sums(const wf_gpu_planner *planner, const wf_gpu_pass *job, int 
   pass->layout.part_units = (uint64_t)(s.slice_threads * s.unrolled);
   pass->layout.iterations = 1;
   variant->skeleton = WF_SKELETON_ROWS;
-  variant->rows = (wf_rows_variant){
-      .resident = true, .sum_kinds = kinds, .lead = planner->tuning->summing_lead};
+  variant->rows = (wf_rows_variant){.resident = true, .sum_kinds = kinds};
+  wf_prefetch_ahead(pass, planner->tuning->summing_lead);
   variant->grid.slice_major = variant->grid.fixed_map = true;
   variant->loop.ragged = s.units == s.slice_threads * s.unrolled ? WF_RAGGED_NEVER : WF_RAGGED_ANY;
   variant->loop.unrolled = (int)s.unrolled;

@@ -29,8 +29,41 @@ static int64_t registers_for(const wf_gpu_planner *planner, const wf_gpu_pass *p
   int64_t size = wf_x_bytes(pass), held = vectors * 4 * wf_position_bytes(pass) / size;
   int64_t offsets = pass->reduced_rank > 1 && wf_maps(pass) ? 2 * vectors + 8 : 0;
   bool wide = pass->folds[0].accumulator == WF_F64 || wf_is_complex(pass->folds[0].accumulator);
+  if (pass->operand[WF_OPERAND_Y].is_reloaded) held += 16;
   return wf_max(planner->tuning->min_registers,
                 24 + held + offsets + (wide ? 16 : 0) + 2 * wf_state_words(pass));
+}
+
+// The bytes of an operand that a pass reads, counting none twice.
+static int64_t distinct_bytes(const wf_gpu_pass *pass, int operand) {
+  int64_t bytes = (int64_t)wf_dtype_size(pass->operand[operand].dtype) * wf_slice_length(pass);
+  for (int i = 0; i < pass->kept_rank; i++)
+    if (pass->kept[i].stride[operand]) bytes *= pass->kept[i].length;
+  return bytes;
+}
+
+void wf_order_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
+  const int64_t cached = (int64_t)planner->tuning->cached_bytes * planner->traits->processors;
+  if (pass->reduced[0].stride[WF_OPERAND_X] != wf_x_bytes(pass) ||
+      pass->reduced[0].length * wf_x_bytes(pass) < planner->tuning->peeled_line)
+    return;
+  for (int operand = WF_OPERAND_Y; operand <= WF_OPERAND_MASK; operand++) {
+    if (!pass->operand[operand].used || distinct_bytes(pass, operand) <= cached) continue;
+    for (int i = 0; i < pass->kept_rank; i++) {
+      if (pass->kept[i].stride[operand]) continue;
+      wf_move_axis_first(pass->kept, i);
+      return;
+    }
+  }
+}
+
+// Marks the fold's inputs that neighbouring slices share, or unmarks all.
+static void reload_shared_inputs(wf_gpu_pass *pass, bool wanted) {
+  for (int operand = WF_OPERAND_Y; operand <= WF_OPERAND_W; operand++) {
+    wf_gpu_operand *use = &pass->operand[operand];
+    use->is_reloaded = wanted && use->used && !use->map_only && pass->kept[0].length > 1 &&
+                       pass->kept[0].stride[operand] == 0;
+  }
 }
 
 // A slice that is read once and stays in the registers of a block or a cluster.
@@ -79,7 +112,9 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t slices = wf_slice_count(pass), processors = planner->traits->processors;
   bool small = wf_is_small(planner, pass);
   s->threads = wf_block_threads(planner, tuning->threads);
-  if (small && units > 4 * (int64_t)s->threads && !tuning->unroll)
+  // Larger blocks let one of them, or a cluster, take a small problem's whole slice.
+  if (small && units > 4 * (int64_t)s->threads && units <= (int64_t)tuning->unsplit_vectors &&
+      !tuning->unroll)
     s->threads = wf_block_threads(planner, 2 * s->threads);
   // Few long slices, split over one wave of blocks, end more evenly in shorter iterations.
   bool few = slices < processors * 4 && slices * units < processors * tuning->long_wave;
@@ -147,9 +182,14 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   int64_t units = lines * (axis->length / vector), edges = peeled ? lines * 2 * vector : 0;
   wf_gpu_variant *variant = &pass->variant;
   shape s;
-  if (!wf_folds_and_maps(pass) || tuning->two_reads ||
-      !shape_resident(planner, pass, units, edges, &s))
+  bool resident = wf_folds_and_maps(pass) && !tuning->two_reads;
+  reload_shared_inputs(pass, resident && !wf_is_small(planner, pass) &&
+                                 units > 4 * (int64_t)tuning->threads);
+  resident = resident && shape_resident(planner, pass, units, edges, &s);
+  if (!resident) {
+    reload_shared_inputs(pass, false);
     shape_streaming(planner, pass, units, edges, &s);
+  }
 
   // A cluster's blocks take equal shares, in whole cache lines.
   int64_t part_units = s.clustered && wf_maps(pass)
@@ -192,6 +232,7 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
   // Bytes that a neighbour or a second read will want must stay in the cache.
   variant->job.streams_input = variant->job.streams_input && s.slice_threads >= 32;
   wf_use_vectors(planner, pass, axis, vector);
+  wf_plan_prefetches(planner, pass);
   wf_budget_registers(planner, pass, registers_for(planner, pass, s.unrolled));
   return true;
 }

@@ -49,7 +49,7 @@ void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   int64_t along = job->reduced[0].stride[WF_OPERAND_X];
   bool by_rows = along == size && job->kept[0].stride[WF_OPERAND_X] != size;
   int columns =
-      wf_maps(job) || slices < 16
+      slices < 16 && !wf_maps(job)
           ? 1
           : wf_column_vector(planner, job, wf_forced(planner->tuning->columns, 16 / state_bytes));
   if (columns > 1) wf_use_vectors(planner, job, &job->kept[0], columns);

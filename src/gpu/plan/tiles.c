@@ -15,7 +15,7 @@ static int64_t cut_reduced_axes(wf_gpu_pass *pass, const wf_box *b) {
     whole *= pass->reduced[i].length;
     piece *= b->stretch.reduced_length[i];
   }
-  wf_move_axis_first(pass, b->run_axis);
+  wf_move_axis_first(pass->reduced, b->run_axis);
   int64_t length = pass->reduced[0].length;
   pass->tiling.positions = cut_of(length, b->positions);
   pass->tiling.lines = cut_of(whole, piece);
@@ -123,6 +123,10 @@ bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   pass->parts = wf_maps(pass) ? units : wf_choose_parts(planner, pass, wanted, units, WF_MAX_CHAIN);
   pass->layout.units = (uint64_t)units;
   pass->layout.part_units = 1;
+  if (b.clustered) {
+    pass->layout.cluster = (uint16_t)units;
+    variant->shared.exchange_slots = (int)(units * b.by_slice.count);
+  }
   wf_budget_registers(planner, pass, registers);
   return true;
 }

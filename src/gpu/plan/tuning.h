@@ -19,6 +19,7 @@
   X(min_registers, 24, 255)           /* that a thread of rows or columns is given */              \
   X(streamed_length, 0, INT32_MAX)    /* of a slice, from which its loads bypass the cache */      \
   POWER(merged_states, 1, 16)         /* for each thread of a merge */                             \
+  X(resident_lead, 0, INT32_MAX)      /* bytes a processor, that clusters prefetch; others half */ \
   /* ---- The shortest lines, in bytes, that are not left to tiles ---- */                         \
   X(peeled_line, 0, INT32_MAX)        /* a row that is off 16-byte boundaries */                   \
   X(scattered_line, 0, INT32_MAX)     /* one of several rows in a slice */                         \
@@ -30,8 +31,10 @@
   POWER(resident_vectors, 2, 16)      /* that a thread keeps of a long row, to map it */           \
   POWER(exact_vectors, 2, 16)         /* the same, of any row, for an exact norm */                \
   POWER(resident_threads, 32, 1024)   /* in a block, for a row that outgrows the usual one */      \
+  X(cached_bytes, 0, INT32_MAX)       /* a processor, of an input that stays in the L2 cache */ \
   POWER(run_elements, 4, 32)          /* that a fold sees at once */                               \
   X(small_row_blocks, 1, 64)          /* a processor, in a small problem */                        \
+  X(unsplit_vectors, 0, INT32_MAX)    /* of a small problem's row, up to which blocks double */    \
   X(summing_words, 8, 192)            /* registers for a thread's rows and column sums */          \
   X(summing_registers, 0, 128)        /* that it needs beside those */                             \
   X(summing_lead, 0, 16)              /* rows ahead of its loads that it prefetches */             \
@@ -39,6 +42,7 @@
   X(strip_words, 8, 128)              /* registers that a thread's loads in flight may take */     \
   X(column_strips, 1, 64)             /* that a thread gets before its slice gets more threads */  \
   POWER(column_width, 8, 256)         /* threads side by side, where there is work enough */       \
+  X(unsplit_blocks, 0, 64)            /* a processor, for which narrower blocks beat a split */    \
   X(column_state_words, 1, 64)        /* registers that a thread's states may take */              \
   /* ---- Tiles. Awkward shapes, and segments, get twice the bytes and threads ---- */             \
   POWER(tile_bytes, 8192, 65536)                                                                   \

@@ -47,6 +47,10 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .free_slots = 5,                    // 1.000 0.96 1.09   1.000 0.99 1.03
 
     // The rest were chosen on the few cases in docs/performance.md, and not by that method.
+    .resident_lead = 48 << 10,
+    .cached_bytes = 64 << 10,
+    .unsplit_vectors = 16384,
+    .unsplit_blocks = 2,
     .summing_words = 64,
     .summing_registers = 64,
     .summing_lead = 1,

@@ -64,11 +64,12 @@ typedef struct wf_gpu_grid {
 
 // A thread's inner loop.
 typedef struct wf_gpu_loop {
-  int vector;     // elements in a load
-  int unrolled;   // loads in flight
-  int run_length; // elements that a fold sees at once
-  int cascade;    // iterations after which a fresh state starts, to bound rounding; 0 for never
-  int ragged;     // WF_RAGGED_*
+  int vector;      // elements in a load
+  int unrolled;    // loads in flight
+  int run_length;  // elements that a fold sees at once
+  int cascade;     // iterations after which a fresh state starts, to bound rounding; 0 for never
+  int ragged;      // WF_RAGGED_*
+  bool prefetches; // by wf_layout.lead
 } wf_gpu_loop;
 
 typedef struct wf_gpu_shared_memory {
@@ -80,7 +81,6 @@ typedef struct wf_rows_variant {
   bool resident;
   bool peeled;   // lines may start or end off a 16-byte boundary
   int sum_kinds; // of wf_problem.sums, which take row_sums.h
-  int lead;      // of that skeleton's prefetches
 } wf_rows_variant;
 
 typedef struct wf_columns_variant {
