@@ -25,7 +25,6 @@ class Cpu(Machine):
         super().__init__()
         self.floors = native.load("cpu_floor.c")
         self.floor_input = np.ones(self.pool_bytes, np.uint8)
-        self.best_passes: dict[tuple[int, bool], float] = {}
         np.seterr(all="ignore")
 
     def copies(self, size):
@@ -58,8 +57,6 @@ class Cpu(Machine):
         return min(times) * 1e6
 
     def pass_time(self, size, copies):
-        """The best of all that were timed, since a noisy floor would flatter every contender."""
-
         def passing(x):
             source = ctypes.c_void_p(x.ctypes.data), ctypes.c_size_t(size)
             if copies:
@@ -68,9 +65,7 @@ class Cpu(Machine):
             else:
                 self.floors.floor_read(*source)
 
-        taken = self.time(passing, [self.floor_input])
-        self.best_passes[size, copies] = min(taken, self.best_passes.get((size, copies), taken))
-        return self.best_passes[size, copies]
+        return self.time(passing, [self.floor_input])
 
     def peers(self, problem, bases, name):
         x = problem.view(bases[0])

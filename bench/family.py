@@ -90,7 +90,7 @@ def _measure(machine: Machine, case: Case, peers: Sequence[str]) -> table.Row:
     row["floor"] = machine.floor(read, written)
     row |= {name: _peer(machine, case, name, incoming, sets) for name in peers}
     row["warpfold"] = machine.time(partial(results_of, ours, incoming=incoming), sets)
-    return row | {"floor": machine.floor(read, written)}
+    return row | {"floor": min(row["floor"], machine.floor(read, written))}
 
 
 def measure(machine: Machine, only: str, peers: Sequence[str]) -> tuple[list[table.Row], int]:

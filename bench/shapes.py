@@ -31,7 +31,8 @@ def _measure(machine: Machine, problem: Problem, peers: Sequence[str], listed: b
         raise ArithmeticError("wrong result")
     read, written = views[0].nbytes, result.nbytes
     row = {"name": problem.name, "group": problem.group, "MB": (read + written) / 1e6}
-    row["floor"] = machine.floor(read, written, interpolate=not listed)
+    interpolate = not listed and machine.device != "cpu"
+    row["floor"] = machine.floor(read, written, interpolate)
     for name in peers:
         try:
             row[name] = machine.peers(problem, bases, name)
@@ -39,7 +40,7 @@ def _measure(machine: Machine, problem: Problem, peers: Sequence[str], listed: b
             print(f"! {problem.name}: {name}: {error!r:.150}")
             row[name] = None
     row["warpfold"] = machine.time(_ours(problem), inputs)
-    return row | {"floor": machine.floor(read, written, interpolate=not listed)}
+    return row | {"floor": min(row["floor"], machine.floor(read, written, interpolate))}
 
 
 def measure(
