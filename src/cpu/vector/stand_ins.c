@@ -31,7 +31,7 @@ static wf_u64 worst_of(wf_dtype type, int variant) {
   if (by_magnitude && !least) return 0;
   if (WF_T_IS_FLOAT(type)) return infinity_of(type) | (least ? 0 : top);
   if (WF_T_IS_SIGNED(type)) return least && !by_magnitude ? top - 1 : top;
-  return !least ? 0 : type == WF_BOOL ? 1 : top - 1 + top;
+  return least ? top - 1 + top : 0; // for bools too: the loops report true as all ones
 }
 
 static wf_u64 stand_in_for(const wf_cpu_fold *fold) {
