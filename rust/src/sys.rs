@@ -7,7 +7,7 @@
 use std::os::raw::{c_char, c_int, c_uint, c_void};
 
 pub const WF_VERSION_MAJOR: c_int = 1;
-pub const WF_VERSION_MINOR: c_int = 0;
+pub const WF_VERSION_MINOR: c_int = 1;
 pub const WF_VERSION_PATCH: c_int = 0;
 pub const WF_MAX_RANK: usize = 64;
 pub const WF_MAX_ELEMENTS: i64 = 1 << 44;
