@@ -33,13 +33,18 @@ WF_FN wf_joined wf_fold_line(wf_context_ptr c, wf_joined s, wf_line line, wf_joi
 }
 
 #if WF_COLUMNS > 1
-// The same for a vector of columns, with the parameters of each.
+// The strip after `done` positions. A line's last may be short.
+WF_FN wf_strip wf_load_next_strip(wf_context_ptr c, wf_line line, wf_u32 done) {
+  return wf_load_strip(c, wf_advance(line.first, line.stride, done), line.stride,
+                       (wf_u32)wf_least(line.count - done, WF_RUN_LENGTH));
+}
+
+// As wf_fold_line, for a vector of columns with the parameters of each.
 WF_FN void wf_fold_columns(wf_context_ptr c, WF_PRIVATE wf_joined *s, wf_line line,
                            const WF_PRIVATE wf_joined_params *p) {
   WF_NO_UNROLL
   for (wf_u32 done = 0; done < line.count; done += WF_RUN_LENGTH) {
-    wf_strip strip = wf_load_strip(c, wf_advance(line.first, line.stride, done), line.stride,
-                                   (wf_u32)wf_least(line.count - done, WF_RUN_LENGTH));
+    wf_strip strip = wf_load_next_strip(c, line, done);
     WF_UNROLL
     for (wf_u32 column = 0; column < WF_COLUMNS; column++)
       s[column] = wf_accumulate_column(s[column], strip, column, p[column]);
@@ -52,8 +57,7 @@ WF_FN void wf_map_columns(wf_context_ptr c, const WF_PRIVATE f0_statistics *stat
                           wf_line line, const WF_PRIVATE wf_joined_params *p) {
   WF_NO_UNROLL
   for (wf_u32 done = 0; done < line.count; done += WF_RUN_LENGTH) {
-    wf_strip strip = wf_load_strip(c, wf_advance(line.first, line.stride, done), line.stride,
-                                   (wf_u32)wf_least(line.count - done, WF_RUN_LENGTH));
+    wf_strip strip = wf_load_next_strip(c, line, done);
     WF_UNROLL
     for (wf_u32 i = 0; i < WF_RUN_LENGTH; i++)
       if (i < strip.length)

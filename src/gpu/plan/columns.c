@@ -103,9 +103,7 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t most_threads =
       wf_min(s->threads / wf_min(s->widest, s->narrowest * (small ? 1 : 4)), units);
   const int64_t filling = processors * tuning->unsplit_blocks;
-  if (!small && slices * wf_min(s->threads / wf_min(s->widest, 4 * s->narrowest), units) >=
-                    filling * s->threads)
-    enough = wf_max(enough, filling);
+  if (!small && slices * most_threads >= filling * s->threads) enough = wf_max(enough, filling);
   while (slice_threads < most_threads && wf_ceil_div(slices * slice_threads, s->threads) < enough)
     slice_threads *= 2;
   s->slice_threads = usable_slice_threads(s, wf_forced(tuning->lanes, slice_threads));
