@@ -18,12 +18,6 @@ archive_format archive_format_of(const unsigned char *bytes, size_t size) {
              : NOT_AN_ARCHIVE;
 }
 
-uint64_t little_endian(const unsigned char *bytes, int size) {
-  uint64_t value = 0;
-  while (size-- > 0) value = value << 8 | bytes[size];
-  return value;
-}
-
 bool refuse_archive(archive *a, const member *m, const char *format, ...) {
   char reason[400];
   va_list arguments;

@@ -62,7 +62,5 @@ member_outcome read_zipped(archive *a, const member *m, wf_dtype raw, npy_header
 member *add_member(archive *a, const char *name, size_t length);
 // Sets `why`, with the member's name in front unless that is NULL, and returns false.
 bool refuse_archive(archive *a, const member *m, const char *format, ...) PRINTF_LIKE(3);
-// An unsigned number of `size` bytes.
-uint64_t little_endian(const unsigned char *bytes, int size);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "formats/foreign.h"
+#include "formats/little_endian.h"
 #include "text.h"
 
 #define MAGIC_BYTES 6
@@ -208,8 +209,8 @@ npy_outcome npy_read_header(const unsigned char *bytes, size_t size, wf_dtype ra
     refuse(&r, "it has .npy version %d.%d; versions 1.0 to 3.0 can be read", major, minor);
     return NPY_REFUSED;
   }
-  size_t start = MAGIC_BYTES + (major == 1 ? 4 : 6), length = 0;
-  for (size_t i = start; i > MAGIC_BYTES + 2; i--) length = length << 8 | bytes[i - 1];
+  size_t start = MAGIC_BYTES + (major == 1 ? 4 : 6);
+  size_t length = (size_t)little_endian(bytes + MAGIC_BYTES + 2, major == 1 ? 2 : 4);
   if (length > NPY_MAX_HEADER_BYTES) {
     refuse(&r, "its header claims %zu bytes, past the limit of %d", length, NPY_MAX_HEADER_BYTES);
     return NPY_REFUSED;

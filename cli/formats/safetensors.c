@@ -6,6 +6,7 @@
 
 #include "formats/archive.h"
 #include "formats/libraries.h"
+#include "formats/little_endian.h"
 #include "support.h"
 
 #define MAX_HEADER_BYTES 100000000 // as in the format's own library

@@ -6,6 +6,7 @@
 
 #include "formats/archive.h"
 #include "formats/libraries.h"
+#include "formats/little_endian.h"
 #include "support.h"
 
 enum { LOCAL_BYTES = 30, ENTRY_BYTES = 46, END_BYTES = 22, LOCATOR_BYTES = 20, END64_BYTES = 56 };
