@@ -4,6 +4,20 @@
 // always can. Arithmetic on such states is the ordinary arithmetic, in a unit that suits the data:
 // values count in root^2 and their squares in root^4, where `root` is a power of two.
 
+// For a cold function's argument. OpenCL passes a state through memory, and without a copy made
+// field by field NVIDIA's compiler keeps the original there, on the usual path too.
+WF_FN WF_NAME(state) WF_NAME(copy)(WF_NAME(state) s) {
+  WF_NAME(state) copy;
+  copy.count = s.count;
+  copy.squares = s.squares;
+  WF_UNROLL
+  for (int part = 0; part < WF_PARTS; part++) {
+    copy.pivot[part] = s.pivot[part];
+    copy.mean[part] = s.mean[part];
+  }
+  return copy;
+}
+
 // The inverse of a power of two.
 WF_FN WF_REAL WF_NAME(inverse)(WF_REAL x) {
   return WF_FROM_BITS(2 * WF_MATH(bits)((WF_REAL)1) - WF_MATH(bits)(x));

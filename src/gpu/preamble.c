@@ -147,6 +147,7 @@ static void define_skeleton(const wf_gpu_variant *v, wf_text *text) {
       {"WALKS_TILES", tiles.walks_tiles},
       {"DENSE_LINES", tiles.dense_lines},
       {"FULL_STRIPS", tiles.full_strips || v->skeleton == WF_SKELETON_SEGMENTS},
+      {"SHORT_SEGMENTS", v->skeleton == WF_SKELETON_SEGMENTS && v->segments.are_short},
       {"SIMPLE_MAP", tiles.simple_map},
       {"WRITE_BACK", tiles.write_back},
   };

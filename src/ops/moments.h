@@ -160,7 +160,8 @@ WF_FN bool WF_NAME(merge_failed)(WF_NAME(state) result, WF_NAME(state) a, WF_NAM
 WF_FN WF_NAME(state) WF_NAME(merge)(WF_NAME(state) a, WF_NAME(state) b, wf_params p) {
   WF_NAME(state) merged = WF_NAME(fast_merge)(a, b);
 #if WF_MAY_LEAVE_RANGE
-  if (WF_NAME(merge_failed)(merged, a, b)) return WF_NAME(rescaled_merge)(a, b, p.given != 0);
+  if (WF_NAME(merge_failed)(merged, a, b))
+    return WF_NAME(rescaled_merge)(WF_NAME(copy)(a), WF_NAME(copy)(b), p.given != 0);
 #endif
   return merged;
 }
@@ -169,14 +170,17 @@ WF_FN WF_NAME(state) WF_NAME(step)(WF_NAME(state) s, WF_ITEM item, wf_params p) 
   WF_NAME(state) next = WF_NAME(fast_step)(s, item);
 #if WF_MAY_LEAVE_RANGE
   if (s.squares < 0 || (!WF_NAME(is_ordinary)(next) && WF_NAME(step_failed)(next, item)))
-    return WF_NAME(rescaled_merge)(s, WF_NAME(fast_step)(WF_NAME(identity)(p), item), p.given != 0);
+    return WF_NAME(rescaled_merge)(WF_NAME(copy)(s), WF_NAME(fast_step)(WF_NAME(identity)(p), item),
+                                   p.given != 0);
 #endif
   return next;
 }
 
 #if WF_ON_GPU && WF_HAS_REDUX && WF_HAS_INDEPENDENT_WARPS
 #define WF_HAS_WARP
-WF_COLD_FN WF_NAME(state) WF_NAME(merge_lanes)(WF_NAME(state) s, wf_params p) {
+WF_COLD_FN WF_NAME(state) WF_NAME(merge_lanes)(WF_NAME(state) s, wf_u32 given) {
+  wf_params p = WF_ZEROS;
+  p.given = given;
   union {
     WF_NAME(state) state;
     wf_u32 word[sizeof(WF_NAME(state)) / 4];
@@ -212,7 +216,7 @@ WF_FN WF_NAME(state) WF_NAME(warp)(wf_group g, WF_NAME(state) s, wf_params p) {
   }
   whole.squares = WF_MATH(warp_sum)(g, squares);
   if (!WF_MAY_LEAVE_RANGE || WF_NAME(is_ordinary)(whole)) return whole;
-  return WF_NAME(merge_lanes)(s, p);
+  return WF_NAME(merge_lanes)(WF_NAME(copy)(s), p.given);
 }
 #endif
 
@@ -286,7 +290,7 @@ WF_FN WF_NAME(state) WF_NAME(run)(WF_NAME(state) s, WF_RUN run, wf_params p) {
   WF_UNROLL
   for (int part = 0; part < WF_PARTS; part++) whole.mean[part] *= unit;
   if (!WF_NAME(is_ordinary)(whole) && scaled.squares > 0)
-    whole = WF_NAME(from_unit)(scaled, root, p.given != 0);
+    whole = WF_NAME(from_unit)(WF_NAME(copy)(scaled), root, p.given != 0);
   return WF_NAME(merge)(s, whole, p);
 #else
   return WF_NAME(merge)(s, WF_NAME(state_of_run)(run, 1), p);

@@ -12,7 +12,9 @@ typedef wf_i32 wf_signed_count;
 
 WF_FN const WF_GLOBAL wf_u8 *wf_segment_start_address(wf_context_ptr c, wf_count segment) {
   return c->buffer[WF_SLOT_OFFSETS] + c->a.base.at[WF_SLOT_OFFSETS] +
-         c->axes.at[WF_SEGMENTS].stride.at[WF_SLOT_OFFSETS] * (wf_i64)segment;
+         wf_step_bytes(c->axes.at[WF_SEGMENTS].stride.at[WF_SLOT_OFFSETS], WF_OFFSETS_T,
+                       WF_STEP_OFFSETS) *
+             (wf_i64)segment;
 }
 
 WF_FN wf_signed_count wf_raw_segment_start(wf_context_ptr c, wf_count segment) {

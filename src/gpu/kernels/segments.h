@@ -3,8 +3,8 @@
 // A block takes one chunk of the merge path, so all blocks have equal work. If the axis is
 // contiguous, the chunk is first copied to shared memory with coalesced loads. Each segment gets as
 // many threads as suit the chunk's mean length; the few that are far longer are deferred to a
-// second sweep, with more threads each. A segment that crosses chunks leaves partial states for
-// segment_join.h.
+// second sweep, with more threads each. A segment that crosses chunks
+// leaves partial states for segment_join.h.
 //
 // With an ORDER the segments are groups, and their elements are gathered through it.
 //
@@ -15,9 +15,15 @@
 #if WF_STAGED
 #include "gpu/kernels/tile_copy.h"
 #endif
+// Other inputs come from global memory, where neighbouring threads must load neighbouring elements.
+#if WF_STAGED && !WF_T_IS_COMPLEX(WF_X_T) && !defined(WF_SLOT_Y) && !defined(WF_SLOT_Z) && \
+    !defined(WF_SLOT_W) && !defined(WF_SLOT_MASK)
+#define WF_FOLDS_IN_TILE
+#include "gpu/kernels/segment_fold.h"
+#endif
 
-#define WF_THREAD_ELEMENTS 32 // that a thread gets of a segment of mean length
-#define WF_LONG_SHIFT 6       // a segment is long past 2^6 elements a thread
+#define WF_THREAD_ELEMENTS 64 // that a thread gets of a segment of mean length
+#define WF_LONG_ELEMENTS 128  // for each thread, past which a segment is deferred
 #define WF_LONG_THREADS_SHIFT 5
 
 typedef struct {
@@ -40,10 +46,17 @@ WF_FN wf_bounds wf_bounds_of(wf_context_ptr c, wf_segment_chunk chunk, wf_count 
   return bounds;
 }
 
-// Does the chunk's n-th segment, unless it is longer than 2^limit_shift: then it is deferred to a
-// slot of the exchange buffer that no other long one can have. All threads of the block must call.
-WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, wf_bounds bounds,
-                         wf_u32 threads_shift, wf_u32 limit_shift) {
+// The exchange buffer holds how many segments are deferred, and then their numbers in any order.
+// Only segments that overlap, from bad offsets, can be too many.
+WF_FN void wf_defer(wf_context_ptr c, wf_count n) {
+  const wf_u32 slot = wf_shared_add_u32(c->exchange, 1);
+  if (slot < WF_LONG_SEGMENT_SLOTS) c->exchange[1 + slot] = (wf_u32)n;
+}
+
+// Does the chunk's n-th segment, or defers it if it is longer than `limit`. All threads of the
+// block must call.
+WF_FN void wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, wf_bounds bounds,
+                         wf_u32 threads_shift, wf_u32 limit) {
   wf_count segment = chunk.first_segment + n;
   wf_count begin = wf_clamp(bounds.begin, 0, WF_ELEMENT_COUNT),
            end = wf_clamp(bounds.end, begin, WF_ELEMENT_COUNT);
@@ -54,9 +67,8 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
   wf_u32 tid = c->g.thread_id >> WF_SLICES_SHIFT & ((1u << threads_shift) - 1);
   bool crosses = first_chunk != last_chunk;
   bool live = n < chunk.segments && first_chunk <= chunk.number && (crosses || !WF_CROSSING_ONLY);
-  bool is_long = live && length > 1u << limit_shift;
-  if (is_long && (c->g.thread_id & ((WF_BLOCK_SLICES << threads_shift) - 1)) == 0)
-    c->exchange[(first - chunk.first) >> limit_shift] = (wf_u32)n + 1;
+  bool is_long = live && length > limit;
+  if (is_long && (c->g.thread_id & ((WF_BLOCK_SLICES << threads_shift) - 1)) == 0) wf_defer(c, n);
   live = live && chunk.live && !is_long;
 
   wf_offsets stride = wf_walking_stride(c);
@@ -85,10 +97,13 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
       s[column] =
           wf_read_state(c, WF_SLOT_STATES, wf_locate_segment(c, slices[column], segment), 0);
 #else
+  const bool folds = live && !(WF_MAPS && crosses);
   wf_line folded = line;
-  if (WF_MAPS && crosses) folded.count = 0;
+  if (!folds) folded.count = 0;
 #if WF_COLUMNS > 1
   wf_fold_columns(c, s, folded, p);
+#elif defined(WF_FOLDS_IN_TILE)
+  s[0] = wf_fold_in_tile(c, s[0], start, folds ? length : 0, tid, threads_shift, p[0]);
 #else
   s[0] = wf_fold_line(c, s[0], folded, p[0]);
 #endif
@@ -128,7 +143,6 @@ WF_FN bool wf_do_segment(wf_context_ptr c, wf_segment_chunk chunk, wf_count n, w
 #endif
   }
 #endif
-  return is_long;
 }
 
 #if WF_MAPS
@@ -179,15 +193,14 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
   // segment.
   WF_NO_UNROLL
   while (
-      threads_shift < WF_THREADS_SHIFT &&
+      !WF_SHORT_SEGMENTS && threads_shift < WF_THREADS_SHIFT &&
       (chunk.segments * WF_THREAD_ELEMENTS << threads_shift) < chunk.end - chunk.first &&
       (threads_shift < WF_LONG_THREADS_SHIFT || chunk.segments << threads_shift < WF_SLICE_THREADS))
     threads_shift++;
-  wf_u32 long_shift =
-      WF_THREADS_SHIFT < WF_LONG_THREADS_SHIFT ? WF_THREADS_SHIFT : WF_LONG_THREADS_SHIFT;
-  wf_u32 limit_shift = threads_shift >= long_shift ? WF_CHUNK_SHIFT : threads_shift + WF_LONG_SHIFT;
-  while (limit_shift < WF_CHUNK_SHIFT && 1u << (WF_CHUNK_SHIFT - limit_shift) > WF_EXCHANGE_SLOTS)
-    limit_shift++;
+  const wf_u32 size = 1u << WF_CHUNK_SHIFT;
+  wf_u32 limit =
+      threads_shift == WF_THREADS_SHIFT ? size : (wf_u32)WF_LONG_ELEMENTS << threads_shift;
+  if (limit < size / WF_LONG_SEGMENT_SLOTS) limit = size / WF_LONG_SEGMENT_SLOTS;
 
   wf_count n = tid_in_slice >> threads_shift;
   wf_bounds bounds = wf_bounds_of(c, chunk, n);
@@ -196,8 +209,7 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
   for (wf_count ahead = 2 * (WF_SLICE_THREADS >> threads_shift) + 4 * c->g.thread_id;
        ahead < chunk.segments; ahead += 4 * WF_THREADS)
     wf_prefetch(wf_segment_start_address(c, chunk.first_segment + ahead));
-  for (wf_u32 slot = c->g.thread_id; slot < WF_EXCHANGE_SLOTS; slot += WF_THREADS)
-    c->exchange[slot] = 0;
+  if (c->g.thread_id == 0) c->exchange[0] = 0;
 #if WF_STAGED
   wf_await_tile(c);
 #else
@@ -207,33 +219,39 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
   wf_leave_out_the_rest(c, chunk);
 #endif
 
-  // Two sweeps share one copy of the code: all segments, then the deferred ones.
+  // Two sweeps: all segments, then the deferred ones. They share one copy of the code, unless the
+  // first is known to give each segment one thread, which saves it a third of its instructions.
   wf_count pending = chunk.segments;
+#if WF_SHORT_SEGMENTS
+  WF_UNROLL
+#else
   WF_NO_UNROLL
+#endif
   for (wf_u32 sweep = 0; sweep < 2; sweep++) {
-    wf_u32 deferred = 0, at_once = WF_SLICE_THREADS >> threads_shift;
+    const wf_u32 at_once = WF_SLICE_THREADS >> threads_shift;
+    const bool warps_are_apart =
+        WF_HAS_INDEPENDENT_WARPS && WF_BLOCK_SLICES << threads_shift == WF_WARP_SIZE;
     WF_NO_UNROLL
     for (wf_count done = 0; done < pending; done += at_once) {
       wf_count next_n = done + at_once + (tid_in_slice >> threads_shift);
-      if (sweep == 1)
-        next_n = next_n < pending ? (wf_count)c->exchange[next_n] - 1 : chunk.segments;
+      if (sweep == 1) next_n = next_n < pending ? c->exchange[1 + next_n] : chunk.segments;
       wf_bounds next = wf_bounds_of(c, chunk, next_n); // in flight during this iteration
-      // A warp that has a segment to itself, or none, need not keep step with the others.
-      bool idle = WF_HAS_INDEPENDENT_WARPS && WF_BLOCK_SLICES << threads_shift == WF_WARP_SIZE &&
-                  n >= chunk.segments;
-      if (!idle && wf_do_segment(c, chunk, n, bounds, threads_shift, limit_shift)) deferred = 1;
+      // A warp that has no segment need not keep step with the others.
+      if (!warps_are_apart || n < chunk.segments)
+        wf_do_segment(c, chunk, n, bounds, threads_shift, limit);
       n = next_n;
       bounds = next;
     }
-    if (limit_shift >= WF_CHUNK_SHIFT) break;
-    if (wf_greatest_across(c->g, deferred, WF_THREADS, 1) == 0) break;
+    if (sweep == 1 || limit >= size) break;
     wf_barrier(c->g);
-    pending = (wf_count)1 << (WF_CHUNK_SHIFT - limit_shift);
-    threads_shift = long_shift;
-    limit_shift = WF_CHUNK_SHIFT;
-    n = tid_in_slice >> threads_shift < pending
-            ? (wf_count)c->exchange[tid_in_slice >> threads_shift] - 1
-            : chunk.segments;
+    pending = wf_least(c->exchange[0], WF_LONG_SEGMENT_SLOTS);
+    threads_shift = WF_THREADS_SHIFT;
+    WF_NO_UNROLL
+    while (threads_shift > WF_LONG_THREADS_SHIFT && pending << threads_shift > WF_SLICE_THREADS)
+      threads_shift--;
+    limit = size;
+    n = tid_in_slice >> threads_shift < pending ? c->exchange[1 + (tid_in_slice >> threads_shift)]
+                                                : chunk.segments;
     bounds = wf_bounds_of(c, chunk, n);
   }
 }

@@ -97,13 +97,15 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t slice_threads = wf_min(wf_ceil_power(wf_ceil_div(units, work)), s->threads / s->widest);
   if (wf_maps_stored(pass)) slice_threads = s->threads / s->widest;
   // Blocks grow narrower rather than split, when small, when there is no room for more parts, or
-  // where that alone fills the device.
+  // where that alone fills the device and leaves a thread only a few strips.
   int64_t enough =
       small ? processors * 3 / 4 : wf_ceil_div(processors * 3, wf_affordable_parts(pass));
   int64_t most_threads =
       wf_min(s->threads / wf_min(s->widest, s->narrowest * (small ? 1 : 4)), units);
   const int64_t filling = processors * tuning->unsplit_blocks;
-  if (!small && slices * most_threads >= filling * s->threads) enough = wf_max(enough, filling);
+  const bool narrows = !small && slices * most_threads >= filling * s->threads &&
+                       units <= most_threads * tuning->column_strips;
+  if (narrows) enough = wf_max(enough, filling);
   while (slice_threads < most_threads && wf_ceil_div(slices * slice_threads, s->threads) < enough)
     slice_threads *= 2;
   s->slice_threads = usable_slice_threads(s, wf_forced(tuning->lanes, slice_threads));
@@ -114,8 +116,10 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t registers = wf_max(registers_for(planner, pass, s), long_strips ? 128 : 0);
   int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(iterations, work) : blocks / groups;
   if (!small && !wf_maps_stored(pass))
-    wanted = wf_filling_parts(planner, groups, s->threads, registers,
-                              transpose_bytes(pass, s->threads, s->columns));
+    wanted = narrows || groups * 2 >= blocks
+                 ? 1
+                 : wf_filling_parts(planner, groups, s->threads, registers,
+                                    transpose_bytes(pass, s->threads, s->columns));
   s->parts = wf_choose_parts(planner, pass, wanted, iterations,
                              s->columns == 1 ? WF_MAX_CHAIN * 8 : WF_MAX_CHAIN);
 }
@@ -182,29 +186,69 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   wf_budget_registers(planner, pass, registers_for(planner, pass, &s));
 }
 
+// The columns that a thread would take, if alignment allowed. It holds a state for each, and they
+// must stay in registers.
+static int most_columns(const wf_gpu_planner *planner, const wf_gpu_pass *pass) {
+  const wf_gpu_tuning *tuning = planner->tuning;
+  if (pass->variant.job.is_fallback) return 1;
+  int columns = (int)wf_min(wf_forced(tuning->columns, 16), 16 / wf_x_bytes(pass));
+  while (columns > 1 && (columns * wf_state_words(pass) > tuning->column_state_words ||
+                         transpose_bytes(pass, wf_block_threads(planner, tuning->threads),
+                                         columns) > planner->traits->shared_bytes * 3 / 4))
+    columns /= 2;
+  return columns;
+}
+
+// Whether, in all that the fold reads, each row starts where the one before it ends.
+static bool has_adjoining_rows(const wf_gpu_pass *pass) {
+  const wf_gpu_axis *across = &pass->kept[0], *down = &pass->reduced[0];
+  bool adjoining = pass->reduced_rank == 1 && across->stride[WF_OPERAND_X] == wf_x_bytes(pass);
+  for (int operand = 0; operand < WF_OPERAND_OUTPUT; operand++)
+    adjoining = adjoining && down->stride[operand] == across->length * across->stride[operand];
+  return adjoining;
+}
+
+void wf_join_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
+  wf_gpu_axis *across = &pass->kept[0], *down = &pass->reduced[0];
+  const int64_t row_bytes = across->length * wf_x_bytes(pass),
+                access = (int64_t)most_columns(planner, pass) * wf_x_bytes(pass);
+  int64_t rows = 1, address_bits = pass->operand[WF_OPERAND_X].base;
+  while (rows * row_bytes % access != 0) rows *= 2;
+  for (int i = 1; i < pass->kept_rank; i++) address_bits |= pass->kept[i].stride[WF_OPERAND_X];
+  const bool can = has_adjoining_rows(pass) && planner->aligned && address_bits % access == 0 &&
+                   down->length >= rows && wf_affordable_parts(pass) >= rows;
+  // It costs a second launch, which only long columns need anyway.
+  const bool pays = access >= 8 && row_bytes >= planner->tuning->joined_line &&
+                    down->length >= planner->tuning->joined_length;
+  if (!can || !pays || planner->tuning->skeleton) return;
+  pass->joined_rows = rows;
+  across->length *= rows;
+  down->length /= rows;
+  for (int operand = 0; operand < WF_OPERAND_OUTPUT; operand++) down->stride[operand] *= rows;
+}
+
 bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort) {
   const wf_gpu_tuning *tuning = planner->tuning;
   const wf_gpu_axis *axis = &pass->kept[0];
   int size = wf_x_bytes(pass);
   if (axis->stride[WF_OPERAND_X] != size) return false;
-  // A thread holds a state for each column, and they must stay in registers.
-  int columns =
-      pass->variant.job.is_fallback ? 1 : (int)wf_min(wf_forced(tuning->columns, 16), 16 / size);
-  while (columns > 1 &&
-         (columns * wf_state_words(pass) > tuning->column_state_words ||
-          transpose_bytes(pass, wf_block_threads(planner, tuning->threads), columns) >
-              planner->traits->shared_bytes * 3 / 4 ||
-          axis->length % columns != 0 ||
-          !wf_is_aligned(planner, pass, WF_OPERAND_X, axis, (int64_t)columns * size)))
-    columns /= 2;
+  const int columns = wf_column_vector(planner, pass, most_columns(planner, pass));
   int64_t access = (int64_t)columns * size;
-  // Loads of one word do as well as a tile if they are only reduced, and are at least a warp wide.
-  bool narrow = access < 8 && (access < 4 || wf_maps(pass) || axis->length < 32 * (int64_t)columns);
+  // Loads of one word do as well as a tile if they are only reduced, are at least a warp wide, and
+  // a thread has more than two in flight.
+  bool narrow = access < 8 && (access < 4 || wf_maps(pass) ||
+                               axis->length < 32 * (int64_t)columns || wf_slice_length(pass) <= 2);
   if (!last_resort && (axis->length * size < tuning->column_line || narrow)) return false;
 
   move_longest_first(pass);
   pass->variant.skeleton = WF_SKELETON_COLUMNS;
-  plan_strips(planner, pass, columns, wf_ceil_div(32, access), tuning->column_width);
+  // A narrow block that starts within a sector shares too much of what it reads with the next.
+  const int width = access <= 4 && wf_slice_length(pass) >= tuning->long_columns &&
+                            !wf_is_small(planner, pass) && !wf_maps(pass)
+                        ? 4
+                        : 1;
+  plan_strips(planner, pass, columns, wf_ceil_div(32, access),
+              (int64_t)width * tuning->column_width);
   if (columns > 1) wf_use_vectors(planner, pass, axis, columns);
   wf_plan_prefetches(planner, pass);
   return true;

@@ -19,7 +19,7 @@ static void start_job(const wf_problem *problem, wf_gpu_pass *job) {
   job->fold_count = problem->fold_count;
   job->output_count = problem->output_count;
   memcpy(job->arrays, problem->arrays, sizeof job->arrays);
-  job->kept[0].length = job->reduced[0].length = 1;
+  job->kept[0].length = job->reduced[0].length = job->joined_rows = 1;
   job->layout.cluster = 1;
   wf_pass_output output = problem->job == WF_JOB_MAP ? WF_OUTPUT_MAPPED
                           : problem->writes_states   ? WF_OUTPUT_STATES
@@ -83,7 +83,7 @@ static void choose_skeleton(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
 }
 
 static bool needs_merging(const wf_gpu_pass *pass) {
-  return pass->parts > (int64_t)pass->layout.cluster;
+  return pass->parts > (int64_t)pass->layout.cluster || pass->joined_rows > 1;
 }
 
 // Makes a pass leave its parts' states in the workspace, in place of its outputs.
@@ -94,24 +94,44 @@ static void divert_to_workspace(const wf_gpu_planner *planner, wf_gpu_pass *pass
   wf_place_in_workspace(planner, pass, WF_OPERAND_OUTPUT, wf_joined_bytes(pass), pass->written);
   pass->layout.part_stride = wf_slice_count(pass) * wf_joined_bytes(pass);
   pass->variant.job.output = WF_OUTPUT_STATES;
+  if (pass->joined_rows == 1) return;
+  // The parts go inside the outer axes, so that all of a slice's states are evenly spaced.
+  pass->layout.part_stride = pass->kept[0].length * wf_joined_bytes(pass);
+  for (int i = 1; i < pass->kept_rank; i++)
+    pass->kept[i].stride[WF_OPERAND_OUTPUT] *= pass->written;
 }
 
 static void read_states_of(const wf_gpu_pass *writer, wf_gpu_pass *reader) {
   reader->operand[WF_OPERAND_STATES] = writer->operand[WF_OPERAND_OUTPUT];
   for (int i = 0; i < reader->kept_rank; i++)
     reader->kept[i].stride[WF_OPERAND_STATES] = writer->kept[i].stride[WF_OPERAND_OUTPUT];
-  reader->layout.stored = reader->layout.part_stored = (uint64_t)writer->written;
-  reader->layout.stored_stride = writer->layout.part_stride;
+  reader->layout.stored = reader->layout.part_stored =
+      (uint64_t)(writer->written * writer->joined_rows);
+  reader->layout.stored_stride = writer->layout.part_stride / writer->joined_rows;
   reader->variant.job.merges_stored = reader->layout.stored > 1;
 }
 
-// Adds a pass that reads stored states alone: `writer`'s, or without one the job's own.
+// Leaves a pass only the last `rows` of its input to fold.
+static void keep_last_rows(wf_gpu_pass *pass, int64_t rows) {
+  wf_gpu_axis *down = &pass->reduced[0];
+  for (int operand = WF_OPERAND_X; operand <= WF_OPERAND_MASK; operand++)
+    pass->operand[operand].base += (down->length - rows) * down->stride[operand];
+  down->length = rows;
+  pass->variant.loop.run_length = 16 / wf_x_bytes(pass);
+}
+
+// Adds a pass that reads stored states: `writer`'s, or without one the job's own.
 static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *job,
                               const wf_gpu_pass *writer) {
   wf_gpu_pass *pass = wf_add_pass(planner, job);
-  wf_drop_inputs(pass);
-  pass->reduced_rank = 1;
-  pass->reduced[0] = (wf_gpu_axis){.length = 1};
+  const int64_t left_over = writer ? job->reduced[0].length % writer->joined_rows : 0;
+  if (left_over) {
+    keep_last_rows(pass, left_over);
+  } else {
+    wf_drop_inputs(pass);
+    pass->reduced_rank = 1;
+    pass->reduced[0] = (wf_gpu_axis){.length = 1};
+  }
   if (writer) read_states_of(writer, pass);
   int64_t slices = wf_slice_count(pass), stored = wf_max((int64_t)pass->layout.stored, 1);
   int threads = wf_block_threads(planner, 256);
@@ -138,7 +158,7 @@ static wf_gpu_pass *add_merge(const wf_gpu_planner *planner, const wf_gpu_pass *
 static const wf_gpu_pass *merge_parts(const wf_gpu_planner *planner, const wf_gpu_pass *job,
                                       wf_gpu_pass *pass, int64_t left) {
   for (;;) {
-    bool ends = !needs_merging(pass) || pass->parts <= left;
+    bool ends = !needs_merging(pass) || pass->parts * pass->joined_rows <= left;
     if (left || !ends) divert_to_workspace(planner, pass);
     wf_finish_pass(planner, pass);
     if (ends) return pass;
@@ -149,7 +169,9 @@ static const wf_gpu_pass *merge_parts(const wf_gpu_planner *planner, const wf_gp
 static const wf_gpu_pass *add_reduction(const wf_gpu_planner *planner, const wf_gpu_pass *job,
                                         int64_t left) {
   wf_gpu_pass *pass = wf_add_pass(planner, job);
-  choose_skeleton(planner, pass);
+  wf_join_rows(planner, pass);
+  if (pass->joined_rows == 1 || !wf_plan_columns(planner, pass, true))
+    choose_skeleton(planner, pass);
   return merge_parts(planner, job, pass, left);
 }
 

@@ -45,6 +45,7 @@ typedef struct wf_gpu_pass {
   wf_gpu_axis kept[WF_MAX_AXES], reduced[WF_MAX_AXES], segments;
   int64_t parts, groups; // a work item for each part of each group of slices
   int64_t written;       // states for each slice, by a pass that leaves them in the workspace
+  int64_t joined_rows;   // that it reads as one; see wf_join_rows
   wf_layout layout;
   wf_tiling tiling;
   wf_segmenting segmenting;

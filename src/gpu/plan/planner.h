@@ -23,6 +23,10 @@ bool wf_plan_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_re
 bool wf_plan_columns(const wf_gpu_planner *planner, wf_gpu_pass *pass, bool last_resort);
 bool wf_plan_tiles(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 void wf_plan_general(const wf_gpu_planner *planner, wf_gpu_pass *pass);
+// Rows of an odd width start off 16-byte boundaries, but every few of them together fill whole
+// vectors. Where it pays, this makes a reduction down columns read those few as one long row. Each
+// slice then leaves a state for each, and the pass that merges them folds the rows left over.
+void wf_join_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass);
 // An input that outgrows the cache and is broadcast along an outer axis, as attention's bias is
 // along the batch, would be read from memory again for each step of that axis. If the slices are
 // long rows, this makes that axis the innermost.

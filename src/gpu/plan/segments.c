@@ -84,12 +84,19 @@ void wf_plan_segments(const wf_gpu_planner *planner, wf_gpu_pass *job) {
   job->layout.stored_stride = slices * state_bytes;
 
   variant->skeleton = WF_SKELETON_SEGMENTS;
-  variant->segments = (wf_segments_variant){staged, columns};
+  variant->segments = (wf_segments_variant){
+      .staged = staged,
+      .are_short = staged && !wf_is_small(planner, job) && wf_state_words(job) <= 4 &&
+                   job->reduced[0].length <= planner->tuning->short_segment * job->segments.length,
+      .columns = columns};
+  wf_gpu_operand *offsets = &job->operand[WF_OPERAND_OFFSETS];
+  if (job->segments.stride[WF_OPERAND_OFFSETS] == (int64_t)wf_dtype_size(offsets->dtype))
+    offsets->step = WF_STEP_DENSE;
   variant->shared.tile_bytes = staged ? (int)(wf_floor_power(tile / size) * size + 128) : 0;
-  variant->shared.exchange_slots = WF_LONG_SEGMENT_SLOTS;
+  variant->shared.exchange_slots = 1 + WF_LONG_SEGMENT_SLOTS;
   // Strips as long as a thread's share of a segment of mean length.
-  variant->loop.run_length = (int)wf_forced(
-      planner->tuning->unroll, job->reduced[0].length <= 6 * job->segments.length ? 4 : 8);
+  variant->loop.run_length = (int)wf_floor_power(wf_forced(
+      planner->tuning->unroll, job->reduced[0].length <= 6 * job->segments.length ? 4 : 8));
   variant->loop.ragged = WF_RAGGED_ANY;
   variant->grid.fixed_map = width == 1;
   wf_budget_registers(planner, job,

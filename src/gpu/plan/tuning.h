@@ -43,6 +43,9 @@
   X(column_strips, 1, 64)             /* that a thread gets before its slice gets more threads */  \
   POWER(column_width, 8, 256)         /* threads side by side, where there is work enough */       \
   X(unsplit_blocks, 0, 64)            /* a processor, for which narrower blocks beat a split */    \
+  X(long_columns, 0, INT32_MAX)       /* rows, from which loads of one word get wider blocks */    \
+  X(joined_line, 0, INT32_MAX)        /* bytes in the shortest row that is joined */               \
+  X(joined_length, 0, INT32_MAX)      /* of the shortest column whose rows are */                  \
   X(column_state_words, 1, 64)        /* registers that a thread's states may take */              \
   /* ---- Tiles. Awkward shapes, and segments, get twice the bytes and threads ---- */             \
   POWER(tile_bytes, 8192, 65536)                                                                   \
@@ -71,6 +74,7 @@
   X(sort_registers, 0, 255) /* of a scatter, beside those for its keys */ \
   POWER(sector_keys, 4, 16) /* that a scatter writes whole */ \
   X(table_bytes, 0, 49152)            /* up to which a warp's table gets more copies of a slot */  \
+  X(short_segment, 0, 1024)           /* mean length, up to which each gets one thread at first */ \
   POWER(segment_rows, 8, 64)          /* that a thread gets of a chunk, with a vector of columns */\
   /* ---- For experiments and tests: any but 0 forces a choice that is otherwise derived ---- */   \
   X(skeleton, 0, INT32_MAX)                                                                        \

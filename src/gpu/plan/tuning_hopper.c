@@ -51,6 +51,9 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .cached_bytes = 64 << 10,
     .unsplit_vectors = 16384,
     .unsplit_blocks = 2,
+    .long_columns = 4096,
+    .joined_length = 1024,
+    .joined_line = 48,
     .summing_words = 64,
     .summing_registers = 64,
     .summing_lead = 1,
@@ -72,6 +75,7 @@ const wf_gpu_tuning wf_hopper_tuning = {
     .sort_registers = 80,
     .sector_keys = 8,
     .table_bytes = 12288,
+    .short_segment = 32,
     .segment_rows = 64,
 };
 // clang-format on

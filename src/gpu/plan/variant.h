@@ -98,8 +98,9 @@ typedef struct wf_tiles_variant {
 } wf_tiles_variant;
 
 typedef struct wf_segments_variant {
-  bool staged; // a chunk is copied to shared memory
-  int columns; // of a thread
+  bool staged;    // a chunk is copied to shared memory
+  bool are_short; // on average, so that each gets one thread at first
+  int columns;    // of a thread
 } wf_segments_variant;
 
 typedef struct wf_scan_variant {
