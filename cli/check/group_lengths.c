@@ -99,10 +99,23 @@ static void add_ragged_rows(suite *s) {
   }
 }
 
+// Long columns whose rows fill no whole vectors, with and without rows left over after those that
+// do.
+static void add_odd_widths(suite *s, pairing p) {
+  const level later = at_least(p.level, STANDARD);
+  check_case c = reduction(p.op, p.dtype, DENSE(1039, 49), A0);
+  submit(s, "odd-widths", p.level, c);
+  c.where = C_ORDER;
+  submit(s, "odd-widths", later, c);
+  submit(s, "odd-widths", later, reduction(p.op, p.dtype, DENSE(3, 1040, 50), A1));
+  submit(s, "odd-widths", at_least(p.level, FULL), reduction(p.op, p.dtype, DENSE(40001, 51), A0));
+}
+
 void add_length_cases(suite *s) {
   for (int i = 0; i < COUNT_OF(sweeps); i++) {
     sweep_lengths(s, sweeps[i].pairing, sweeps[i].longest);
     sweep_mixed(s, sweeps[i].pairing, i < 3);
+    add_odd_widths(s, sweeps[i].pairing);
   }
   add_large_cases(s);
   add_ragged_rows(s);

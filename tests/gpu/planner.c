@@ -157,6 +157,16 @@ static void test_softmax_reads_once(void) {
   }
 }
 
+static void test_odd_widths_are_read_as_vectors(void) {
+  for (int64_t width = 33; width < 5000; width += width / 3 + 1) {
+    plan_dense(&hopper, SUM, WF_BF16, LIST((1 << 27) / width, width), 2, WF_AXIS(0), true);
+    const wf_gpu_pass *first = &plan.passes[0], *merge = &plan.passes[1];
+    const int64_t left_over = merge->operand[WF_OPERAND_X].used ? merge->reduced[0].length : 0;
+    CHECK(first->variant.skeleton == WF_SKELETON_COLUMNS && first->variant.loop.vector == 8);
+    CHECK(first->reduced[0].length * first->joined_rows + left_over == (1 << 27) / width);
+  }
+}
+
 static void test_divisors(void) {
   for (int trial = 0; trial < 100000; trial++) {
     int64_t length = random_between(1, ((int64_t)1 << random_between(1, 31)) - 1);
@@ -184,6 +194,7 @@ int main(void) {
   test_random_problems();
   test_batch_sizes_share_kernels();
   test_softmax_reads_once();
+  test_odd_widths_are_read_as_vectors();
   test_divisors();
   test_settings();
   return 0;

@@ -28,6 +28,7 @@ typedef struct {
   int threads, columns;
   int64_t narrowest, widest; // of a block, in threads
   int64_t run_length, slice_threads, parts;
+  int64_t least_registers; // that the count of parts assumes
   bool clustered;
 } shape;
 
@@ -112,8 +113,8 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   int64_t iterations = wf_ceil_div(units, s->slice_threads),
           groups = wf_ceil_div(slices * s->slice_threads, s->threads);
   // Two blocks a processor keep enough in flight if their strips are long, and leave fewer states.
-  bool long_strips = s->run_length * s->columns * wf_x_bytes(pass) >= 128;
-  int64_t registers = wf_max(registers_for(planner, pass, s), long_strips ? 128 : 0);
+  if (s->run_length * s->columns * wf_x_bytes(pass) >= 128) s->least_registers = 128;
+  const int64_t registers = wf_max(registers_for(planner, pass, s), s->least_registers);
   int64_t wanted = wf_maps_stored(pass) ? wf_ceil_div(iterations, work) : blocks / groups;
   if (!small && !wf_maps_stored(pass))
     wanted = narrows || groups * 2 >= blocks
@@ -183,7 +184,9 @@ static void plan_strips(const wf_gpu_planner *planner, wf_gpu_pass *pass, int co
   if ((columns > 1 || (s.clustered && !variant->grid.slice_major)) && s.slice_threads > 1 &&
       !wf_maps_stored(pass))
     variant->shared.tile_bytes = (int)transpose_bytes(pass, s.threads, columns);
-  wf_budget_registers(planner, pass, registers_for(planner, pass, &s));
+  const bool streams = iterations > 1 && !wf_maps(pass);
+  wf_budget_registers(planner, pass,
+                      wf_max(registers_for(planner, pass, &s), streams ? s.least_registers : 0));
 }
 
 // The columns that a thread would take, if alignment allowed. It holds a state for each, and they
@@ -192,6 +195,9 @@ static int most_columns(const wf_gpu_planner *planner, const wf_gpu_pass *pass) 
   const wf_gpu_tuning *tuning = planner->tuning;
   if (pass->variant.job.is_fallback) return 1;
   int columns = (int)wf_min(wf_forced(tuning->columns, 16), 16 / wf_x_bytes(pass));
+  // Fewer columns make longer runs, and a long state pays much for each run of halves.
+  if (wf_x_bytes(pass) == 2 && wf_state_words(pass) > 2 && !wf_maps(pass))
+    columns = (int)wf_min(columns, 4);
   while (columns > 1 && (columns * wf_state_words(pass) > tuning->column_state_words ||
                          transpose_bytes(pass, wf_block_threads(planner, tuning->threads),
                                          columns) > planner->traits->shared_bytes * 3 / 4))
