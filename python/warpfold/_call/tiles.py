@@ -16,6 +16,7 @@ from .layout import Layout
 from .request import Adopted, Partial
 
 TILE = 1 << 18  # elements
+_LEAST_WIDTH = 256  # slices that a tile takes side by side, so as to use whole cache lines
 _LEAST_SAFE_SPREAD = 1e-140  # the square of a lesser one may have underflowed in an f64 state
 
 
@@ -217,6 +218,17 @@ def execute(call: Adopted) -> list[list[Array]]:
     return list(map(_execute_one, singles, layouts))
 
 
+def _slices_in_a_tile(call: Adopted) -> int:
+    """As many as fit whole. Long columns are cut instead, if their states can be merged."""
+    shape, strides = call.x.shape, library_of(call.x).footprint(call.x).strides
+    whole = TILE // max(math.prod(shape[axis] for axis in call.axes), 1)
+    if OPERATIONS[call.result.op].state_op is None or "offsets" in call.result.options:
+        return whole
+    outermost = max((abs(strides[axis]) for axis in call.axes if shape[axis] > 1), default=0)
+    inner = [n for a, n in enumerate(shape) if a not in call.axes and abs(strides[a]) < outermost]
+    return max(whole, min(math.prod(inner), _LEAST_WIDTH))
+
+
 def _execute_one(call: Adopted, shaped: Layout) -> list[Array]:
     outputs = call.result.outs() or shaped.allocate(call.x)
     if _is_converted_whole(call):
@@ -229,9 +241,8 @@ def _execute_one(call: Adopted, shaped: Layout) -> list[Array]:
     outs = outs if len(shaped.shape) == len(shape) else [out[(*unsqueeze, ...)] for out in outs]
     # A state covers all of its slices, so those cannot be taken apart.
     kept = [] if "state" in options else [a for a in range(len(shape)) if a not in axes]
-    room = TILE // max(math.prod(shape[axis] for axis in axes), 1)
     store = _store_segments if "offsets" in options else _store_slices
-    for box in boxes(call.x, kept, room):
+    for box in boxes(call.x, kept, _slices_in_a_tile(call)):
         box = tuple(slice(None) if axis in axes else piece for axis, piece in enumerate(box))
         store(within(call, box), [out[(*box, ...)] for out in outs])
     return outputs

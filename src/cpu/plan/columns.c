@@ -65,7 +65,7 @@ bool wf_cpu_plan_columns(const planner *p) {
       !wf_cpu_make_loop_nest(pass, &panels->steps, problem->reduced, problem->reduced_rank, rows) ||
       !wf_cpu_make_loop_nest(pass, &panels->groups, problem->kept, problem->kept_rank, columns))
     return false;
-  if (can_fuse(p) && panels->steps.count == 1 && !pass->segments &&
+  if (can_fuse(p) && (panels->steps.count == 1 || pass->segments) &&
       (int64_t)wf_cpu_padded(columns.count) * rows.count <= fused_elements(p))
     pass->job = WF_CPU_MAP_FUSED;
   return true;

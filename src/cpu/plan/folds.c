@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cpu/exact/exact.h"
+#include "cpu/kept.h"
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tables.h"
 
@@ -77,12 +78,17 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
     wf_cpu_find_for_exact_norm(pass->isa, fold);
   if (use->same_bits || !(wf_is_loss_fold(use->kind) || suits_microkernels(pass, fold->kernel)))
     return WF_OK;
-  // Without a fused multiply-add, a bias would round differently in a microkernel and the kernel.
-  if (wf_cpu_has(pass, WF_OPERAND_Y) && !pass->isa->has_fma) return WF_OK;
-  fold->microkernel.has_mask_or_bias = has_mask_or_bias(pass);
+  // Without a fused multiply-add, a bias would round differently in a loss's microkernel.
+  const bool is_loss = wf_is_loss_fold(use->kind), is_plain = !has_mask_or_bias(pass);
+  if (is_loss && wf_cpu_has(pass, WF_OPERAND_Y) && !pass->isa->has_fma) return WF_OK;
+  // Only the loops over logits know a mask. The others are shown stand-ins.
+  const bool takes_logits = is_loss || use->kind == WF_FOLD_LOGSUMEXP;
+  if (!is_plain && !takes_logits && !WF_CPU_KEEPS_EXTRA_LOOPS) return WF_OK;
+  fold->microkernel.has_mask_or_bias = !is_plain && takes_logits;
   const wf_dtype input = common_type(pass, pass->operands.dtype[WF_OPERAND_X], use->accumulator,
                                      WF_OPERAND_BIT(WF_OPERAND_Z));
   pass->isa->routines->find_microkernel(fold, input, map_output(pass));
+  fold->microkernel.takes_stand_ins = !is_plain && !takes_logits && fold->microkernel.input;
   return WF_OK;
 }
 

@@ -176,11 +176,12 @@ bool wf_cpu_microkernel_finalize(wf_cpu_worker *worker, const wf_cpu_group *grou
 }
 
 bool wf_cpu_microkernel_reduce_ragged(wf_cpu_worker *worker, const wf_cpu_group *batch,
-                                      const int64_t *starts, const int32_t *lengths) {
+                                      const int64_t *starts, const int32_t *lengths, int longest) {
   const wf_cpu_pass *pass = worker->pass;
   wf_cpu_panel panel = {.x = worker->run->data[WF_OPERAND_X] +
                              batch->origin[WF_OPERAND_X] * pass->operands.size[WF_OPERAND_X],
                         .rows = {starts, 0},
+                        .width = longest,
                         .height = batch->slices,
                         .along_rows = true,
                         .is_ragged = true,

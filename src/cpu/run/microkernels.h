@@ -16,6 +16,6 @@ bool wf_cpu_microkernel_finalize(wf_cpu_worker *worker, const wf_cpu_group *grou
                                  const wf_cpu_window *window);
 // The same for a batch of segments, which start so many elements from its origin.
 bool wf_cpu_microkernel_reduce_ragged(wf_cpu_worker *worker, const wf_cpu_group *batch,
-                                      const int64_t *starts, const int32_t *lengths);
+                                      const int64_t *starts, const int32_t *lengths, int longest);
 
 #endif

@@ -88,6 +88,20 @@ static void locate(const wf_cpu_pass *pass, const wf_cpu_group *group, int slice
   }
 }
 
+// Lists WF_CPU_LANES segments from `first`, and returns the greatest length. It has no branch, so
+// that it is vectorised where `bounds` has a constant type and stride.
+static inline __attribute__((always_inline)) int64_t list_block(wf_cpu_bounds bounds, int64_t first,
+                                                                int64_t *restrict starts,
+                                                                int32_t *restrict lengths) {
+  int32_t longest = 0;
+  for (int i = 0; i < WF_CPU_LANES; i++) {
+    starts[i] = wf_cpu_bound(bounds, first + i);
+    lengths[i] = (int32_t)(wf_cpu_bound(bounds, first + i + 1) - starts[i]);
+    longest = lengths[i] > longest ? lengths[i] : longest;
+  }
+  return longest;
+}
+
 // Gives segments to the microkernels where they lie. Those read past a segment's end, so the last
 // few of the axis are left out. Returns how many are done.
 static int do_in_place(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
@@ -96,21 +110,33 @@ static int do_in_place(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t
   const wf_cpu_bounds bounds = wf_cpu_bounds_of(worker->run);
   const int64_t readable =
       pass->segments->ragged.length - WF_CPU_EXTRA_BYTES / pass->operands.size[WF_OPERAND_X];
-  int64_t starts[WF_CPU_MAX_SEGMENTS], start = wf_cpu_bound(bounds, first);
+  int64_t starts[WF_CPU_MAX_SEGMENTS], widest = 0;
   int32_t lengths[WF_CPU_MAX_SEGMENTS + WF_CPU_LANES];
+  const wf_cpu_bounds narrow = {bounds.data, bounds.first, 1, true},
+                      wide = {bounds.data, bounds.first, 1, false};
   int count = 0;
-  for (; count < most; count++) {
+  for (; bounds.stride == 1 && count + WF_CPU_LANES <= most; count += WF_CPU_LANES) {
+    const int64_t end = wf_cpu_bound(bounds, first + count + WF_CPU_LANES);
+    if (end > readable || end - wf_cpu_bound(bounds, first + count) > WF_CPU_LANES * longest) break;
+    const int64_t length = bounds.narrow
+                               ? list_block(narrow, first + count, starts + count, lengths + count)
+                               : list_block(wide, first + count, starts + count, lengths + count);
+    if (length > longest) break;
+    widest = wf_cpu_max(widest, length);
+  }
+  for (int64_t start = wf_cpu_bound(bounds, first + count); count < most; count++) {
     const int64_t end = wf_cpu_bound(bounds, first + count + 1);
     if (end - start > longest || end > readable) break;
     starts[count] = start;
     lengths[count] = (int32_t)(end - start);
+    widest = wf_cpu_max(widest, end - start);
     start = end;
   }
   memset(lengths + count, 0, WF_CPU_LANES * sizeof *lengths);
   wf_cpu_group batch = {.box = &pass->segments->batch, .lanes = count, .slices = count};
   for (int slice = 0; count && slice < group->slices; slice++) {
     locate(pass, group, slice, first, &batch);
-    if (!wf_cpu_microkernel_reduce_ragged(worker, &batch, starts, lengths)) return 0;
+    if (!wf_cpu_microkernel_reduce_ragged(worker, &batch, starts, lengths, (int)widest)) return 0;
   }
   return count;
 }

@@ -37,6 +37,7 @@ WF_FN void best_of_rows(const wf_cpu_panel *panel, char *keys, key_transform k, 
 WF_FN void best_of_ragged_rows(const wf_cpu_panel *panel, char *keys, key_transform k, int size,
                                ordering order) {
   const vec lowest = splat(top_bit(size), size);
+  const int longest = panel->width * size;
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, size);
     vec best = lowest;
@@ -45,9 +46,11 @@ WF_FN void best_of_ragged_rows(const wf_cpu_panel *panel, char *keys, key_transf
       best = maximum(best, best_of_line(row, k, size, order), size);
     WF_UNROLL
     for (int at = 0; at < LINE; at += VECTOR_BYTES)
-      best = maximum(
-          best, choose(load(ones_after(rest) + at), lowest, key_of(load(row + at), k, size, order)),
-          size);
+      if (at == 0 || at < longest)
+        best = maximum(
+            best,
+            choose(load(ones_after(rest) + at), lowest, key_of(load(row + at), k, size, order)),
+            size);
     put_lane(keys, r, greatest_lane(best, size), size);
   }
 }

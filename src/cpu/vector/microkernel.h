@@ -35,7 +35,7 @@ typedef struct wf_cpu_panel {
   wf_cpu_offsets rows;
   int width, height;
   bool along_rows;       // each row goes to a lane, and is at least 64 bytes; else each column does
-  bool is_ragged;        // along rows: each is as long as its count, and `width` means nothing
+  bool is_ragged;        // along rows: each is as long as its count, and `width` is the greatest
   const int32_t *counts; // for whole blocks of lanes, the elements that count; NULL if all do
   uint64_t stand_in;     // the bits that stand in the place of the others
   ptrdiff_t ahead;       // bytes from an element to the memory that is worth prefetching, or 0

@@ -133,6 +133,20 @@ WF_FN void total_ragged_rows(const wf_cpu_panel *given, totals *t, wf_dtype type
   }
 }
 
+// Segments of at most one vector each.
+WF_FN void total_shortest_rows(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
+  const wf_cpu_panel panel = *given;
+  for (int r = 0; r < panel.height; r++) {
+    const measure m = measure_of_row(t, r, kind);
+    const vec x = (vec)load_reals(panel.x, panel.rows.table[r], type);
+    const vec beyond = load(ones_after(panel.counts[r] * REAL_BYTES));
+    strip s = empty_strip(kind);
+    take(&s, 0, (vreal)((x & ~beyond) | ((vec)m.pivot & beyond)), m, kind);
+    t->first.at[r] = combine_lanes(s.first, 1, combination_of(kind));
+    if (has_pivot(kind)) t->second.at[r] = combine_lanes(s.second, 1, BY_SUM);
+  }
+}
+
 WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, term kind) {
   const wf_cpu_panel panel = *given;
   for (int band = 0; band < bands_of(&panel); band++) {
@@ -160,7 +174,9 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, te
 }
 
 WF_FN void total_typed(const wf_cpu_panel *panel, totals *t, wf_dtype type, term kind) {
-  if (WF_CPU_KEEPS_EXTRA_LOOPS && panel->is_ragged)
+  if (WF_CPU_KEEPS_EXTRA_LOOPS && panel->is_ragged && panel->width <= REALS)
+    total_shortest_rows(panel, t, type, kind);
+  else if (WF_CPU_KEEPS_EXTRA_LOOPS && panel->is_ragged)
     total_ragged_rows(panel, t, type, kind);
   else if (panel->along_rows)
     total_rows(panel, t, type, kind);

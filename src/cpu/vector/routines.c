@@ -23,15 +23,12 @@ static void find_microkernel(wf_cpu_fold *fold, wf_dtype input, wf_dtype output)
     FIND_REAL(WF_CPU_KEEPS_NORMS, norms, fold, input)
   } else if (wf_is_gradient_fold(kind)) {
     FIND_REAL(WF_CPU_KEEPS_GRADIENTS, gradients, fold, input)
-  } else if (WF_CPU_KEEPS_EXTRA_LOOPS || !fold->microkernel.has_mask_or_bias) {
-    const bool is_masked = fold->microkernel.has_mask_or_bias;
+  } else {
     if (WF_CPU_KEEPS_EXTREMA) WF_ISA_NAME(find_extrema)(fold, input);
     if (WF_KEEPS_INTEGERS) WF_ISA_NAME(find_integer_sums)(fold, input);
     if (WF_KEEPS_INTEGERS) WF_ISA_NAME(find_integer_squares)(fold, input);
     if (WF_CPU_KEEPS_BITS) WF_ISA_NAME(find_bits)(fold, input);
     FIND_REAL(WF_CPU_KEEPS_SUMS && !fold->microkernel.input, sums, fold, input)
-    fold->microkernel.has_mask_or_bias = false;
-    fold->microkernel.takes_stand_ins = is_masked && fold->microkernel.input;
   }
 }
 

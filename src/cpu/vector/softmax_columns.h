@@ -108,7 +108,7 @@ WF_FN void softmax_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_ro
   for (ptrdiff_t at = 0; at < pitch; at += REALS) put(s->peak.at, at, all(-REAL_INFINITY));
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, size);
-    for (ptrdiff_t at = 0; at < pitch; at += REALS) {
+    for (ptrdiff_t at = 0; at < width; at += REALS) {
       vreal x = load_reals(row, at, type);
       put(kept, r * pitch + at, x);
       put(s->peak.at, at, larger(get(s->peak.at, at), x));
@@ -120,7 +120,7 @@ WF_FN void softmax_columns(const wf_cpu_panel *panel, slices *s, const wf_cpu_ro
   }
   for (int r = 0; r < panel->height; r++) {
     const char *row = row_of(panel, r, size), *results = output_row(out, r, type);
-    for (ptrdiff_t at = 0; at < pitch; at += REALS) {
+    for (ptrdiff_t at = 0; at < width; at += REALS) {
       prefetch(row + at * size, panel->ahead);
       __builtin_prefetch(results + at * size, 1);
       vreal gap = (get(kept, r * pitch + at) - get(s->origin.at, at)) * get(s->scale.at, at);

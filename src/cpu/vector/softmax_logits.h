@@ -6,9 +6,29 @@ WF_FN vreal scaled_for_cap(vreal x, vreal scale) {
   return (vreal)choose((vec)(x == -REAL_INFINITY), (vec)x, (vec)larger(all(-REAL_MAX), x * scale));
 }
 
-// For each element of a vector in row `r`, the value of its slice.
-WF_FN vreal of_slices(const wf_cpu_panel *panel, const lane_values *values, int r, int at) {
-  return panel->along_rows ? all(values->at[r]) : get(values->at, at);
+// For the elements of a row, the values of their slices.
+typedef struct {
+  vreal of_row;
+  const real *of_columns;
+} slice_values;
+
+WF_FN slice_values slice_values_of(const lane_values *values, int r, bool along_rows) {
+  return (slice_values){all(along_rows ? values->at[r] : 0), along_rows ? NULL : values->at};
+}
+
+WF_FN vreal value_at(slice_values values, ptrdiff_t at) {
+  return values.of_columns ? get(values.of_columns, at) : values.of_row;
+}
+
+// Rounds once, as the fold does, even without the instruction: a slice may pass through both.
+WF_FN vreal scaled_and_biased(vreal x, vreal scale, vreal bias) {
+#if VECTOR_BYTES == 16 && !defined(NEON)
+  if (byte_bits((vec)(scale != 1))) {
+    for (int i = 0; i < REALS; i++) x[i] = REAL_MATH(fma)(x[i], scale[i], bias[i]);
+    return x;
+  }
+#endif
+  return multiply_add(x, scale, bias);
 }
 
 // With a cap or a bias the scale goes into the values, and the slices' own becomes 1.
@@ -17,21 +37,23 @@ static void make_logits(const wf_cpu_panel *panel, slices *s, int variant) {
   const bool scales_bias = logsumexp_has_option(s->params, WF_SOFTMAX_BIAS_SCALED);
   for (int i = 0; scales_bias && i < lanes_of(panel); i++)
     s->bias_scale.at[i] = logsumexp_bias_scale(params_at(s, i));
-  const int padded = (panel->width + WF_CPU_LANES - 1) / WF_CPU_LANES * WF_CPU_LANES;
+  const bool caps = variant & WF_SOFTMAX_CAPPED;
+  const int width = panel->width, padded = (width + WF_CPU_LANES - 1) / WF_CPU_LANES * WF_CPU_LANES;
   for (int r = 0; r < panel->height; r++) {
     real *values = (real *)row_of(panel, r, REAL_BYTES);
     const real *bias = panel->bias.data ? side_row(panel->bias, r, REAL_BYTES) : NULL;
-    const bool caps = variant & WF_SOFTMAX_CAPPED;
-    for (int at = 0; caps && at < panel->width; at += REALS)
-      put(values, at, scaled_for_cap(get(values, at), of_slices(panel, &s->scale, r, at)));
+    slice_values scale = slice_values_of(&s->scale, r, panel->along_rows);
+    for (ptrdiff_t at = 0; caps && at < width; at += REALS)
+      put(values, at, scaled_for_cap(get(values, at), value_at(scale, at)));
     if (caps) REAL_NAME(cap_row)(values, NULL, NULL, padded, 1, cap);
-    for (int at = 0; bias && at < panel->width; at += REALS) {
-      vreal addend = get(bias, at);
-      if (scales_bias) addend *= of_slices(panel, &s->bias_scale, r, at);
+    const slice_values ones = {all(1), NULL};
+    const slice_values bias_scale =
+        scales_bias ? slice_values_of(&s->bias_scale, r, panel->along_rows) : ones;
+    if (caps) scale = ones;
+    for (ptrdiff_t at = 0; bias && at < width; at += REALS)
       put(values, at,
-          multiply_add(get(values, at), caps ? all(1) : of_slices(panel, &s->scale, r, at),
-                       addend));
-    }
+          scaled_and_biased(get(values, at), value_at(scale, at),
+                            get(bias, at) * value_at(bias_scale, at)));
     if (panel->valid.data)
       replace_left_out(values, side_row(panel->valid, r, 1), panel->width, -REAL_INFINITY);
   }
