@@ -42,7 +42,7 @@ WF_FN WF_NAME(state) WF_NAME(to_unit)(WF_NAME(state) s, WF_REAL root) {
 }
 
 // The way back. A state that leaves the call has a plain sum, as its format says.
-WF_COLD_FN WF_NAME(state) WF_NAME(from_unit)(WF_NAME(state) s, WF_REAL root, bool leaves_call) {
+WF_FN WF_NAME(state) WF_NAME(leave_unit)(WF_NAME(state) s, WF_REAL root, bool leaves_call) {
   WF_REAL unit = root * root, scaled = s.squares;
   s.squares = scaled * unit * unit;
   if (!WF_NAME(is_ordinary)(s) && !leaves_call && scaled > 0)
@@ -103,8 +103,7 @@ WF_FN WF_REAL WF_NAME(root_for_merge)(WF_NAME(state) a, WF_NAME(state) b) {
 }
 
 // For two states that are not empty.
-WF_COLD_FN WF_NAME(state)
-    WF_NAME(rescaled_merge)(WF_NAME(state) a, WF_NAME(state) b, bool leaves_call) {
+WF_FN WF_NAME(state) WF_NAME(merge_in_unit)(WF_NAME(state) a, WF_NAME(state) b, bool leaves_call) {
   WF_REAL root = WF_NAME(root_for_merge)(a, b), inverse = WF_NAME(inverse)(root);
   WF_NAME(state) left = WF_NAME(to_unit)(a, root), right = WF_NAME(to_unit)(b, root);
   WF_UNROLL
@@ -115,5 +114,15 @@ WF_COLD_FN WF_NAME(state)
   WF_NAME(state) merged = WF_NAME(fast_merge)(left, right);
   WF_UNROLL
   for (int part = 0; part < WF_PARTS; part++) merged.pivot[part] = a.pivot[part];
-  return WF_NAME(from_unit)(merged, root, leaves_call);
+  return WF_NAME(leave_unit)(merged, root, leaves_call);
+}
+
+// The same two out of line, for where they are rare. The CPU's loops vectorise the ones above.
+WF_COLD_FN WF_NAME(state) WF_NAME(from_unit)(WF_NAME(state) s, WF_REAL root, bool leaves_call) {
+  return WF_NAME(leave_unit)(s, root, leaves_call);
+}
+
+WF_COLD_FN WF_NAME(state)
+    WF_NAME(rescaled_merge)(WF_NAME(state) a, WF_NAME(state) b, bool leaves_call) {
+  return WF_NAME(merge_in_unit)(a, b, leaves_call);
 }

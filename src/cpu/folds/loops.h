@@ -20,6 +20,22 @@ static void WF_NAME(cpu_clear)(void *blocks, int count, const void *params) {
 
 #ifdef WF_HAS_FAST_FORMS
 
+// Redoes the merges that failed. Data that is out of range in one lane usually is in all.
+__attribute__((noinline)) static void WF_NAME(redo_merges)(WF_NAME(block) *restrict merged,
+                                                           const WF_NAME(block) * block,
+                                                           const WF_NAME(block) * other,
+                                                           WF_NAME(params) p) {
+  WF_NAME(block) redone;
+  WF_CPU_EACH_LANE
+  for (int lane = 0; lane < WF_CPU_LANES; lane++) WF_NAME(put)
+  (&redone, lane,
+   WF_NAME(merge_in_unit)(WF_NAME(get)(block, lane), WF_NAME(get)(other, lane), p.given != 0));
+  for (int lane = 0; lane < WF_CPU_LANES; lane++)
+    if (WF_NAME(merge_failed)(WF_NAME(get)(merged, lane), WF_NAME(get)(block, lane),
+                              WF_NAME(get)(other, lane)))
+      WF_NAME(put)(merged, lane, WF_NAME(get)(&redone, lane));
+}
+
 WF_FN void WF_NAME(merge_block)(WF_NAME(block) * block, const WF_NAME(block) * other,
                                 WF_NAME(params) p) {
   WF_NAME(block) merged;
@@ -31,10 +47,7 @@ WF_FN void WF_NAME(merge_block)(WF_NAME(block) * block, const WF_NAME(block) * o
     WF_NAME(put)(&merged, lane, result);
     failed |= 0 - (WF_WORD)WF_NAME(merge_failed)(result, a, b);
   }
-  for (int lane = 0; failed && lane < WF_CPU_LANES; lane++) {
-    WF_NAME(state) a = WF_NAME(get)(block, lane), b = WF_NAME(get)(other, lane);
-    WF_NAME(put)(&merged, lane, WF_NAME(merge)(a, b, p));
-  }
+  if (failed) WF_NAME(redo_merges)(&merged, block, other, p);
   WF_CPU_EACH_LANE
   for (int lane = 0; lane < WF_CPU_LANES; lane++)
     WF_NAME(put)(block, lane, WF_NAME(get)(&merged, lane));

@@ -144,6 +144,7 @@ static int do_in_place(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t
 int wf_cpu_do_short_segments(wf_cpu_worker *worker, const wf_cpu_group *group, int64_t first,
                              int64_t end, int64_t longest) {
   const wf_cpu_pass *pass = worker->pass;
+  if (pass->segments->short_length < 0) return 0;
   if (WF_CPU_KEEPS_EXTRA_LOOPS && pass->segments->are_read_in_place) {
     int count =
         do_in_place(worker, group, first, wf_cpu_min(end - first, pass->segments->batch.count),

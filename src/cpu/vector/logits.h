@@ -2,6 +2,7 @@
 #ifndef WF_CPU_VECTOR_LOGITS_H
 #define WF_CPU_VECTOR_LOGITS_H
 
+#include "cpu/kept.h"
 #include "cpu/vector/real.h"
 
 WF_FN const void *side_row(wf_cpu_rows side, int row, int size) {
@@ -10,8 +11,11 @@ WF_FN const void *side_row(wf_cpu_rows side, int row, int size) {
 
 __attribute__((unused)) static void
 replace_left_out(real *restrict values, const wf_u8 *restrict valid, int count, real stand_in) {
-  for (int i = 0; i < count; i++)
-    values[i] = REAL_MATH(host_pick)(valid[i] != 0, values[i], stand_in);
+  int i = 0;
+  for (; WF_CPU_KEEPS_EXTRA_LOOPS && i + WF_CPU_LANES <= count; i += REALS)
+    put(values, i,
+        pick(cleared_flags((const char *)valid + i, REAL_BYTES), all(stand_in), get(values, i)));
+  for (; i < count; i++) values[i] = REAL_MATH(host_pick)(valid[i] != 0, values[i], stand_in);
 }
 
 // The soft cap of a row of whole blocks, plus a bias if there is one, with the bits that the folds'

@@ -221,6 +221,19 @@ static bool total_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, to
   return centre(panel, t);
 }
 
+static void unscale_moments(moments_block *block, const real *scales, bool leaves_call) {
+  const real root = (real)(REAL_BYTES == 4 ? 0x1p45 : 0x1p300); // of GROW
+  moments_block unscaled;
+  WF_CPU_EACH_LANE
+  for (int lane = 0; lane < WF_CPU_LANES; lane++)
+    moments_put(&unscaled, lane,
+                moments_leave_unit(moments_get(block, lane), scales[lane] > 1 ? 1 / root : root,
+                                   leaves_call));
+  for (int lane = 0; lane < WF_CPU_LANES; lane++)
+    if (scales[lane] != 1 && block->squares[lane] != 0)
+      moments_put(block, lane, moments_get(&unscaled, lane));
+}
+
 static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, void *blocks) {
   moments_block *states = blocks;
   totals *t = panel->scratch;
@@ -231,15 +244,9 @@ static bool fold_moments(const wf_cpu_fold *fold, const wf_cpu_panel *panel, voi
   set_field(FIELD_OF(states, squares), t->second.at, lanes);
   set_field(FIELD_OF(states, pivot), t->pivot.at, lanes);
   set_field(FIELD_OF(states, mean), t->first.at, lanes);
-  const real root = (real)(REAL_BYTES == 4 ? 0x1p45 : 0x1p300); // of GROW
   const bool leaves_call = ((const wf_params *)panel->params)->given != 0;
-  for (int lane = 0; t->is_scaled && lane < lanes; lane++) {
-    if (t->scale.at[lane] == 1 || t->second.at[lane] == 0) continue;
-    moments_block *block = &states[lane / WF_CPU_LANES];
-    moments_put(block, lane % WF_CPU_LANES,
-                moments_from_unit(moments_get(block, lane % WF_CPU_LANES),
-                                  t->scale.at[lane] > 1 ? 1 / root : root, leaves_call));
-  }
+  for (int at = 0; t->is_scaled && at < lanes; at += WF_CPU_LANES)
+    unscale_moments(&states[at / WF_CPU_LANES], t->scale.at + at, leaves_call);
   return true;
 }
 

@@ -48,27 +48,6 @@ static wf_u64 stand_in_for(const wf_cpu_fold *fold) {
   }
 }
 
-// Ones in the lanes whose flag is 0.
-WF_FN vec cleared_flags(const char *flags, int size) {
-  if (size == 1) return equal(load(flags), (vec){0}, 1);
-#if VECTOR_BYTES > 16
-  __m128i bytes = {0};
-  memcpy(&bytes, flags, VECTOR_BYTES / size < 16 ? VECTOR_BYTES / size : 16);
-  if (size == 4) return equal(X86(cvtepu8_epi32)(bytes), (vec){0}, 4);
-  if (size == 8) return equal(X86(cvtepu8_epi64)(bytes), (vec){0}, 8);
-#if VECTOR_BYTES == 64
-  return equal(_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)flags)), (vec){0}, 2);
-#else
-  return equal(_mm256_cvtepu8_epi16(bytes), (vec){0}, 2);
-#endif
-#else
-  vec cleared = equal(load(flags), (vec){0}, 1);
-  WF_UNROLL
-  for (int from = 1; from < size; from *= 2) cleared = interleave(cleared, cleared, false, from);
-  return cleared;
-#endif
-}
-
 // Ones in the lanes of `x`, which is from byte `at` of a row, that are left out.
 WF_FN vec left_out(vec x, const char *flags, ptrdiff_t at, nan_test nans, int size) {
   vec out = size > 1 ? greater(x & nans.magnitude, nans.infinity, size) : (vec){0};

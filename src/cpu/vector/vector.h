@@ -224,6 +224,27 @@ WF_FN const char *ones_after(int bytes) {
   return (const char *)wf_cpu_zeros_then_ones + 128 - bytes;
 }
 
+// Ones in the lanes whose flag is 0. It may read 16 flags or more.
+WF_FN vec cleared_flags(const char *flags, int size) {
+  if (size == 1) return equal(load(flags), (vec){0}, 1);
+#if VECTOR_BYTES > 16
+  __m128i bytes = {0};
+  memcpy(&bytes, flags, VECTOR_BYTES / size < 16 ? VECTOR_BYTES / size : 16);
+  if (size == 4) return equal(X86(cvtepu8_epi32)(bytes), (vec){0}, 4);
+  if (size == 8) return equal(X86(cvtepu8_epi64)(bytes), (vec){0}, 8);
+#if VECTOR_BYTES == 64
+  return equal(_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)flags)), (vec){0}, 2);
+#else
+  return equal(_mm256_cvtepu8_epi16(bytes), (vec){0}, 2);
+#endif
+#else
+  vec cleared = equal(load(flags), (vec){0}, 1);
+  WF_UNROLL
+  for (int from = 1; from < size; from *= 2) cleared = interleave(cleared, cleared, false, from);
+  return cleared;
+#endif
+}
+
 WF_FN void copy_block(char *to, const char *from, size_t size) {
   WF_UNROLL
   for (size_t at = 0; at < WF_CPU_LANES * size; at += VECTOR_BYTES) store(to + at, load(from + at));
