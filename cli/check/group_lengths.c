@@ -111,6 +111,14 @@ static void add_odd_widths(suite *s, pairing p) {
   submit(s, "odd-widths", at_least(p.level, FULL), reduction(p.op, p.dtype, DENSE(40001, 51), A0));
 }
 
+// Maps that a GPU holds on chip in rarer ways: in a cluster's tiles, and beside a shared bias.
+static void add_held_slices(suite *s) {
+  submit(s, "held", SMOKE, reduction(WF_SOFTMAX, WF_F16, DENSE(2, 700, 101), A1));
+  check_case biased = reduction(WF_SOFTMAX, WF_F32, DENSE(3, 20000), A1);
+  biased.second = PER_POSITION;
+  submit(s, "held", SMOKE, biased);
+}
+
 void add_length_cases(suite *s) {
   for (int i = 0; i < COUNT_OF(sweeps); i++) {
     sweep_lengths(s, sweeps[i].pairing, sweeps[i].longest);
@@ -119,4 +127,5 @@ void add_length_cases(suite *s) {
   }
   add_large_cases(s);
   add_ragged_rows(s);
+  add_held_slices(s);
 }

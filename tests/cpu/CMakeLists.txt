@@ -39,7 +39,8 @@ compile_ahead(examples/folds/top_two.fold --dtypes f32 --dtypes i8)
 compile_ahead(examples/folds/weighted_mean.fold --dtypes f32,f32)
 compile_ahead(tests/api/data/large_state.fold --dtypes f32 -D BINS=512)
 
-# The other tests take the best instruction set that this machine has. These take those below it.
+# The other tests take the best instruction set that this machine has. These take those below it,
+# and .ci/checks/cpu-x86 takes them further.
 if(WARPFOLD_TARGETS_X86_64)
   set(lesser sse2)
   include(CheckCSourceRuns)
@@ -49,10 +50,9 @@ if(WARPFOLD_TARGETS_X86_64)
     list(APPEND lesser avx2)
   endif()
   foreach(isa IN LISTS lesser)
-    add_test(NAME cpu.conformance.${isa} COMMAND warpfold_cli check --device cpu --level full)
+    add_test(NAME cpu.conformance.${isa} COMMAND warpfold_cli check --device cpu --level standard)
     add_test(NAME cpu.layouts.${isa} COMMAND test_cpu_layouts 300)
-    add_test(NAME cpu.stack.${isa} COMMAND test_cpu_stack)
-    set_tests_properties(cpu.conformance.${isa} cpu.layouts.${isa} cpu.stack.${isa} PROPERTIES
+    set_tests_properties(cpu.conformance.${isa} cpu.layouts.${isa} PROPERTIES
                          ENVIRONMENT WARPFOLD_ISA=${isa})
   endforeach()
 endif()

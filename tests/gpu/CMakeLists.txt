@@ -7,7 +7,7 @@ add_test(NAME gpu.planner COMMAND test_gpu_planner)
 if(TARGET warpfold_cli)
   add_test(NAME conformance_runner_as_large
            COMMAND ${PROJECT_SOURCE_DIR}/tests/drivers/conform.sh ${PROJECT_BINARY_DIR} runner smoke
-                   --filter ^rows/,^columns/,^mixed/,^odd-widths/,^segments/ -j 1)
+                   --filter ^rows/,^columns/,^mixed/,^odd-widths/,^held/,^segments/ -j 1)
   set_tests_properties(conformance_runner_as_large PROPERTIES
                        ENVIRONMENT WARPFOLD_TUNING=small_bytes=0,processors=3,cached_bytes=0)
 endif()

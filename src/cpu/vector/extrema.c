@@ -141,7 +141,7 @@ static bool initial_may_win(const wf_cpu_fold *fold, const wf_params *params) {
 
 WF_FN void unify_nans(char *values, int lanes, wf_dtype type, int size) {
   const wf_u64 top = top_bit(size), unit = (wf_u64)1 << fraction_bits_of(type),
-               infinity = top - unit;
+               infinity = infinity_of(type);
   for (int at = 0; at < lanes * size; at += VECTOR_BYTES) {
     vec x = load(values + at);
     store(values + at, choose_if_greater(x & splat(top - 1, size), splat(infinity, size),

@@ -69,9 +69,11 @@ WF_FN vec greater_floats(vec a, vec b, int size) {
   return size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b);
 }
 
-WF_FN vec infinities(int size) {
-  return splat(size == 4 ? 0x7f800000u : 0x7ff0000000000000u, size);
+WF_FN wf_u64 infinity_of(wf_dtype type) {
+  return top_bit(WF_T_BYTES(type)) - ((wf_u64)1 << fraction_bits_of(type));
 }
+
+WF_FN vec infinities(int size) { return splat(infinity_of(size == 4 ? WF_F32 : WF_F64), size); }
 
 WF_FN bool has_nan(vec floats, int size) {
   return byte_bits(greater(floats & ~splat(top_bit(size), size), infinities(size), size));

@@ -20,10 +20,6 @@ typedef struct {
   vec magnitude, infinity;
 } nan_test;
 
-static wf_u64 infinity_of(wf_dtype type) {
-  return top_bit(WF_T_BYTES(type)) - ((wf_u64)1 << fraction_bits_of(type));
-}
-
 // The element that loses to every other.
 static wf_u64 worst_of(wf_dtype type, int variant) {
   const wf_u64 top = top_bit(WF_T_BYTES(type));
