@@ -118,6 +118,15 @@ def test_awkward_arrays_in_tiles(monkeypatch, rng, awkward, op, axis):
     assert_allclose(function(x, axis, out=out, **options), want, 1e-12, 1e-13)
 
 
+def test_tiles_of_long_columns_take_whole_rows(monkeypatch):
+    monkeypatch.setattr(tiles, "TILE", 400)
+    shapes, convert = [], tiles._converted
+    monkeypatch.setattr(tiles, "_converted", lambda c: shapes.append(c.x.shape) or convert(c))
+    x = np.arange(20_000.0).reshape(1000, 20)
+    assert_array_equal(wf.sum(x.astype(x.dtype.newbyteorder()), 0), x.sum(0))
+    assert shapes == [(20, 20)] * 50
+
+
 def test_tiles_round_wide_integers_as_the_whole_call_does(monkeypatch):
     monkeypatch.setattr(tiles, "TILE", 16)
     x = 2**62 + np.arange(40)

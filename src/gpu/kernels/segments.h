@@ -3,8 +3,8 @@
 // A block takes one chunk of the merge path, so all blocks have equal work. If the axis is
 // contiguous, the chunk is first copied to shared memory with coalesced loads. Each segment gets as
 // many threads as suit the chunk's mean length; the few that are far longer are deferred to a
-// second sweep, with more threads each. A segment that crosses chunks
-// leaves partial states for segment_join.h.
+// second sweep, with more threads each. A segment that crosses chunks leaves partial states for
+// segment_join.h.
 //
 // With an ORDER the segments are groups, and their elements are gathered through it.
 //
@@ -220,7 +220,7 @@ WF_FN void wf_do_item(wf_context_ptr c, wf_count item_id) {
 #endif
 
   // Two sweeps: all segments, then the deferred ones. They share one copy of the code, unless the
-  // first is known to give each segment one thread, which saves it a third of its instructions.
+  // first is known to give each segment one thread, and so needs no merge.
   wf_count pending = chunk.segments;
 #if WF_SHORT_SEGMENTS
   WF_UNROLL
