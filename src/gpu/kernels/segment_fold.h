@@ -33,7 +33,7 @@ WF_FN wf_joined wf_fold_in_tile(wf_context_ptr c, wf_joined s, wf_offsets start,
   for (wf_u32 at = (first / WF_RUN_LENGTH + tid) * WF_RUN_LENGTH; at < end;
        at += WF_RUN_LENGTH << threads_shift) {
     wf_run run = wf_run_in_tile(c, at, wf_index_at(start) + step * (wf_i32)(at - first), step);
-    const wf_u32 before = at < first ? first - at : 0,
+    const wf_u32 before = at < first ? first % WF_RUN_LENGTH : 0,
                  reach = end - at < WF_RUN_LENGTH ? end - at : WF_RUN_LENGTH;
     // Whole runs repay a copy of the fold that knows it, where a warp's threads mostly agree.
     if (WF_STATE_WORDS > 1 && !WF_LEAVES_OUT && threads_shift > 2 &&
