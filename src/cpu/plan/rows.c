@@ -50,7 +50,7 @@ bool wf_cpu_suits_transposed_rows(const planner *p) {
 // A row that one panel holds cannot be shared among threads, so long ones must be many.
 static int64_t longest_fused_row(const planner *p) {
   const bool is_plenty =
-      p->pass->folds.at[0].kind == WF_FOLD_LOGSUMEXP && p->slices >= WF_CPU_MANY_SLICES;
+      p->pass->folds.at[0].kind == WF_FOLD_LOGSUMEXP && p->slices >= WF_CPU_LONG_FUSED_ROWS;
   return fused_elements(p) * (is_plenty ? WF_CPU_LONG_FUSED_FACTOR : 1);
 }
 

@@ -54,8 +54,10 @@ enum {
   WF_CPU_ROW_ELEMENTS = 8192,                //  88: 1.05 0.95 1.09    0
   // The same for folds that never round, where the row is read in place.
   WF_CPU_ASSOCIATIVE_ROW_ELEMENTS = 32768,   //  41: 1.04 0.99 1.17   40: 0.97 0.95 1.00
-  // A softmax of many rows keeps this many times WF_CPU_FUSED_BYTES of exponentials.
+  // A softmax keeps the first of these times WF_CPU_FUSED_BYTES of exponentials, if its rows are at
+  // least the second. That saves a third of the time, but gives each row to a single thread.
   WF_CPU_LONG_FUSED_FACTOR = 8,
+  WF_CPU_LONG_FUSED_ROWS = 16,
   // A panel takes as many rows as fit in this.
   WF_CPU_ROWS_PANEL_BYTES = 65536,           //  51: 1.04 0.96 1.15   46: 0.95 0.93 1.02
 
