@@ -158,7 +158,7 @@ static void test_softmax_reads_once(void) {
 }
 
 static void test_odd_widths_are_read_as_vectors(void) {
-  for (int64_t width = 33; width < 5000; width += width / 3 + 1) {
+  for (int64_t width = 33; width < 5000; width = width * 3 / 2 | 1) {
     plan_dense(&hopper, SUM, WF_BF16, LIST((1 << 27) / width, width), 2, WF_AXIS(0), true);
     const wf_gpu_pass *first = &plan.passes[0], *merge = &plan.passes[1];
     const int64_t left_over = merge->operand[WF_OPERAND_X].used ? merge->reduced[0].length : 0;

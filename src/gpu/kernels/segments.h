@@ -22,8 +22,10 @@
 #include "gpu/kernels/segment_fold.h"
 #endif
 
-#define WF_THREAD_ELEMENTS 64 // that a thread gets of a segment of mean length
-#define WF_LONG_ELEMENTS 128  // for each thread, past which a segment is deferred
+// What a thread gets of a segment of mean length, and the most before one is deferred. Each strip
+// from global memory is a wait, so those are shared among more threads.
+#define WF_THREAD_ELEMENTS (WF_STAGED ? 64 : 32)
+#define WF_LONG_ELEMENTS (2 * WF_THREAD_ELEMENTS)
 #define WF_LONG_THREADS_SHIFT 5
 
 typedef struct {

@@ -223,8 +223,9 @@ void wf_join_rows(const wf_gpu_planner *planner, wf_gpu_pass *pass) {
   for (int i = 1; i < pass->kept_rank; i++) address_bits |= pass->kept[i].stride[WF_OPERAND_X];
   const bool can = has_adjoining_rows(pass) && planner->aligned && address_bits % access == 0 &&
                    down->length >= rows && wf_affordable_parts(pass) >= rows;
-  // It costs a second launch, which only long columns need anyway.
-  const bool pays = access >= 8 && row_bytes >= planner->tuning->joined_line &&
+  // It costs a second launch, which only long columns need anyway, and more states to merge. Only
+  // the step from loads of one word to whole vectors repays that.
+  const bool pays = access == 16 && rows >= 4 && row_bytes >= planner->tuning->joined_line &&
                     down->length >= planner->tuning->joined_length;
   if (!can || !pays || planner->tuning->skeleton) return;
   pass->joined_rows = rows;

@@ -139,8 +139,9 @@ static void shape_streaming(const wf_gpu_planner *planner, const wf_gpu_pass *pa
   s->unrolled = iterations > 4 || (small && iterations > 1)
                     ? held
                     : wf_ceil_div(units, s->slice_threads * iterations);
-  // Five or seven vectors make no even runs, and a long state pays for each run.
-  if (s->unrolled > 4 && wf_state_words(pass) > 2) s->unrolled += s->unrolled % 2;
+  // Seven vectors divide only into runs of one, which for wide elements are too short for a long
+  // state.
+  if (s->unrolled == 7 && wf_x_bytes(pass) == 8 && wf_state_words(pass) > 2) s->unrolled = 8;
 
   int64_t filling =
       wf_filling_parts(planner, slices, s->threads, registers_for(planner, pass, s->unrolled), 0);
