@@ -78,9 +78,11 @@ static wf_status find_built_in(const wf_cpu_pass *pass, const wf_fold_use *use, 
     wf_cpu_find_for_exact_norm(pass->isa, fold);
   if (use->same_bits || !(wf_is_loss_fold(use->kind) || suits_microkernels(pass, fold->kernel)))
     return WF_OK;
-  // Without a fused multiply-add, a bias would round differently in a loss's microkernel.
   const bool is_loss = wf_is_loss_fold(use->kind), is_plain = !has_mask_or_bias(pass);
-  if (is_loss && wf_cpu_has(pass, WF_OPERAND_Y) && !pass->isa->has_fma) return WF_OK;
+  // A bias must round once, as in the kernel. Only a softmax's loops can do so without the
+  // instruction.
+  const bool can_fuse = pass->isa->has_fma || (WF_CPU_KEEPS_EXTRA_LOOPS && !is_loss);
+  if (wf_cpu_has(pass, WF_OPERAND_Y) && !can_fuse) return WF_OK;
   // Only the loops over logits know a mask. The others are shown stand-ins.
   const bool takes_logits = is_loss || use->kind == WF_FOLD_LOGSUMEXP;
   if (!is_plain && !takes_logits && !WF_CPU_KEEPS_EXTRA_LOOPS) return WF_OK;

@@ -22,7 +22,7 @@ WF_FN vreal value_at(slice_values values, ptrdiff_t at) {
 
 // Rounds once, as the fold does, even without the instruction: a slice may pass through both.
 WF_FN vreal scaled_and_biased(vreal x, vreal scale, vreal bias) {
-#if VECTOR_BYTES == 16 && !defined(NEON)
+#if VECTOR_BYTES == 16 && !defined(NEON) && WF_CPU_KEEPS_EXTRA_LOOPS
   if (byte_bits((vec)(scale != 1))) {
     for (int i = 0; i < REALS; i++) x[i] = REAL_MATH(fma)(x[i], scale[i], bias[i]);
     return x;
