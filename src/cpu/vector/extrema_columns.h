@@ -27,7 +27,7 @@ WF_FN void best_of_columns(const wf_cpu_panel *panel, const char *const *rows, c
           const vec x = load(rows[r] + at + v * VECTOR_BYTES), key = key_of(x, k, size, order);
           if (sum) {
             sums[v] = add_floats(sums[v], x, size);
-            noted[v] = choose(greater_floats(x ^ sign, best[v], size), note, noted[v]);
+            noted[v] = choose_if_greater_float(x ^ sign, best[v], note, noted[v], size);
             best[v] = larger_floats(best[v], x ^ sign, size);
             continue;
           }

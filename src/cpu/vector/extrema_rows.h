@@ -94,7 +94,7 @@ WF_FN void visit(lane_best *f, vec *sum, const char *line, vec note, key_transfo
     total = add_floats(total, load(line + at) ^ sign, size);
   }
   *sum = add_floats(*sum, total, size);
-  f->noted = choose(greater_floats(best, f->best, size), note, f->noted);
+  f->noted = choose_if_greater_float(best, f->best, note, f->noted, size);
   f->best = larger_floats(f->best, best, size);
 }
 

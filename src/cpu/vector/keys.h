@@ -65,8 +65,13 @@ WF_FN vec add_floats(vec a, vec b, int size) {
   return size == 4 ? (vec)((vf32)a + (vf32)b) : (vec)((vf64)a + (vf64)b);
 }
 
-WF_FN vec greater_floats(vec a, vec b, int size) {
-  return size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b);
+WF_FN vec choose_if_greater_float(vec a, vec b, vec yes, vec no, int size) {
+#if VECTOR_BYTES == 64
+  if (size == 4) return _mm512_mask_mov_epi32(no, _mm512_cmplt_ps_mask((vf32)b, (vf32)a), yes);
+  return _mm512_mask_mov_epi64(no, _mm512_cmplt_pd_mask((vf64)b, (vf64)a), yes);
+#else
+  return choose(size == 4 ? (vec)((vf32)a > (vf32)b) : (vec)((vf64)a > (vf64)b), yes, no);
+#endif
 }
 
 WF_FN wf_u64 infinity_of(wf_dtype type) {

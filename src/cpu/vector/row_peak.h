@@ -24,10 +24,11 @@ WF_FN real peak_of_halves(const char *row, int width, wf_dtype type) {
     greatest[0] = maximum(greatest[0], greatest[v], 2);
     least[0] = minimum(least[0], least[v], 2);
   }
-  wf_u16 peaks[2 * REALS];
-  store(peaks, choose(negative(greatest[0], 2), least[0], greatest[0]));
-  vreal halves[] = {load_reals(peaks, 0, type), load_reals(peaks, REALS, type)};
-  return combine_lanes(halves, 2, BY_LARGER);
+  // Widening the lanes through memory would make GCC keep them there all through the loop.
+  wf_i64 bits = greatest_lane(greatest[0], 2);
+  if (bits < 0) bits = ~greatest_lane(~least[0], 2);
+  const vec peak = splat((wf_u64)bits, 2);
+  return load_reals(&peak, 0, type)[0];
 }
 #endif
 

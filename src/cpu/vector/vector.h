@@ -106,7 +106,14 @@ WF_FN vec equal(vec a, vec b, int size) {
   return (vec)(a == b);
 }
 
-WF_FN vec negative(vec a, int size) { return greater((vec){0}, a, size); }
+WF_FN vec negative(vec a, int size) {
+#if VECTOR_BYTES == 64 // a comparison would go through a mask register
+  if (size == 2) return (vec)((vi16)a >> 15);
+  if (size == 4) return (vec)((vi32)a >> 31);
+  if (size == 8) return a >> 63;
+#endif
+  return greater((vec){0}, a, size);
+}
 
 WF_FN vec choose(vec mask, vec yes, vec no) {
 #if VECTOR_BYTES == 32
