@@ -54,6 +54,8 @@ bool wf_cpu_plan_columns(const planner *p) {
       problem->kept_rank > 0 && axis->stride[WF_OPERAND_X] == 1 && axis->length >= WF_CPU_LANES &&
       (problem->kept_rank == 1 || axis->length * height * p->x_size >= WF_CPU_LEAST_PANEL_BYTES);
   bool in_place = dense && is_read_in_place(p, axis) && is_written_in_place(p, axis);
+  if (dense && stages_logits(p))
+    pass->tiles.microkernel_elements = WF_CPU_MASKED_TILE_BYTES / p->widest_size;
   wf_cpu_cut columns = wf_cpu_cut_axes(problem->kept, dense ? 1 : problem->kept_rank,
                                        lanes_for_columns(p, dense, in_place), WF_CPU_WIDTH_GRAIN);
   wf_cpu_cut rows = wf_cpu_cut_axes(problem->reduced, problem->reduced_rank,

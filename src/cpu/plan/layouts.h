@@ -2,6 +2,7 @@
 #ifndef WF_CPU_PLAN_LAYOUTS_H
 #define WF_CPU_PLAN_LAYOUTS_H
 
+#include "cpu/kept.h"
 #include "cpu/plan/box.h"
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tuning.h"
@@ -11,6 +12,7 @@ typedef struct {
   const wf_problem *problem;
   int64_t slices, slice_length; // with segments, the average length
   int x_size, staged_size;      // of an element in memory, and in the tile that folds read
+  int widest_size;              // of an element of any operand, stored or staged
   int most_lanes;               // of a panel
   bool converts;                // X passes through a tile, whatever its strides
   bool all_microkernels;        // every fold has one
@@ -50,6 +52,14 @@ static inline bool can_fuse(const planner *p) {
   const wf_cpu_pass *pass = p->pass;
   return wf_cpu_maps(pass) && !wf_cpu_has(pass, WF_OPERAND_STATES) &&
          pass->folds.at[0].microkernel.fold_and_map;
+}
+
+// Whether a softmax or logsumexp has a mask, bias or cap to apply in a tile. A layout may then give
+// the microkernel larger tiles.
+static inline bool stages_logits(const planner *p) {
+  const wf_cpu_folds *folds = &p->pass->folds;
+  return WF_CPU_KEEPS_EXTRA_LOOPS && folds->count == 1 && !p->pass->segments &&
+         folds->at[0].kind == WF_FOLD_LOGSUMEXP && folds->at[0].microkernel.has_mask_or_bias;
 }
 
 static inline int64_t fused_elements(const planner *p) {

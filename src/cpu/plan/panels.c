@@ -27,6 +27,7 @@ static void inspect_folds(planner *p) {
     p->all_microkernels &= fold->microkernel.input != WF_NO_DTYPE;
   }
 
+  p->widest_size = widest;
   pass->tiles.elements = WF_CPU_TILE_BYTES / widest / (inputs > 1 ? 2 : 1);
   pass->tiles.microkernel_elements = pass->tiles.elements;
   if (!wf_cpu_maps(pass) && !wf_cpu_has(pass, WF_OPERAND_STATES) && p->all_microkernels &&

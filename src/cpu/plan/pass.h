@@ -114,7 +114,7 @@ typedef struct wf_cpu_tasks {
 // How many elements a tile holds.
 typedef struct wf_cpu_tiles {
   int elements;             // of any operand, as the kernels take it
-  int microkernel_elements; // of X, as the microkernels take it: no fewer
+  int microkernel_elements; // as microkernels take X, and any operand of logits: no fewer
 } wf_cpu_tiles;
 
 // The tree in which the states of a group's panels are merged.

@@ -48,10 +48,12 @@ bool wf_cpu_suits_transposed_rows(const planner *p) {
 }
 
 // A row that one panel holds cannot be shared among threads, so long ones must be many.
-static int64_t longest_fused_row(const planner *p) {
+static int64_t longest_fused_row(const planner *p, bool in_place) {
+  if (!in_place && !stages_logits(p)) return p->pass->tiles.elements;
   const bool is_plenty =
       p->pass->folds.at[0].kind == WF_FOLD_LOGSUMEXP && p->slices >= WF_CPU_LONG_FUSED_ROWS;
-  return fused_elements(p) * (is_plenty ? WF_CPU_LONG_FUSED_FACTOR : 1);
+  const int64_t longest = fused_elements(p) * (is_plenty ? WF_CPU_LONG_FUSED_FACTOR : 1);
+  return in_place ? longest : wf_cpu_min(longest, WF_CPU_STAGED_ROW_BYTES / p->widest_size);
 }
 
 bool wf_cpu_plan_rows(const planner *p) {
@@ -64,9 +66,11 @@ bool wf_cpu_plan_rows(const planner *p) {
   if (can_fuse(p) && pass->segments) {
     pass->job = WF_CPU_MAP_FUSED;
   } else if (can_fuse(p) && problem->reduced_rank == 1 &&
-             axis->length <= (in_place ? longest_fused_row(p) : pass->tiles.elements)) {
+             axis->length <= longest_fused_row(p, in_place)) {
     pass->job = WF_CPU_MAP_FUSED;
     most = axis->length;
+    if (stages_logits(p) && most > pass->tiles.microkernel_elements)
+      pass->tiles.microkernel_elements = wf_cpu_padded((int)most);
   }
   wf_cpu_cut columns = wf_cpu_cut_axes(axis, 1, most, WF_CPU_WIDTH_GRAIN);
   int64_t width = wf_cpu_min(columns.count, wf_cpu_max(p->slice_length, 1));

@@ -73,7 +73,9 @@ static void append_tiles(wf_cpu_pass *pass) {
   const int *size = pass->operands.size;
   const bool along_rows = pass->panels.layout == WF_CPU_ROWS;
   const int64_t width = wf_cpu_padded(pass->panels.columns.count), panel = width * most_rows(pass);
-  const int64_t elements = wf_cpu_min(pass->tiles.elements, panel);
+  const bool stages_all = pass->folds.at[0].microkernel.has_mask_or_bias;
+  const int64_t elements =
+      wf_cpu_min(stages_all ? pass->tiles.microkernel_elements : pass->tiles.elements, panel);
   int64_t raw_size = 0, map_size = 0;
   for (int k = 0; k < pass->folds.map_outputs; k++) {
     raw_size = wf_cpu_max(raw_size, size[WF_OPERAND_OUTPUT + k]);

@@ -34,7 +34,7 @@ enum {
 
   // The most of an operand that is converted or gathered at a time.
   WF_CPU_TILE_BYTES = 32768,                 // 567: 1.03 0.99 1.10  452: 0.99 0.97 1.02
-  // The same for a copy with stand-ins, which has to be tall to repay its columns' counts.
+  // The same for a copy with stand-ins or of logits, which is tall to repay its columns' states.
   WF_CPU_MASKED_TILE_BYTES = 131072,
   // The most that the states of a panel's lanes take.
   WF_CPU_SET_BYTES = 32768,                  //  44: 0.93 0.79 1.04    6: 1.18 1.13 1.25
@@ -58,6 +58,8 @@ enum {
   // least the second. That saves a third of the time, but gives each row to a single thread.
   WF_CPU_LONG_FUSED_FACTOR = 8,
   WF_CPU_LONG_FUSED_ROWS = 16,
+  // With a mask or a bias, such a row fills up to five tiles of this size: a slot of 4 MB.
+  WF_CPU_STAGED_ROW_BYTES = 11 << 16,
   // A panel takes as many rows as fit in this.
   WF_CPU_ROWS_PANEL_BYTES = 65536,           //  51: 1.04 0.96 1.15   46: 0.95 0.93 1.02
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cpu/kept.h"
+
 static wf_cpu_span span_of(const wf_cpu_box *box, wf_operand operand, int first, int count) {
   return (wf_cpu_span){box->offsets[operand], first, count, box->run[operand]};
 }
@@ -51,11 +53,17 @@ static void convert_rows(const wf_cpu_worker *worker, wf_cpu_rows to, wf_dtype t
                          wf_cpu_rows from, wf_dtype from_type, int height, int width) {
   if (!to.rows.table && !from.rows.table && to.rows.stride == width && from.rows.stride == width)
     width *= height, height = 1;
-  for (int row = 0; row < height; row++)
-    worker->pass->isa->routines->convert(
-        to.data + wf_cpu_offset(to.rows, row) * WF_T_BYTES(to_type), to_type,
-        from.data + wf_cpu_offset(from.rows, row) * WF_T_BYTES(from_type), from_type,
-        (size_t)width);
+  const int size = WF_T_BYTES(from_type);
+  // The processor does not follow short runs that lie apart.
+  const bool prefetches = WF_CPU_KEEPS_EXTRA_LOOPS && height > 1 && !from.rows.table &&
+                          from.rows.stride > (int64_t)2 * width;
+  for (int row = 0; row < height; row++) {
+    const char *source = from.data + wf_cpu_offset(from.rows, row) * size;
+    if (prefetches) wf_cpu_prefetch_run(source, width * size, from.rows.stride * size);
+    worker->pass->isa->routines->convert(to.data +
+                                             wf_cpu_offset(to.rows, row) * WF_T_BYTES(to_type),
+                                         to_type, source, from_type, (size_t)width);
+  }
 }
 
 static wf_cpu_rows fetch_even(wf_cpu_worker *worker, wf_operand operand,

@@ -11,6 +11,7 @@
 #define WF_CPU_MAX_COLUMNS 2048 // of a panel whose columns are folded
 #define WF_CPU_MAX_ROWS 128     // of any panel
 #define WF_CPU_BAND_ROWS 8      // whose columns are read side by side
+#define WF_CPU_ROWS_AHEAD 4     // of a prefetch, as a panel of columns is copied
 #define WF_CPU_LINE_BYTES 64    // of the cache; loops take one at a time, and prefetch once for it
 #define WF_CPU_EXTRA_BYTES 256  // readable bytes after the last element of a panel
 #define WF_CPU_FUSED_BYTES 131072 // the most that `fold_and_map` may keep
@@ -28,6 +29,15 @@ typedef struct wf_cpu_rows {
   char *data;
   wf_cpu_offsets rows;
 } wf_cpu_rows;
+
+// Fetches `bytes` of the row that lies a few times `pitch` bytes further on.
+static inline void wf_cpu_prefetch_run(const char *row, int bytes, ptrdiff_t pitch) {
+  const uintptr_t first = (uintptr_t)row + (uintptr_t)pitch * WF_CPU_ROWS_AHEAD;
+  for (uintptr_t at = first - first % WF_CPU_LINE_BYTES; at < first + (size_t)bytes;
+       at += WF_CPU_LINE_BYTES)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object
+    __builtin_prefetch((const void *)at, 0, 2);
+}
 
 // What a microkernel folds. The results of a map go to rows of the same shape and type.
 typedef struct wf_cpu_panel {

@@ -7,8 +7,6 @@
 #include "cpu/vector/keys.h"
 #include "fold/variants.h"
 
-enum { ROWS_AHEAD = 4 }; // of a prefetch down columns
-
 typedef struct {
   _Alignas(LINE) char stand_ins[WF_CPU_MAX_COLUMNS * 8]; // for each column
   char left_out[WF_CPU_MAX_COLUMNS * 8];                 // how many, in lanes of the same size
@@ -104,7 +102,7 @@ WF_FN void find_first_of_columns(const wf_cpu_panel *panel, column_notes *notes,
     const char *from = row_of(panel, row, size), *flags = row_if_any(panel->valid, row, WF_BOOL);
     missing = (vec){0};
     for (int at = 0; at <= last; at += VECTOR_BYTES) {
-      prefetch(from + at, ROWS_AHEAD * panel->rows.stride * size);
+      prefetch(from + at, WF_CPU_ROWS_AHEAD * panel->rows.stride * size);
       const vec x = load(from + at), out = left_out(x, flags, at, nans, size);
       const vec open = load(wanted + at);
       store(firsts + at, load(firsts + at) | (x & open & ~out));
@@ -132,13 +130,12 @@ WF_FN void replace_in_columns(const wf_cpu_panel *panel, const wf_cpu_replacemen
     if (!r->repeats_first) store(notes->stand_ins + at, stand_in);
     store(notes->left_out + at, (vec){0});
   }
-  const ptrdiff_t ahead = ROWS_AHEAD * panel->rows.stride * size;
+  const ptrdiff_t ahead = WF_CPU_ROWS_AHEAD * panel->rows.stride * size;
   const vec within = ~load(ones_after((int)(bytes - last)));
   for (int row = 0; row < panel->height; row++) {
     const char *from = row_of(panel, row, size), *flags = row_if_any(panel->valid, row, WF_BOOL);
     char *to = r->tile.data + wf_cpu_offset(r->tile.rows, row) * size;
-    for (int at = 0; flags && at < panel->width; at += LINE)
-      prefetch(flags + at, ROWS_AHEAD * panel->valid.rows.stride);
+    if (flags) wf_cpu_prefetch_run(flags, panel->width, panel->valid.rows.stride);
     ptrdiff_t at = 0;
     for (; at + LINE <= last; at += LINE) {
       prefetch(from + at, ahead);
@@ -146,6 +143,7 @@ WF_FN void replace_in_columns(const wf_cpu_panel *panel, const wf_cpu_replacemen
       for (int i = 0; i < LINE; i += VECTOR_BYTES)
         replace_vector(from, flags, to, at + i, ~(vec){0}, notes, nans, size);
     }
+    wf_cpu_prefetch_run(from + at, (int)(bytes - at), panel->rows.stride * size);
     for (; at <= last; at += VECTOR_BYTES)
       replace_vector(from, flags, to, at, at < last ? ~(vec){0} : within, notes, nans, size);
   }
