@@ -95,8 +95,8 @@ typedef struct wf_cpu_segments {
 } wf_cpu_segments;
 
 typedef struct wf_cpu_prefetch_plan {
-  ptrdiff_t ahead;    // of X where it is read in place, in bytes; or 0
-  int64_t next_panel; // from a panel of X to one that follows soon, in elements
+  ptrdiff_t ahead;                 // of X where it is read in place, in bytes; or 0
+  int64_t next_panel[WF_OPERANDS]; // from a panel to one that follows soon, in elements
 } wf_cpu_prefetch_plan;
 
 // ---- Threads ----

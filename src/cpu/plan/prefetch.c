@@ -4,20 +4,19 @@
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tuning.h"
 
-static int64_t first_stride(const wf_cpu_loop_nest *nest) {
+static int64_t first_stride(const wf_cpu_loop_nest *nest, wf_operand operand) {
   for (int a = 0; a < nest->rank; a++)
-    if (nest->axes[a].length > 1) return nest->axes[a].stride[WF_OPERAND_X];
+    if (nest->axes[a].length > 1) return nest->axes[a].stride[operand];
   return 0;
 }
 
 // The next step, unless the steps are so few that the next group comes soon.
-static int64_t find_next_panel(const wf_cpu_pass *pass) {
+static const wf_cpu_loop_nest *nest_of_next_panel(const wf_cpu_pass *pass) {
   int64_t panel_bytes = (int64_t)pass->panels.rows.count * pass->panels.columns.count *
                         pass->operands.size[WF_OPERAND_X];
   bool small_groups = pass->panels.steps.count == 1 ||
                       pass->panels.steps.count * panel_bytes <= WF_CPU_SMALL_GROUP_BYTES;
-  return first_stride(small_groups && pass->panels.groups.count > 1 ? &pass->panels.groups
-                                                                    : &pass->panels.steps);
+  return small_groups && pass->panels.groups.count > 1 ? &pass->panels.groups : &pass->panels.steps;
 }
 
 // A panel of X, in bytes.
@@ -60,10 +59,14 @@ static ptrdiff_t ahead_down_columns(const wf_cpu_pass *pass, panel_shape s, bool
 void wf_cpu_plan_prefetch(wf_cpu_pass *pass) {
   const wf_cpu_panels *panels = &pass->panels;
   const int64_t size = pass->operands.size[WF_OPERAND_X];
-  pass->prefetch.next_panel = find_next_panel(pass);
+  const wf_cpu_loop_nest *nest = nest_of_next_panel(pass);
+  for (int i = 0; i < pass->operands.count; i++) {
+    const wf_operand operand = pass->operands.present[i];
+    pass->prefetch.next_panel[operand] = first_stride(nest, operand);
+  }
   panel_shape s = {.height = panels->rows.count,
                    .row_bytes = panels->columns.count * size,
-                   .next_panel = pass->prefetch.next_panel * size};
+                   .next_panel = pass->prefetch.next_panel[WF_OPERAND_X] * size};
   int64_t span = wf_cpu_offset(panels->rows.offsets[WF_OPERAND_X], s.height - 1) * size;
   s.pitch = s.height > 1 ? span / (s.height - 1) : s.row_bytes;
   s.adjacent = s.pitch <= s.row_bytes + WF_CPU_LINE_BYTES;

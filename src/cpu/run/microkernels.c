@@ -84,7 +84,7 @@ static wf_cpu_panel panel_of(wf_cpu_worker *worker, const wf_cpu_fold *fold,
   ptrdiff_t ahead = pass->prefetch.ahead;
   if (x.data == worker->input[0]) {
     // While the tile is folded, fetch the next panel.
-    int64_t next = window->origin[WF_OPERAND_X] + pass->prefetch.next_panel;
+    int64_t next = window->origin[WF_OPERAND_X] + pass->prefetch.next_panel[WF_OPERAND_X];
     ahead = (ptrdiff_t)((uintptr_t)worker->run->data[WF_OPERAND_X] +
                         (uintptr_t)(next * pass->operands.size[WF_OPERAND_X]) - (uintptr_t)x.data);
   }

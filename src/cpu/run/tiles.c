@@ -87,7 +87,7 @@ static wf_cpu_rows fetch_even(wf_cpu_worker *worker, wf_operand operand,
   wf_cpu_move move =
       move_of(worker, operand, window, wf_have_same_bits(type, stored) ? tile : worker->raw);
   move.rows.count = height;
-  if (operand == WF_OPERAND_X) move.ahead = worker->pass->prefetch.next_panel * move.size;
+  move.ahead = worker->pass->prefetch.next_panel[operand] * move.size;
 
   worker->pass->isa->routines->gather(&move);
   if (move.tile != tile)
