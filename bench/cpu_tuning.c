@@ -19,7 +19,7 @@ void __real_wf_cpu_explain(const wf_program *program, wf_text *text);
 void __wrap_wf_cpu_explain(const wf_program *program, wf_text *text) {
   const wf_cpu_pass *pass = &((const wf_cpu_program *)program)->first;
   __real_wf_cpu_explain(program, text);
-  wf_text_print(text, "%td %lld %d", pass->prefetch.ahead,
+  wf_text_print(text, "%td %d %lld %d", pass->prefetch.ahead, pass->prefetch.rows_ahead,
                 (long long)pass->prefetch.next_panel[WF_OPERAND_X], pass->cascade.radix);
 }
 // NOLINTEND(bugprone-reserved-identifier)

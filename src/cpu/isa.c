@@ -18,13 +18,24 @@ extern const wf_cpu_routines wf_cpu_routines_baseline, wf_cpu_routines_avx2, wf_
 #include <cpuid.h>
 #include <stdatomic.h>
 
-// The answer is kept, since CPUID takes tens of microseconds in a virtual machine.
-bool wf_cpu_is_intel(void) {
-  static atomic_uint known_vendor;
-  unsigned eax, vendor = known_vendor, ecx, edx;
-  if (!vendor && __get_cpuid(0, &eax, &vendor, &ecx, &edx)) known_vendor = vendor;
-  return vendor == signature_INTEL_ebx;
+// The answers are kept, since CPUID takes tens of microseconds in a virtual machine.
+static unsigned vendor(void) {
+  static atomic_uint known;
+  unsigned eax, ebx = known, ecx, edx;
+  if (!ebx && __get_cpuid(0, &eax, &ebx, &ecx, &edx)) known = ebx;
+  return ebx;
 }
+
+static unsigned family(void) {
+  static atomic_uint known;
+  unsigned eax = known, ebx, ecx, edx;
+  if (!eax && __get_cpuid(1, &eax, &ebx, &ecx, &edx)) known = eax;
+  return (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
+}
+
+bool wf_cpu_is_intel(void) { return vendor() == signature_INTEL_ebx; }
+
+bool wf_cpu_is_zen_5_or_later(void) { return vendor() == signature_AMD_ebx && family() >= 0x1a; }
 #endif
 
 #if WF_CPU_HAS_AVX2

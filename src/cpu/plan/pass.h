@@ -97,6 +97,7 @@ typedef struct wf_cpu_segments {
 typedef struct wf_cpu_prefetch_plan {
   ptrdiff_t ahead;                 // of X where it is read in place, in bytes; or 0
   int64_t next_panel[WF_OPERANDS]; // from a panel to one that follows soon, in elements
+  int rows_ahead;                  // as in wf_cpu_panel
 } wf_cpu_prefetch_plan;
 
 // ---- Threads ----

@@ -56,6 +56,16 @@ static ptrdiff_t ahead_down_columns(const wf_cpu_pass *pass, panel_shape s, bool
   return wf_cpu_ceil_div(WF_CPU_COLUMN_PREFETCH_BYTES, s.row_bytes) * s.pitch;
 }
 
+// How far to prefetch if a panel's columns are read in the order of memory, or else 0.
+static int rows_ahead_in_order(const wf_cpu_pass *pass, panel_shape s) {
+  const wf_cpu_offsets rows = pass->panels.rows.offsets[WF_OPERAND_X];
+  if (!wf_cpu_prefers_one_stream() || pass->panels.layout == WF_CPU_ROWS || pass->segments ||
+      rows.table || rows.stride <= 0 || !s.row_bytes)
+    return 0;
+  const int64_t wanted = wf_cpu_max(WF_CPU_ORDERED_PREFETCH_BYTES / s.row_bytes, WF_CPU_BAND_ROWS);
+  return (int)wf_cpu_min(wanted, s.height);
+}
+
 void wf_cpu_plan_prefetch(wf_cpu_pass *pass) {
   const wf_cpu_panels *panels = &pass->panels;
   const int64_t size = pass->operands.size[WF_OPERAND_X];
@@ -73,4 +83,5 @@ void wf_cpu_plan_prefetch(wf_cpu_pass *pass) {
   bool dense = wf_cpu_is_dense(&panels->columns, WF_OPERAND_X);
   pass->prefetch.ahead = panels->layout == WF_CPU_ROWS ? ahead_along_rows(pass, s, dense)
                                                        : ahead_down_columns(pass, s, dense);
+  pass->prefetch.rows_ahead = dense ? rows_ahead_in_order(pass, s) : 0;
 }

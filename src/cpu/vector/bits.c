@@ -3,6 +3,7 @@
 // taken in 32 bits as far as they fit, since x86 before AVX-512 has no 64-bit vector multiply.
 #include "cpu/kept.h"
 #if WF_CPU_KEEPS_BITS
+#include "cpu/vector/bands.h"
 #include "cpu/vector/vector.h"
 
 #define FOLD_T WF_T_U64
@@ -49,13 +50,15 @@ WF_FN void join_columns(const wf_cpu_panel *panel, char *results, vec flip, int 
   for (int band = 0; band < bands_of(panel); band++) {
     const char *rows[BAND];
     int count = find_band(panel, band, size, rows);
+    band_prefetch later = start_band_prefetch(panel, band, size);
     for (ptrdiff_t at = 0; at < (ptrdiff_t)panel->width * size; at += LINE) {
+      prefetch_strip(&later, panel, (ptrdiff_t)count * LINE, size);
       vec bits[LINE_VECTORS];
       WF_UNROLL
       for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
         bits[v] = band ? load(results + at + v * VECTOR_BYTES) : (vec){0};
       for (int r = 0; r < count; r++) {
-        prefetch(rows[r] + at, panel->ahead);
+        prefetch(rows[r] + at, later.ahead);
         WF_UNROLL
         for (ptrdiff_t v = 0; v < LINE_VECTORS; v++)
           bits[v] = join(bits[v], load(rows[r] + at + v * VECTOR_BYTES) ^ flip, exclusive);

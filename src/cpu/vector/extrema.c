@@ -6,6 +6,7 @@
 // fold's kernel is then shown the winning element alone.
 #include "cpu/kept.h"
 #if WF_CPU_KEEPS_EXTREMA
+#include "cpu/vector/bands.h"
 #include "cpu/vector/keys.h"
 #include "fold/variants.h"
 

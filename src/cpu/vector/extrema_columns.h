@@ -12,7 +12,9 @@ WF_FN void best_of_columns(const wf_cpu_panel *panel, const char *const *rows, c
   const vec lowest = splat(top_bit(size), size) | (sum ? infinities(size) : (vec){0});
   for (int first = 0; first < panel->height; first += BAND) {
     int end = panel->height - first < BAND ? panel->height : first + BAND;
+    band_prefetch later = start_band_prefetch(panel, first / BAND, size);
     for (ptrdiff_t at = 0; at < (ptrdiff_t)panel->width * size; at += LINE) {
+      prefetch_strip(&later, panel, (ptrdiff_t)(end - first) * LINE, size);
       vec best[LINE_VECTORS], noted[LINE_VECTORS], note = splat((wf_u64)first, size),
                                                    sums[LINE_VECTORS] = {{0}};
       WF_UNROLL
@@ -21,7 +23,7 @@ WF_FN void best_of_columns(const wf_cpu_panel *panel, const char *const *rows, c
         noted[v] = first && noting ? load(notes + at + v * VECTOR_BYTES) : (vec){0};
       }
       for (int r = first; r < end; r++, note = add(note, splat(1, size), size)) {
-        prefetch(rows[r] + at, panel->ahead);
+        prefetch(rows[r] + at, later.ahead);
         WF_UNROLL
         for (ptrdiff_t v = 0; v < LINE_VECTORS; v++) {
           const vec x = load(rows[r] + at + v * VECTOR_BYTES), key = key_of(x, k, size, order);
@@ -68,6 +70,7 @@ WF_FN void where_in_columns(wf_cpu_panel *panel, extrema *w, bool latest, key_tr
     rows[i] = row_of(panel, row, size);
     row_index[i] = wf_cpu_offset(panel->row_index, row);
   }
+  if (backward || panel->order) panel->rows_ahead = 0;
   if (panel->ahead && panel->height > BAND && !panel->order) panel->ahead = rows[BAND] - rows[0];
   if (!WF_CPU_KEEPS_EXTRA_LOOPS || order != TIED_FLOATS || size < 4 ||
       !best_floats_of_columns(panel, rows, w->values, notes, k, size))

@@ -4,6 +4,7 @@
 #ifndef WF_CPU_VECTOR_INTEGERS_H
 #define WF_CPU_VECTOR_INTEGERS_H
 
+#include "cpu/vector/bands.h"
 #include "cpu/vector/vector.h"
 
 enum { MOST_ADDED = 128 }; // so that two lanes of bytes' sums can still be added in 16 bits
@@ -145,7 +146,9 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, vec bits, int siz
   for (int band = 0; band < bands_of(&panel); band++) {
     const char *rows[BAND];
     int count = find_band(&panel, band, size, rows);
+    band_prefetch later = start_band_prefetch(&panel, band, size);
     for (ptrdiff_t at = 0; at < (ptrdiff_t)panel.width * size; at += vectors * VECTOR_BYTES) {
+      prefetch_strip(&later, &panel, count * vectors * VECTOR_BYTES, size);
       running_sums some[LINE_VECTORS] = {{.sums = {{0}, {0}}}};
       WF_UNROLL
       for (ptrdiff_t v = 0; v < vectors; v++)
@@ -155,7 +158,7 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, vec bits, int siz
         some->odd_squares = load_pair(squares + 2, at);
       }
       for (int r = 0; r < count; r++) {
-        prefetch(rows[r] + at, panel.ahead);
+        prefetch(rows[r] + at, later.ahead);
         WF_UNROLL
         for (ptrdiff_t v = 0; v < vectors; v++)
           take(&some[v], term(load(rows[r] + at + v * VECTOR_BYTES), bits, size, kind), size, kind);

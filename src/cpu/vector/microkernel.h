@@ -49,6 +49,8 @@ typedef struct wf_cpu_panel {
   const int32_t *counts; // for whole blocks of lanes, the elements that count; NULL if all do
   uint64_t stand_in;     // the bits that stand in the place of the others
   ptrdiff_t ahead;       // bytes from an element to the memory that is worth prefetching, or 0
+  int rows_ahead;       // if not 0, columns are read in order, and prefetched this far: see bands.h
+  ptrdiff_t next_panel; // in bytes, where that prefetch goes on after the last row
   // An element's index is index + row_index[row] + column_index[column].
   uint64_t index;
   wf_cpu_offsets row_index, column_index;

@@ -4,6 +4,7 @@
 
 #include <float.h>
 
+#include "cpu/vector/bands.h"
 #include "cpu/vector/halves.h"
 
 #if REAL_BYTES == 4

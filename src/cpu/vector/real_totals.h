@@ -152,10 +152,12 @@ WF_FN void total_columns(const wf_cpu_panel *given, totals *t, wf_dtype type, te
   for (int band = 0; band < bands_of(&panel); band++) {
     const char *rows[BAND];
     int count = find_band(&panel, band, WF_T_BYTES(type), rows);
+    band_prefetch later = start_band_prefetch(&panel, band, WF_T_BYTES(type));
     for (ptrdiff_t at = 0; at < panel.width; at += strip_lanes(type)) {
+      prefetch_strip(&later, &panel, (ptrdiff_t)count * LINE, WF_T_BYTES(type));
       strip s = empty_strip(kind);
       for (int r = 0; r < count; r++) {
-        prefetch(rows[r] + at * WF_T_BYTES(type), panel.ahead);
+        prefetch(rows[r] + at * WF_T_BYTES(type), later.ahead);
         WF_UNROLL
         for (ptrdiff_t v = 0; v < strip_vectors(type); v++)
           take(&s, (int)v, load_reals(rows[r], at + v * REALS, type),

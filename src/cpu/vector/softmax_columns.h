@@ -31,7 +31,10 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
   for (int band = 0; band < bands; band++) {
     const char *rows[TALL_BAND];
     int count = find_band_of(panel, band, bands, WF_T_BYTES(type), rows);
+    band_prefetch later = start_band_prefetch(panel, band, WF_T_BYTES(type));
     for (ptrdiff_t at = 0; at < panel->width; at += (ptrdiff_t)ways * REALS) {
+      prefetch_strip(&later, panel, (ptrdiff_t)count * ways * REALS * WF_T_BYTES(type),
+                     WF_T_BYTES(type));
       vreal peaks[WAYS], sums[WAYS];
       exp_constants d[WAYS];
       WF_UNROLL
@@ -52,7 +55,7 @@ WF_FN void fold_columns(const wf_cpu_panel *panel, slices *s, wf_dtype type) {
         put(s->peak.at, lane, peaks[v]);
       }
       for (int r = 0; r < count; r++) {
-        prefetch(rows[r] + at * WF_T_BYTES(type), panel->ahead);
+        prefetch(rows[r] + at * WF_T_BYTES(type), later.ahead);
         WF_UNROLL
         for (ptrdiff_t v = 0; v < ways; v++)
           add_power(&sums[v], rows[r], at + v * REALS, d[v], NULL, type);

@@ -178,7 +178,7 @@ void WF_ISA_NAME(replace_left_out)(const wf_cpu_fold *fold, wf_cpu_panel *panel,
   panel->x = r->tile.data;
   panel->rows = r->tile.rows;
   panel->counts = r->counts;
-  panel->ahead = 0;
+  panel->ahead = panel->rows_ahead = 0;
 }
 
 #endif

@@ -34,7 +34,6 @@
 
 #define LINE WF_CPU_LINE_BYTES
 #define LINE_VECTORS (LINE / VECTOR_BYTES)
-#define BAND WF_CPU_BAND_ROWS
 
 #define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
 typedef VECTOR_OF(long long) vec;
@@ -306,21 +305,6 @@ WF_FN const char *row_of(const wf_cpu_panel *panel, int row, int size) {
 
 WF_FN void *row_if_any(wf_cpu_rows rows, int number, wf_dtype type) {
   return rows.data ? rows.data + wf_cpu_offset(rows.rows, number) * WF_T_BYTES(type) : NULL;
-}
-
-WF_FN int bands_of(const wf_cpu_panel *panel) { return (panel->height + BAND - 1) / BAND; }
-
-// Lists a band's rows, and returns how many it has. They are spread over the panel, and the next
-// band has the rows that follow them, so that memory is read in a few long streams.
-WF_FN int find_band_of(const wf_cpu_panel *panel, int band, int bands, int size,
-                       const char **rows) {
-  int count = 0;
-  for (int row = band; row < panel->height; row += bands) rows[count++] = row_of(panel, row, size);
-  return count;
-}
-
-WF_FN int find_band(const wf_cpu_panel *panel, int band, int size, const char **rows) {
-  return find_band_of(panel, band, bands_of(panel), size, rows);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #if WF_CPU_KEEPS_EXACT_SUMS && WF_KEEPS_F64
 #include "cpu/exact/vector/proof.h"
 #include "cpu/exact/vector/lanes.h"
+#include "cpu/vector/bands.h"
 
 typedef struct {
   wf_f64 head[WF_CPU_LANES], tail[WF_CPU_LANES], error[WF_CPU_LANES];

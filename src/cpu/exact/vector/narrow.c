@@ -7,6 +7,7 @@
 #include "cpu/exact/vector/narrow.h"
 
 #include "cpu/exact/vector/lanes.h"
+#include "cpu/vector/bands.h"
 
 enum { CHUNK = 1024 }; // values of a row that are added up at a time
 
@@ -198,20 +199,22 @@ WF_FN void fold_rows(const wf_cpu_panel *panel, void *blocks, int type, terms wh
 
 WF_FN void fold_columns(const wf_cpu_panel *panel, void *blocks, running_sums *held, int type,
                         terms what) {
-  const ptrdiff_t size = WF_T_BYTES(type), ahead = panel->ahead;
+  const ptrdiff_t size = WF_T_BYTES(type);
   const bool squares = what == VALUES_AND_SQUARES;
   const int count = (panel->width + WF_CPU_LANES - 1) / WF_CPU_LANES, bands = bands_of(panel);
   for (int band = 0; band < bands; band++) {
     const char *rows[BAND];
     const int height = find_band(panel, band, (int)size, rows);
+    band_prefetch later = start_band_prefetch(panel, band, (int)size);
     running_sums fresh;
     start(&fresh, type);
     for (int block = 0; block < count; block++) {
+      prefetch_strip(&later, panel, height * (WF_CPU_LANES * size), (int)size);
       running_sums t;
       copy_sums(&t, band ? &held[block] : &fresh, type, what);
       for (int i = 0; i < height; i++) {
         const char *x = rows[i] + block * (WF_CPU_LANES * size);
-        wf_cpu_prefetch(x, ahead ? ahead : 4 * LINE);
+        wf_cpu_prefetch(x, later.ahead ? later.ahead : 4 * LINE);
         take(&t, x, type, what);
       }
       copy_sums(&held[block], &t, type, what);
