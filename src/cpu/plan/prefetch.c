@@ -1,6 +1,7 @@
 // Chooses how far ahead of X the loops prefetch. The processor follows long streams by itself, so
 // this is for the reads that make none, and for loops that spend long enough on an element to hide
 // a fetch.
+#include "cpu/kept.h"
 #include "cpu/plan/stages.h"
 #include "cpu/plan/tuning.h"
 
@@ -83,5 +84,5 @@ void wf_cpu_plan_prefetch(wf_cpu_pass *pass) {
   bool dense = wf_cpu_is_dense(&panels->columns, WF_OPERAND_X);
   pass->prefetch.ahead = panels->layout == WF_CPU_ROWS ? ahead_along_rows(pass, s, dense)
                                                        : ahead_down_columns(pass, s, dense);
-  pass->prefetch.rows_ahead = dense ? rows_ahead_in_order(pass, s) : 0;
+  pass->prefetch.rows_ahead = WF_CPU_KEEPS_EXTRA_LOOPS && dense ? rows_ahead_in_order(pass, s) : 0;
 }
