@@ -35,7 +35,12 @@ static unsigned family(void) {
 
 bool wf_cpu_is_intel(void) { return vendor() == signature_INTEL_ebx; }
 
-bool wf_cpu_is_zen_5_or_later(void) { return vendor() == signature_AMD_ebx && family() >= 0x1a; }
+bool wf_cpu_prefers_one_stream(int64_t bytes) {
+  enum { ZEN_5 = 0x1a };
+  return bytes >= WF_CPU_UNCACHED_BYTES && vendor() == signature_AMD_ebx && family() >= ZEN_5;
+}
+#else
+bool wf_cpu_prefers_one_stream(int64_t bytes) { return false; }
 #endif
 
 #if WF_CPU_HAS_AVX2

@@ -20,6 +20,14 @@ static const wf_cpu_loop_nest *nest_of_next_panel(const wf_cpu_pass *pass) {
   return small_groups && pass->panels.groups.count > 1 ? &pass->panels.groups : &pass->panels.steps;
 }
 
+static bool is_one_stream(const wf_cpu_pass *pass) {
+  return WF_CPU_KEEPS_EXTRA_LOOPS && wf_cpu_prefers_one_stream(pass->tasks.bytes);
+}
+
+static bool prefetches_streams(const wf_cpu_pass *pass) {
+  return wf_cpu_prefetches_streams() || is_one_stream(pass);
+}
+
 // A panel of X, in bytes.
 typedef struct {
   int64_t height, row_bytes, pitch, next_panel;
@@ -31,7 +39,7 @@ static ptrdiff_t ahead_along_rows(const wf_cpu_pass *pass, panel_shape s, bool d
   // An exponential's pass over one row is the time to fetch the next.
   if (pass->folds.at[0].kind == WF_FOLD_LOGSUMEXP)
     return wf_cpu_max(s.pitch, WF_CPU_PREFETCH_BYTES);
-  if (dense && wf_cpu_is_memory_bound(pass) && !wf_cpu_prefetches_streams()) return 0;
+  if (dense && wf_cpu_is_memory_bound(pass) && !prefetches_streams(pass)) return 0;
   return s.adjacent || s.row_bytes >= (int64_t)2 * WF_CPU_PREFETCH_BYTES ? WF_CPU_PREFETCH_BYTES
                                                                          : s.pitch;
 }
@@ -49,7 +57,7 @@ static ptrdiff_t ahead_down_columns(const wf_cpu_pass *pass, panel_shape s, bool
   int kind = pass->folds.at[0].kind;
   if (kind == WF_FOLD_ARG && pass->indices.row_order[0]) return s.next_panel;
   if (dense && kind != WF_FOLD_LOGSUMEXP && columns_make_streams(pass, s) &&
-      !wf_cpu_prefetches_streams())
+      !prefetches_streams(pass))
     return 0;
   bool large =
       s.height > WF_CPU_BAND_ROWS && s.height * s.row_bytes > WF_CPU_PREFETCHED_PANEL_BYTES;
@@ -60,8 +68,8 @@ static ptrdiff_t ahead_down_columns(const wf_cpu_pass *pass, panel_shape s, bool
 // How far to prefetch if a panel's columns are read in the order of memory, or else 0.
 static int rows_ahead_in_order(const wf_cpu_pass *pass, panel_shape s) {
   const wf_cpu_offsets rows = pass->panels.rows.offsets[WF_OPERAND_X];
-  if (!wf_cpu_prefers_one_stream() || pass->panels.layout == WF_CPU_ROWS || pass->segments ||
-      rows.table || rows.stride <= 0 || !s.row_bytes)
+  if (!is_one_stream(pass) || pass->panels.layout == WF_CPU_ROWS || pass->segments || rows.table ||
+      rows.stride <= 0 || !s.row_bytes)
     return 0;
   const int64_t wanted = wf_cpu_max(WF_CPU_ORDERED_PREFETCH_BYTES / s.row_bytes, WF_CPU_BAND_ROWS);
   return (int)wf_cpu_min(wanted, s.height);
@@ -84,5 +92,5 @@ void wf_cpu_plan_prefetch(wf_cpu_pass *pass) {
   bool dense = wf_cpu_is_dense(&panels->columns, WF_OPERAND_X);
   pass->prefetch.ahead = panels->layout == WF_CPU_ROWS ? ahead_along_rows(pass, s, dense)
                                                        : ahead_down_columns(pass, s, dense);
-  pass->prefetch.rows_ahead = WF_CPU_KEEPS_EXTRA_LOOPS && dense ? rows_ahead_in_order(pass, s) : 0;
+  pass->prefetch.rows_ahead = dense ? rows_ahead_in_order(pass, s) : 0;
 }

@@ -22,8 +22,8 @@ static wf_status plan_pass(wf_cpu_pass *pass, wf_cpu_job job, const wf_problem *
   if (!wf_cpu_plan_panels(pass, problem) || !wf_cpu_plan_indices(pass) ||
       !wf_cpu_plan_segment_batches(pass))
     return out_of_memory();
-  wf_cpu_plan_prefetch(pass);
   wf_cpu_plan_tasks(pass, problem);
+  wf_cpu_plan_prefetch(pass);
   wf_cpu_plan_scratch(pass);
   return WF_OK;
 }

@@ -10,6 +10,7 @@
 #define WF_CPU_PLAN_TUNING_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 // clang-format off
 enum {
@@ -143,6 +144,8 @@ enum {
   WF_CPU_PREFETCHED_PANEL_BYTES = 65536,     //   3: 0.96 0.91 1.02    5: 1.01 0.92 1.11
   // Where the processor prefers one stream, the distance in that; at least a band's rows.
   WF_CPU_ORDERED_PREFETCH_BYTES = 16384,
+  // A smaller call may find its input in the cache, where that takes up to 1.4 times as long.
+  WF_CPU_UNCACHED_BYTES = 24 << 20,
   // The processor is taken to notice a stream in a row this long,
   WF_CPU_STREAM_BYTES = 2048,                //  15: 1.02 0.91 1.11   14: 0.95 0.71 1.78
   // or in adjacent rows of which each band's stream is this long.
@@ -161,30 +164,20 @@ enum {
 
 // ---- By architecture ----
 
-// In cpu/isa.c.
-bool wf_cpu_is_intel(void);
-bool wf_cpu_is_zen_5_or_later(void);
+bool wf_cpu_is_intel(void); // in cpu/isa.c
 
-// Whether a panel's columns are prefetched as one stream, in the order of memory, and not read as a
-// stream for each row of a band. Two Zen 5 cores read 80 GB/s that way, and 30 the other. Zen 3
-// gains a fifth from several streams. Others are not measured.
-static inline bool wf_cpu_prefers_one_stream(void) {
-#if defined(__x86_64__)
-  return wf_cpu_is_zen_5_or_later();
-#else
-  return false;
-#endif
-}
+// Whether a call of this many bytes is prefetched as one stream in the order of memory, where
+// columns would else make a stream for each row of a band. Two Zen 5 cores read 80 GB/s that way,
+// and 30 the other. Zen 3 gains a fifth from several streams. Others are not measured.
+bool wf_cpu_prefers_one_stream(int64_t bytes); // in cpu/isa.c
 
 // Whether plain streams through memory get prefetch instructions too.
-// - AMD: from Zen 5 on, where it saves up to a quarter of the time. A Zen 3 core reads one stream
-// at
-//   17 GB/s when left alone, and 13 to 15 if prefetched.
+// - AMD: no. A Zen 3 core reads one stream at 17 GB/s when left alone, and 13 to 15 if prefetched.
 // - Intel: yes, by reasoning. No measurement of this choice is on record.
 // - Others: no, and not measured.
 static inline bool wf_cpu_prefetches_streams(void) {
 #if defined(__x86_64__)
-  return wf_cpu_is_intel() || wf_cpu_is_zen_5_or_later();
+  return wf_cpu_is_intel();
 #else
   return false;
 #endif
