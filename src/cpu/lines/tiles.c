@@ -151,9 +151,7 @@ INLINE void prefetch_rows(const wf_cpu_line_work *w) {
     const char *row =
         w->worker->run->data[WF_OPERAND_X] +
         (lines->origin[WF_OPERAND_X] + ordered(w, place) * axis_of(w)->stride[WF_OPERAND_X]) * size;
-    for (int64_t at = -(int64_t)((uintptr_t)row % WF_CPU_LINE_BYTES); at < lines->count * size;
-         at += WF_CPU_LINE_BYTES)
-      __builtin_prefetch(row + at, 0, 2);
+    wf_cpu_prefetch_run(row, (int)(lines->count * size), 0);
   }
 }
 

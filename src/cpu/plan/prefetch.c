@@ -1,4 +1,4 @@
-// Chooses how far ahead of X the loops prefetch. The processor follows long streams by itself, so
+// Chooses how far ahead the loops prefetch. The processor follows long streams by itself, so
 // this is for the reads that make none, and for loops that spend long enough on an element to hide
 // a fetch.
 #include "cpu/kept.h"

@@ -59,7 +59,8 @@ static void convert_rows(const wf_cpu_worker *worker, wf_cpu_rows to, wf_dtype t
                           from.rows.stride > (int64_t)2 * width;
   for (int row = 0; row < height; row++) {
     const char *source = from.data + wf_cpu_offset(from.rows, row) * size;
-    if (prefetches) wf_cpu_prefetch_run(source, width * size, from.rows.stride * size);
+    if (prefetches)
+      wf_cpu_prefetch_run(source, width * size, WF_CPU_ROWS_AHEAD * from.rows.stride * size);
     worker->pass->isa->routines->convert(to.data +
                                              wf_cpu_offset(to.rows, row) * WF_T_BYTES(to_type),
                                          to_type, source, from_type, (size_t)width);

@@ -30,9 +30,11 @@ typedef struct wf_cpu_rows {
   wf_cpu_offsets rows;
 } wf_cpu_rows;
 
-// Fetches `bytes` of the row that lies a few times `pitch` bytes further on.
-static inline void wf_cpu_prefetch_run(const char *row, int bytes, ptrdiff_t pitch) {
-  const uintptr_t first = (uintptr_t)row + (uintptr_t)pitch * WF_CPU_ROWS_AHEAD;
+// Fetches the `bytes` that start `ahead` bytes past `row`. Always inline, or gcc drops the call as
+// one that has no effect.
+static inline __attribute__((always_inline)) void wf_cpu_prefetch_run(const char *row, int bytes,
+                                                                      ptrdiff_t ahead) {
+  const uintptr_t first = (uintptr_t)row + (uintptr_t)ahead;
   for (uintptr_t at = first - first % WF_CPU_LINE_BYTES; at < first + (size_t)bytes;
        at += WF_CPU_LINE_BYTES)
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object

@@ -43,7 +43,8 @@ static void make_logits(const wf_cpu_panel *panel, slices *s, int variant) {
     real *values = (real *)row_of(panel, r, REAL_BYTES);
     const real *bias = panel->bias.data ? side_row(panel->bias, r, REAL_BYTES) : NULL;
     if (WF_CPU_KEEPS_EXTRA_LOOPS && panel->valid.data && !panel->along_rows)
-      wf_cpu_prefetch_run(side_row(panel->valid, r, 1), width, panel->valid.rows.stride);
+      wf_cpu_prefetch_run(side_row(panel->valid, r, 1), width,
+                          WF_CPU_ROWS_AHEAD * panel->valid.rows.stride);
     slice_values scale = slice_values_of(&s->scale, r, panel->along_rows);
     for (ptrdiff_t at = 0; caps && at < width; at += REALS)
       put(values, at, scaled_for_cap(get(values, at), value_at(scale, at)));

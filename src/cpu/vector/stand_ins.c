@@ -135,7 +135,8 @@ WF_FN void replace_in_columns(const wf_cpu_panel *panel, const wf_cpu_replacemen
   for (int row = 0; row < panel->height; row++) {
     const char *from = row_of(panel, row, size), *flags = row_if_any(panel->valid, row, WF_BOOL);
     char *to = r->tile.data + wf_cpu_offset(r->tile.rows, row) * size;
-    if (flags) wf_cpu_prefetch_run(flags, panel->width, panel->valid.rows.stride);
+    if (flags)
+      wf_cpu_prefetch_run(flags, panel->width, WF_CPU_ROWS_AHEAD * panel->valid.rows.stride);
     ptrdiff_t at = 0;
     for (; at + LINE <= last; at += LINE) {
       prefetch(from + at, ahead);
@@ -143,7 +144,7 @@ WF_FN void replace_in_columns(const wf_cpu_panel *panel, const wf_cpu_replacemen
       for (int i = 0; i < LINE; i += VECTOR_BYTES)
         replace_vector(from, flags, to, at + i, ~(vec){0}, notes, nans, size);
     }
-    wf_cpu_prefetch_run(from + at, (int)(bytes - at), panel->rows.stride * size);
+    wf_cpu_prefetch_run(from + at, (int)(bytes - at), ahead);
     for (; at <= last; at += VECTOR_BYTES)
       replace_vector(from, flags, to, at, at < last ? ~(vec){0} : within, notes, nans, size);
   }
